@@ -1,0 +1,1 @@
+"""Simulations and timings that are too long for the tests."""

@@ -1,0 +1,1 @@
+"""The public functions. Each joins a source, an engine and a verdict."""

@@ -1,0 +1,54 @@
+"""The two tests."""
+
+import warnings
+from typing import Any, Unpack
+
+from missingness.engines import mi_mcar as mcar_engine
+from missingness.engines import mi_us as us_engine
+from missingness.errors import MissingnessWarning
+from missingness.results import Result
+from missingness.settings import McarOptions, Name, Settings, TestOptions, parse_settings
+from missingness.sources.reading import read_table
+from missingness.verdict import Engine, judge
+
+
+def mi_mcar(data: Any, **options: Unpack[McarOptions]) -> Result:
+    """Test whether the holes in `data` depend on anything observed.
+
+    Options, all by keyword; None means the default:
+
+    - columns: whose holes are tested (all). The other columns still serve as explanations.
+    - exclude: columns to ignore altogether.
+    - missing_values: more values that mean missing: a list, or a list per column.
+    - given: accepted causes: a list, or a list per column.
+    - group: the column that names the independent unit, where rows repeat one.
+    - alpha: the chance of a false alarm for the whole table (0.01).
+    - min_effect: a weaker dependence is reported and does not fail (0.002).
+    - max_rows: larger tables are sampled (200,000), or "all".
+    - on_untested: "fail" or "warn" for what is too small or too empty to test ("fail").
+    - method: "auto".
+    - random_state: the seed (0). The same rows give the same verdict, in any order.
+    """
+    return announce(run_test(data, parse_settings("mi_mcar", options)))
+
+
+def mi_us(data: Any, target: Name, **options: Unpack[TestOptions]) -> Result:
+    """Test whether the holes say something about `target` that the observed data does not.
+
+    It takes the options of `mi_mcar`, except `given`.
+    """
+    return announce(run_test(data, parse_settings("mi_us", {"target": target, **options})))
+
+
+def run_test(data: Any, settings: Settings) -> Result:
+    """Run the test that `settings` describes, and leave its warnings to the caller."""
+    table, settings = read_table(data, settings)
+    engine: Engine = us_engine.run if settings.test == "mi_us" else mcar_engine.run
+    return judge(table, settings, engine)
+
+
+def announce(result: Result) -> Result:
+    """Issue the warnings of `result`, from the line that called the public function."""
+    for message in result.warnings:
+        warnings.warn(message, MissingnessWarning, stacklevel=3)
+    return result

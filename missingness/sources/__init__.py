@@ -1,0 +1,1 @@
+"""Reading rows from wherever they live, and turning them into a `Table`."""

@@ -1,0 +1,178 @@
+"""Turning one pandas column, of any type, into ranks."""
+
+import datetime
+import re
+from collections.abc import Sequence
+from decimal import Decimal
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from missingness.settings import Name
+from missingness.table import Array, Column, Kind
+
+ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?")
+# A leading zero marks a code, such as a postcode.
+PLAIN_NUMBER = re.compile(r"\s*[+-]?((0|[1-9]\d*)(\.\d*)?|\.\d+)([eE][+-]?\d{1,3})?\s*")
+LONGEST_NUMBER = 24
+NUMBER_TYPES = {"integer", "floating", "mixed-integer-float", "decimal"}
+
+
+def encode(name: Name, values: "pd.Series[Any]", missing_values: Sequence[Any] = ()) -> Column:
+    """The column as ranks. Its kind follows its values, so storage does not change a result."""
+    utc = False
+    if _holds_numbers(values):
+        kind, numbers = Kind.NUMBER, _numbers(values)
+        codes, levels = _rank(numbers, _number_holes(values, numbers, missing_values))
+    else:
+        try:
+            codes, distinct = _factorize(values)
+        except (TypeError, NotImplementedError):
+            missing = find_holes(values, missing_values)
+            no_levels = np.zeros(int(not missing.all()))
+            return Column(
+                name, Kind.OPAQUE, -missing.astype(np.int32), no_levels, int(missing.sum())
+            )
+        real = ~_means_missing(distinct, missing_values)
+        kind, parsed, utc = _interpret(distinct[real])
+        ranks, levels = _rank(parsed, np.zeros(len(parsed), dtype=bool))
+        recode = np.full(len(distinct) + 1, -1, dtype=np.int32)
+        recode[:-1][real] = ranks
+        codes = recode[codes]
+    return Column(name, kind, codes, levels, int(np.count_nonzero(codes < 0)), utc=utc)
+
+
+def find_holes(values: "pd.Series[Any]", missing_values: Sequence[Any] = ()) -> Array:
+    """Where `encode` would put a hole, without the cost of ranking."""
+    if _holds_numbers(values):
+        return _number_holes(values, _numbers(values), missing_values)
+    try:
+        codes, distinct = _factorize(values)
+    except (TypeError, NotImplementedError):
+        as_text = values.astype(object).map(lambda each: each if isinstance(each, str) else "x")
+        return np.asarray(values.isna().to_numpy() | find_holes(as_text, missing_values))
+    return np.asarray(np.append(_means_missing(distinct, missing_values), True)[codes])
+
+
+def declared_numbers(missing_values: Sequence[Any]) -> list[float]:
+    """The declared values that can match a number. "-999" does, since flags and YAML give text."""
+    return [
+        float(value)
+        for value in missing_values
+        if (isinstance(value, Real | Decimal) and not isinstance(value, bool))
+        or (isinstance(value, str) and (PLAIN_NUMBER.fullmatch(value) or value in ("inf", "-inf")))
+    ]
+
+
+def _holds_numbers(values: "pd.Series[Any]") -> bool:
+    return types.is_integer_dtype(values.dtype) or types.is_float_dtype(values.dtype)
+
+
+def _numbers(values: "pd.Series[Any]") -> Array:
+    if isinstance(values.dtype, np.dtype):
+        return values.to_numpy()
+    exact = getattr(values.dtype, "numpy_dtype", np.dtype(np.float64))
+    return values.to_numpy(dtype=exact, na_value=np.nan if exact.kind == "f" else 0)
+
+
+def _number_holes(values: "pd.Series[Any]", numbers: Array, missing_values: Sequence[Any]) -> Array:
+    floats = numbers.dtype.kind == "f"
+    missing = np.isnan(numbers) if floats else values.isna().to_numpy()
+    for declared in declared_numbers(missing_values):
+        missing = missing | (numbers == declared)
+    return np.asarray(missing)
+
+
+def _rank(values: Array, missing: Array) -> tuple[Array, Array]:
+    rows = np.flatnonzero(~missing) if missing.any() else None
+    known = np.ascontiguousarray(values) if rows is None else values[rows]
+    if known.dtype == object:
+        # Python's own sort is several times faster than numpy's on strings.
+        order = np.array(sorted(range(len(known)), key=known.tolist().__getitem__), dtype=np.intp)
+    else:
+        order = np.argsort(known.view(np.int64) if known.dtype.kind == "M" else known)
+    ascending = known[order]
+    rises = np.ones(len(known), dtype=bool)
+    rises[1:] = ascending[1:] != ascending[:-1]
+    codes = np.full(len(values), -1, dtype=np.int32)
+    places = order if rows is None else rows[order]
+    if rises.all():
+        codes[places] = np.arange(len(known), dtype=np.int32)
+        return codes, ascending
+    codes[places] = np.cumsum(rises, dtype=np.int32) - 1
+    return codes, ascending[rises]
+
+
+def _factorize(values: "pd.Series[Any]") -> tuple[Array, "pd.Index[Any]"]:
+    codes, distinct = pd.factorize(values)
+    if isinstance(distinct.dtype, pd.CategoricalDtype):
+        distinct = distinct.astype(distinct.dtype.categories.dtype)
+    if isinstance(distinct.dtype, pd.ArrowDtype | pd.SparseDtype):
+        distinct = pd.Index(distinct.to_numpy(dtype=object), dtype=object, tupleize_cols=False)
+    return codes, distinct
+
+
+def _means_missing(distinct: "pd.Index[Any]", missing_values: Sequence[Any]) -> Array:
+    missing = np.array(distinct.isna())
+    if distinct.inferred_type == "string":
+        missing |= np.asarray(distinct.str.strip() == "")
+    elif distinct.dtype == object:
+        missing |= np.array([isinstance(each, str) and not each.strip() for each in distinct], bool)
+    if not missing_values:
+        return missing
+    texts = {str(value).strip() for value in missing_values}
+    numbers = set(declared_numbers(missing_values))
+    times = {_moment(value) for value in missing_values} - {None}
+
+    def declared(value: Any) -> bool:
+        return (
+            str(value).strip() in texts
+            or bool(numbers and numbers.intersection(declared_numbers([value])))
+            or bool(times and _moment(value) in times)
+        )
+
+    return np.asarray(missing | np.array([declared(value) for value in distinct], dtype=bool))
+
+
+def _moment(value: Any) -> "pd.Timestamp | None":
+    if isinstance(value, datetime.date | np.datetime64) or (
+        isinstance(value, str) and ISO_DATE.fullmatch(value)
+    ):
+        moment = pd.to_datetime(value, utc=True, errors="coerce")
+        return None if pd.isna(moment) else moment
+    return None
+
+
+def _interpret(distinct: "pd.Index[Any]") -> tuple[Kind, Array, bool]:
+    """The kind of these distinct values, the values in sortable form, and if they had a zone."""
+    inferred = types.infer_dtype(distinct)
+    if inferred == "period":
+        return _times(pd.PeriodIndex(distinct).to_timestamp())
+    if inferred in ("datetime64", "datetime", "date"):
+        return _times(distinct)
+    if inferred in ("timedelta64", "timedelta"):
+        return Kind.NUMBER, pd.to_timedelta(distinct).as_unit("us").to_numpy(), False
+    if inferred == "time":
+        spans = [time.replace(tzinfo=None).isoformat() for time in distinct]
+        return _interpret(pd.to_timedelta(spans))
+    if inferred in NUMBER_TYPES:
+        return Kind.NUMBER, distinct.to_numpy(dtype=np.float64), False
+    labels = distinct.to_numpy(dtype=object)
+    if inferred != "string":
+        labels = np.array([str(label) for label in labels], dtype=object)
+    if len(labels) and all(map(ISO_DATE.fullmatch, labels)):
+        return _times(pd.Index(labels))
+    if len(labels) and all(len(s) < LONGEST_NUMBER and PLAIN_NUMBER.fullmatch(s) for s in labels):
+        return Kind.NUMBER, labels.astype(np.float64), False
+    return Kind.CATEGORY, labels, False
+
+
+def _times(distinct: "pd.Index[Any]") -> tuple[Kind, Array, bool]:
+    times = pd.to_datetime(distinct, utc=True, format="ISO8601", errors="coerce")
+    if times.hasnans:
+        return Kind.CATEGORY, np.array([str(each) for each in distinct], dtype=object), False
+    utc = pd.Timestamp(distinct[0]).tzinfo is not None if len(distinct) else False
+    return Kind.TIME, times.tz_localize(None).as_unit("us").to_numpy(), utc

@@ -1,0 +1,114 @@
+"""From whatever the caller passed to a `Table`."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from missingness.errors import MissingnessError
+from missingness.parallel import map_threads
+from missingness.settings import Settings
+from missingness.sources.encoding import encode
+from missingness.sources.names import resolve_names
+from missingness.sources.pandas_source import PandasSource
+from missingness.sources.placeholders import placeholder_warnings
+from missingness.sources.source import Source
+from missingness.table import Column, Kind, Table, row_keys
+
+NEARLY_UNIQUE = 0.95
+MOST_COPIES = 10
+
+
+def open_source(data: object) -> Source:
+    if isinstance(data, Source):
+        return data
+    if isinstance(data, pd.DataFrame):
+        return PandasSource(data)
+    raise MissingnessError(f"data must be a data frame, not {type(data).__name__}.")
+
+
+def read_table(data: object, settings: Settings) -> tuple[Table, Settings]:
+    """The table, and `settings` with its column names as the table spells them."""
+    source = open_source(data)
+    settings, names = resolve_names(settings, source.names())
+    sample = source.sample(names, settings)
+    plan, census = sample.plan, sample.census
+
+    def read_column(place: int) -> Column:
+        name = names[place]
+        column = encode(name, sample.frame.iloc[:, place], settings.missing_values_of(name))
+        if name == settings.target:
+            return replace(column, holes=sample.without_target)
+        if census is None:
+            return column
+        return replace(
+            column,
+            holes=census.holes[name],
+            keep_missing=plan.missing.get(name, plan.keep),
+            keep_filled=plan.filled.get(name, plan.keep),
+        )
+
+    read = map_threads(read_column, range(len(names)), rows=len(sample.frame))
+    by_name = {column.name: column for column in read}
+    target = None if settings.target is None else by_name.pop(settings.target)
+    group = None if settings.group is None else by_name.pop(settings.group)
+    for role, column in (("target", target), ("group", group)):
+        if column is not None and column.kind is Kind.OPAQUE:
+            raise MissingnessError(
+                f"The {role} {column.name!r} holds lists or documents. Use a plain column."
+            )
+    notes = []
+    if sample.without_target:
+        notes.append(
+            f"Rows left out because {settings.target} is missing: {sample.without_target:,}."
+        )
+    if census is not None:
+        notes.append(
+            f"A sample of {len(sample.frame):,} of the {census.rows:,} rows was tested; "
+            'max_rows="all" uses every row.'
+        )
+    table = Table(
+        columns=tuple(by_name.values()),
+        rows=len(sample.frame) if census is None else census.rows,
+        target=target,
+        group=group,
+        draws=sample.draws,
+        keep=plan.keep,
+        notes=tuple(notes),
+        warnings=tuple(placeholder_warnings(read, settings)),
+    )
+    return _without_copies(table), settings
+
+
+def _without_copies(table: Table) -> Table:
+    """Count a row once that was delivered twice: its copies would repeat its holes."""
+    rows = len(table)
+    # Rows can also agree by chance, unless some column is all but unique.
+    ids = [
+        len(column.levels) / column.filled
+        for column in table.every_column
+        if column.filled * 2 > rows and column is not table.group
+    ]
+    if not ids or max(ids) < 1 / MOST_COPIES:
+        return table
+    if any(len(column.levels) == rows for column in table.every_column):
+        return table
+    keys = row_keys(table.every_column)
+    order = np.argsort(keys) if table.draws is None else np.lexsort((table.draws, keys))
+    copy = np.append(False, keys[order][1:] == keys[order][:-1])
+    suspects = np.flatnonzero(copy)
+    for column in table.every_column:
+        copy[suspects] &= column.codes[order[suspects]] == column.codes[order[suspects - 1]]
+    if not copy.any():
+        return table
+    distinct = table.take(np.sort(order[~copy]))
+    if not any(
+        len(column.levels) >= max(NEARLY_UNIQUE * column.filled, len(distinct) / 2, 20)
+        for column in distinct.every_column
+    ):
+        return table
+    note = f"Exact copies of another row counted once: {int(copy.sum()):,}."
+    if table.draws is None:
+        columns = [replace(each, holes=len(distinct) - each.filled) for each in distinct.columns]
+        distinct = replace(distinct, columns=tuple(columns), rows=len(distinct))
+    return replace(distinct, notes=(*table.notes, note))

@@ -1,0 +1,93 @@
+"""What a source of rows must provide, and the plan by which it samples them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from missingness.settings import Name, Settings
+from missingness.table import Array
+
+RARE_QUOTA = 2_000
+RARE_SHARE = 0.25
+FEWEST_UNITS_SAMPLED = 50
+
+
+@dataclass(frozen=True)
+class Census:
+    """Counts over the whole table, after the rows with no target are left out."""
+
+    rows: int
+    holes: Mapping[Name, int]
+    largest_unit: int = 1
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Which rows to keep: those whose draw, uniform from 0 to 1, is below one of their shares.
+
+    Every row has the share `keep`. A row also has `missing[c]` where column c is missing, and
+    `filled[c]` where it is not. Without a group, a row's draw is a hash of its values and of its
+    number among identical rows. With one, it is `draw_with_units` of that and of the unit's hash.
+    """
+
+    keep: float = 1.0
+    missing: Mapping[Name, float] = field(default_factory=dict)
+    filled: Mapping[Name, float] = field(default_factory=dict)
+    keep_units: float = 1.0
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The rows to test, as they came, and their draws unless they are the whole table."""
+
+    frame: pd.DataFrame
+    census: Census | None = None
+    plan: Plan = field(default_factory=Plan)
+    draws: Array | None = None
+    without_target: int = 0
+
+
+class Source(ABC):
+    """A table that can name its columns and hand over a bounded sample of its rows."""
+
+    @abstractmethod
+    def names(self) -> Sequence[Name]: ...
+
+    @abstractmethod
+    def sample(self, names: Sequence[Name], settings: Settings) -> Sample:
+        """The columns `names`, in that order, on the rows whose target is known.
+
+        Past `max_rows`, take a census, ask `plan_sample`, and follow its plan. Nulls, NaN, blank
+        strings and `settings.missing_values_of(name)` all count as holes.
+        """
+
+
+def plan_sample(census: Census, max_rows: int) -> Plan:
+    """Sample uniformly, and keep more of the holes (or values) of a column that has few."""
+    if census.rows <= max_rows:
+        return Plan()
+    uniform = max_rows / census.rows
+    most = min(RARE_QUOTA, RARE_SHARE * max_rows / 2)
+    rarer = {name: min(holes, census.rows - holes) for name, holes in census.holes.items()}
+    rare = {name: count for name, count in rarer.items() if 0 < count * uniform < most / 2}
+    quota = min(most, RARE_SHARE * max_rows / max(len(rare), 1))
+    keep = (max_rows - sum(min(count, quota) for count in rare.values())) / census.rows
+    shares = {name: min(1.0, quota / count) for name, count in rare.items() if quota / count > keep}
+    # Units are kept whole, unless a few of the largest would fill the sample.
+    within_unit = min(1.0, max_rows / FEWEST_UNITS_SAMPLED / census.largest_unit)
+    return Plan(
+        keep=keep,
+        missing={name: s for name, s in shares.items() if census.holes[name] == rare[name]},
+        filled={name: s for name, s in shares.items() if census.holes[name] != rare[name]},
+        keep_units=min(1.0, keep / within_unit),
+    )
+
+
+def draw_with_units(row_draws: Array, unit_draws: Array, plan: Plan) -> Array:
+    """Uniform draws under which a share `keep_units` of the units supplies the uniform sample."""
+    draws = unit_draws.copy()
+    chosen = unit_draws < plan.keep_units
+    draws[chosen] = row_draws[chosen] * plan.keep_units
+    return draws

@@ -1,0 +1,149 @@
+"""The one in-memory form that every source produces and every engine reads."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import Enum
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from missingness.settings import Name
+
+Array = NDArray[Any]
+CLOCK_PARTS = ("hour", "weekday")
+
+
+class Kind(Enum):
+    NUMBER = "number"
+    TIME = "time"
+    CATEGORY = "category"
+    OPAQUE = "opaque"  # lists, documents and the like: only their holes are used
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """One column as ranks: `levels[codes]` gives its values, and code -1 marks a hole.
+
+    Levels are distinct and ascending: numbers, `datetime64[us]` or labels. `holes` counts the
+    whole table; `keep_missing` and `keep_filled` are the shares of such rows that were sampled.
+    """
+
+    name: Name
+    kind: Kind
+    codes: NDArray[np.int32]
+    levels: Array
+    holes: int
+    keep_missing: float = 1.0
+    keep_filled: float = 1.0
+    utc: bool = False
+
+    @cached_property
+    def missing(self) -> NDArray[np.bool_]:
+        return self.codes < 0
+
+    @cached_property
+    def filled(self) -> int:
+        """The number of values at hand."""
+        return len(self.codes) - int(np.count_nonzero(self.missing))
+
+    @property
+    def counts(self) -> Array:
+        """How often each level occurs."""
+        if len(self.levels) == self.filled:
+            return np.ones(self.filled, dtype=np.intp)
+        return np.bincount(self.codes + 1, minlength=len(self.levels) + 1)[1:]
+
+    def take(self, rows: Array) -> "Column":
+        """The same column on some rows, without the levels that no longer occur."""
+        codes = self.codes[rows]
+        present = np.bincount(codes + 1, minlength=len(self.levels) + 1)[1:] > 0
+        recode = np.append(np.cumsum(present) - 1, -1).astype(np.int32)
+        return replace(self, codes=recode[codes], levels=self.levels[present])
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """The columns that were read, and how their rows relate to the whole table.
+
+    `rows` counts the whole table. In a sample, each row has a draw from 0 to 1. The rows with a
+    draw below `keep` are a uniform sample; the others are there for a column whose holes (or
+    values) are rare, and may only be used for that column: see `rows_for`.
+    """
+
+    columns: tuple[Column, ...]
+    rows: int
+    target: Column | None = None
+    group: Column | None = None
+    draws: Array | None = None
+    keep: float = 1.0
+    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        """The number of rows at hand."""
+        return len(self.columns[0].codes)
+
+    def __getitem__(self, name: Name) -> Column:
+        return self._by_name[name]
+
+    @cached_property
+    def _by_name(self) -> dict[Name, Column]:
+        return {column.name: column for column in self.every_column}
+
+    @property
+    def every_column(self) -> list[Column]:
+        return [*self.columns, *(each for each in (self.target, self.group) if each is not None)]
+
+    @cached_property
+    def uniform(self) -> NDArray[np.bool_]:
+        """The rows that stand for the whole table without weights."""
+        return np.ones(len(self), dtype=bool) if self.draws is None else self.draws < self.keep
+
+    def rows_for(self, column: Column) -> NDArray[np.bool_]:
+        """The rows on which to test the holes of `column`.
+
+        Their selection depends on that column's holes alone, so it neither makes nor hides a
+        dependence, and a test needs no weights.
+        """
+        if self.draws is None or column.keep_missing == column.keep_filled:
+            return self.uniform
+        return self.draws < np.where(column.missing, column.keep_missing, column.keep_filled)
+
+    @cached_property
+    def units(self) -> Array | None:
+        """The independent unit of each row. A row whose group is missing stands alone."""
+        if self.group is None:
+            return None
+        alone = len(self.group.levels) + np.cumsum(self.group.missing) - 1
+        return np.where(self.group.missing, alone, self.group.codes)
+
+    def take(self, rows: Array) -> "Table":
+        """The same table on some rows. The whole table's counts stay as they are."""
+        return replace(
+            self,
+            columns=tuple(column.take(rows) for column in self.columns),
+            target=self.target and self.target.take(rows),
+            group=self.group and self.group.take(rows),
+            draws=None if self.draws is None else self.draws[rows],
+        )
+
+
+def scramble(keys: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """Spread every bit of `keys` over all 64, in place, with the constants of SplitMix64."""
+    keys ^= keys >> np.uint64(30)
+    keys *= np.uint64(0xBF58476D1CE4E5B9)
+    keys ^= keys >> np.uint64(27)
+    keys *= np.uint64(0x94D049BB133111EB)
+    keys ^= keys >> np.uint64(31)
+    return keys
+
+
+def row_keys(columns: Sequence[Column], seed: int = 0) -> NDArray[np.uint64]:
+    """A hash of each row that ignores the order, names and units of the columns."""
+    keys = np.zeros(len(columns[0].codes), dtype=np.uint64)
+    for column in columns:
+        salt = (len(column.levels) * 1_000_003 + column.filled * 7919 + seed) << 32
+        keys += scramble((column.codes + 1).astype(np.uint64) + np.uint64(salt % 2**64))
+    return keys
