@@ -51,6 +51,19 @@ class Finding:
 
 
 @dataclass(frozen=True)
+class Resampling:
+    """What a refitting method measured, in nats.
+
+    The entropies are H(R) and H(R | X) for MI-MCAR, and H(Y | X) and H(Y | X, R) for MI-US.
+    `null_distribution` is the mutual information under each resampled mask.
+    """
+
+    entropy: float
+    conditional_entropy: float
+    null_distribution: tuple[float, ...]
+
+
+@dataclass(frozen=True)
 class Result:
     """The verdict on one table. `str(result)` is the message for the person on call.
 
@@ -72,6 +85,7 @@ class Result:
     rows_tested: int
     settings: Settings = field(hash=False)
     warnings: tuple[str, ...] = ()
+    resampling: Resampling | None = field(default=None, repr=False)
 
     def __bool__(self) -> bool:
         """`assert result` must not pass on a failure."""
@@ -83,6 +97,7 @@ class Result:
             {
                 **vars(self),
                 "findings": [asdict(finding) for finding in self.findings],
+                "resampling": self.resampling and asdict(self.resampling),
                 "settings": self.settings.to_dict(),
             }
         )

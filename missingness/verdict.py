@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
-from missingness.results import TITLES, Finding, Result, format_p
+from missingness.results import TITLES, Finding, Resampling, Result, format_p
 from missingness.settings import Name, Settings
 from missingness.table import Column, Table
 
@@ -24,6 +24,7 @@ class Evidence:
     findings: Sequence[Finding] = ()
     untested: dict[Name, str] = field(default_factory=dict)
     notes: Sequence[str] = ()
+    resampling: Resampling | None = None
 
 
 Engine = Callable[[Table, Sequence[Column], Settings], Evidence]
@@ -90,6 +91,7 @@ def judge(table: Table, settings: Settings, engine: Engine) -> Result:
         rows_tested=len(table),
         settings=settings,
         warnings=tuple(warnings),
+        resampling=evidence.resampling,
     )
 
 
