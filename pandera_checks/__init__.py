@@ -1,1 +1,20 @@
-"""Pandera checks."""
+"""Pandera checks that say whether missing values are dangerous, and why.
+
+Importing this package registers the checks for `Check.<name>`, `DataFrameModel.Config` and YAML.
+"""
+
+from pandera_checks.check import MissingnessCheck
+from pandera_checks.checks import (
+    missing_completely_at_random,
+    missingness_matches_baseline,
+    no_unobserved_source,
+)
+from pandera_checks.validation import validate
+
+__all__ = [
+    "MissingnessCheck",
+    "missing_completely_at_random",
+    "missingness_matches_baseline",
+    "no_unobserved_source",
+    "validate",
+]

@@ -1,0 +1,149 @@
+"""A Pandera check that runs one test, and reports its findings as the error."""
+
+import copy
+import threading
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from pandera.api.base.checks import CheckResult
+from pandera.api.checks import Check
+
+import missingness
+from missingness import MissingnessError, Result
+from missingness.settings import Test, parse_settings, to_json
+from pandera_checks import guards
+from pandera_checks.lazy_frames import check_lazy_frames
+
+LABELS = ("name", "title", "description", "error")
+# Earlier releases of Pandera leave a renamed check out of YAML, and write none of its labels.
+PANDERA_STORES_LABELS = hasattr(Check, "registry_name")
+
+
+class _Latest(threading.local):
+    """What a check found last, for each thread that shares its schema."""
+
+    result: Result | None = None
+    message: str | None = None
+
+
+class MissingnessCheck(Check):
+    """One of the three checks. Make it with the function of its name."""
+
+    def __init__(
+        self,
+        factory: Callable[..., "MissingnessCheck"],
+        test: Test,
+        options: Mapping[str, Any],
+        baseline: str | dict[str, Any] | None = None,
+    ) -> None:
+        chosen = dict(options)
+        labels = {label: chosen.pop(label, None) for label in LABELS}
+        raise_warning = chosen.pop("raise_warning", None)
+        if not isinstance(raise_warning, bool | None):
+            raise MissingnessError(f"raise_warning must be True or False, not {raise_warning!r}.")
+        settings = parse_settings(test, chosen)
+        self._test = test
+        self._baseline = baseline
+        self._options: dict[str, Any] = {}
+        self._latest = _Latest()
+        self._unstored = {}
+        if not PANDERA_STORES_LABELS:
+            self._unstored = {label: text for label, text in labels.items() if text is not None}
+            labels["name"] = None
+        super().__init__(factory, raise_warning=bool(raise_warning), **labels)
+        self._options = {
+            option: getattr(settings, option)
+            for option, value in chosen.items()
+            if value is not None
+        }
+        check_lazy_frames(MissingnessCheck)
+
+    @property
+    def result(self) -> Result | None:
+        """The result of this thread's latest validation, or None if the test did not finish."""
+        return self._latest.result
+
+    def __call__(self, check_obj: Any, column: str | None = None) -> CheckResult:
+        latest = self._latest
+        latest.result = latest.message = None
+        schema = guards.calling_schema()
+        guards.refuse_one_column(self.registry_name, check_obj, column)
+        guards.warn_of_filled_holes(schema, self._options)
+        try:
+            latest.result = result = self._run(check_obj)
+        except Exception as error:
+            latest.message = self._labelled(f"It could not run: {type(error).__name__}: {error}")
+            guards.surface_failure(schema, latest.message)
+            raise
+        if not result.passed:
+            latest.message = self._labelled(str(result))
+            if not self.raise_warning:
+                guards.surface_failure(schema, latest.message)
+        # Pandera finds a backend for plain checks only.
+        return Check(lambda _: result.passed)(check_obj)
+
+    def _run(self, data: Any) -> Result:
+        if self._baseline is None:
+            test: Callable[..., Result] = getattr(missingness, self._test)
+            return test(data, **self._options)
+        if isinstance(self._baseline, str):
+            return missingness.drift(data, self._baseline, **self._options)
+        baseline = missingness.Baseline.from_dict(self._baseline)
+        return missingness.drift(data, baseline, **self._options)
+
+    def _labelled(self, message: str) -> str:
+        name = self._unstored.get("name", self.name)
+        labels = (None if name == self.registry_name else name, self._own_error)
+        return ": ".join([*(str(label) for label in labels if label), message])
+
+    @property
+    def registry_name(self) -> str:
+        return str(self._check_fn.__name__)
+
+    @property
+    def error(self) -> str | None:
+        return self._latest.message or self._own_error
+
+    @error.setter
+    def error(self, text: str | None) -> None:
+        self._own_error = text
+
+    @property
+    def statistics(self) -> dict[str, Any]:
+        """The arguments that Pandera stores, and passes back when it loads the schema."""
+        # Pandera reads `error` next, and one batch's findings are no part of a schema.
+        self._latest.message = None
+        stored = {option: _storable(option, value) for option, value in self._options.items()}
+        if self._baseline is not None:
+            stored["baseline"] = copy.deepcopy(self._baseline)
+        stored |= self._unstored
+        if len(stored) == 1:
+            # Pandera can store a lone argument without its name.
+            stored["min_effect" if "alpha" in stored else "alpha"] = None
+        return stored
+
+    @statistics.setter
+    def statistics(self, _: object) -> None:
+        """`Check.__init__` assigns here; the options are the one record."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if key != "_latest"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _latest=_Latest())
+        check_lazy_frames(MissingnessCheck)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, MissingnessCheck) and self.__getstate__() == other.__getstate__()
+
+    def __hash__(self) -> int:
+        return hash(self.registry_name)
+
+
+def _storable(option: str, value: Any) -> Any:
+    if hasattr(value, "fit"):
+        raise MissingnessError(
+            f"A schema cannot be stored with {option}={value!r}, which is an object. "
+            f"Give {option} by name, or keep this schema in Python."
+        )
+    return to_json(value)

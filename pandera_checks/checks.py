@@ -1,0 +1,86 @@
+"""The three checks, and their registration with Pandera."""
+
+import os
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
+
+from pandera.api.checks import Check
+
+from missingness import MissingnessError
+from missingness.settings import GateOptions, McarOptions, Name, TestOptions
+from pandera_checks.check import MissingnessCheck
+
+if TYPE_CHECKING:
+    from missingness import Baseline
+
+
+class PanderaOptions(TypedDict, total=False):
+    """Pandera's own options. `error` is put before the findings."""
+
+    raise_warning: bool | None
+    name: str | None
+    title: str | None
+    description: str | None
+    error: str | None
+
+
+class McarCheckOptions(McarOptions, PanderaOptions, total=False):
+    pass
+
+
+class UsCheckOptions(TestOptions, PanderaOptions, total=False):
+    pass
+
+
+class BaselineCheckOptions(GateOptions, PanderaOptions, total=False):
+    pass
+
+
+def missing_completely_at_random(**options: Unpack[McarCheckOptions]) -> MissingnessCheck:
+    """A dataframe-level check that fails when the holes depend on anything observed.
+
+    It takes the options of `missingness.mi_mcar`, and Pandera's `raise_warning` and `name`.
+    """
+    return MissingnessCheck(missing_completely_at_random, "mi_mcar", options)
+
+
+def no_unobserved_source(target: Name, **options: Unpack[UsCheckOptions]) -> MissingnessCheck:
+    """A dataframe-level check that fails when the holes say something new about `target`.
+
+    It takes the options of `missingness.mi_us`, and Pandera's `raise_warning` and `name`.
+    """
+    return MissingnessCheck(no_unobserved_source, "mi_us", {"target": target, **options})
+
+
+def missingness_matches_baseline(
+    baseline: "Baseline | str | os.PathLike[str] | Mapping[str, Any]",
+    **options: Unpack[BaselineCheckOptions],
+) -> MissingnessCheck:
+    """A dataframe-level check that fails when the holes differ from an accepted batch.
+
+    A path is read at each validation. A `Baseline` is kept in the schema, and written into its
+    YAML. It takes the options of `missingness.drift`, and Pandera's `raise_warning` and `name`.
+    """
+    return MissingnessCheck(missingness_matches_baseline, "drift", options, _plain(baseline))
+
+
+def _plain(baseline: object) -> str | dict[str, Any]:
+    if isinstance(baseline, str | os.PathLike):
+        return os.fsdecode(baseline)
+    from missingness import Baseline
+
+    if isinstance(baseline, Mapping):
+        baseline = Baseline.from_dict(dict(baseline))
+    if not isinstance(baseline, Baseline):
+        raise MissingnessError(
+            f"baseline must be a Baseline or the path of one, not {type(baseline).__name__}. "
+            "Make one with missingness.Baseline.fit(data)."
+        )
+    return baseline.to_dict()
+
+
+Check.REGISTERED_CUSTOM_CHECKS.update(
+    missing_completely_at_random=missing_completely_at_random,
+    no_unobserved_source=no_unobserved_source,
+    missingness_matches_baseline=missingness_matches_baseline,
+)

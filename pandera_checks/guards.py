@@ -1,0 +1,83 @@
+"""What a running check does about the ways in which Pandera would hide its verdict."""
+
+import inspect
+import warnings
+from collections.abc import Mapping
+from contextvars import ContextVar
+from typing import Any
+
+import pandas as pd
+from pandera.errors import SchemaDefinitionError
+
+from missingness import MissingnessWarning
+from missingness.verdict import join_names
+
+SAFE_CALL = "pandera_checks.validate(schema, data)"
+failures_are_raised = ContextVar("failures_are_raised", default=False)
+
+
+def calling_schema() -> Any:
+    """The schema being validated, or None. Pandera does not pass it to a check."""
+    frame = inspect.currentframe()
+    while frame is not None:
+        in_pandera = frame.f_globals.get("__name__", "").startswith("pandera.backends.")
+        if in_pandera and frame.f_code.co_name == "run_check":
+            return frame.f_locals.get("schema")
+        frame = frame.f_back
+    return None
+
+
+def refuse_one_column(name: str, data: object, column: str | None) -> None:
+    """A column's checks are handed its values without the holes."""
+    if column is not None or isinstance(data, pd.Series | pd.Index):
+        raise SchemaDefinitionError(
+            f"{name} needs the whole table. Move it from the column to "
+            "DataFrameSchema(checks=[...]), and pass columns=[...] to test only some holes."
+        )
+
+
+def warn_of_filled_holes(schema: Any, options: Mapping[str, Any]) -> None:
+    """Checks run after parsing, when a default or a cast to bool has filled the holes."""
+    tested = {str(name) for name in options.get("columns", ())}
+    ignored = {str(name) for name in options.get("exclude", ())}
+    filled = [
+        name
+        for name, column in getattr(schema, "columns", {}).items()
+        if (not tested or str(name) in tested) and str(name) not in ignored
+        if _fills_holes(column, schema)
+    ]
+    if filled:
+        warnings.warn(
+            f"The schema fills any holes in {join_names(filled)} before its checks run (through "
+            "default=, or coercion to bool), so they were not tested. Put this check in a schema "
+            "that runs first, or leave them out with columns=[...] or exclude=[...].",
+            MissingnessWarning,
+            stacklevel=2,
+        )
+
+
+def _fills_holes(column: Any, schema: Any) -> bool:
+    default = getattr(column, "default", None)
+    to_bool = (column.coerce or schema.coerce) and str(column.dtype) == "bool"
+    return bool(to_bool) or pd.isna(default) is not True
+
+
+def surface_failure(schema: Any, message: str) -> None:
+    """Say that the check failed, where Pandera would go on without a word."""
+    if getattr(schema, "drop_invalid_rows", False):
+        # The one exception that Pandera lets out of a check.
+        raise SchemaDefinitionError(
+            f"{message}\nThis verdict is on the whole table, so drop_invalid_rows cannot mend it. "
+            f"{SAFE_CALL} drops the invalid rows first, and then tests the rest."
+        )
+    if is_spark_schema(schema) and not failures_are_raised.get():
+        warnings.warn(
+            f"{message}\nOn Spark, Pandera leaves this failure in df.pandera.errors unless "
+            f"lazy=False. {SAFE_CALL} raises it.",
+            MissingnessWarning,
+            stacklevel=2,
+        )
+
+
+def is_spark_schema(schema: object) -> bool:
+    return any(kind.__module__.startswith("pandera.api.pyspark.") for kind in type(schema).__mro__)
