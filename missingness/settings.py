@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral, Real
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, Protocol, TypedDict
 
 import numpy as np
 
@@ -12,6 +12,12 @@ from missingness.errors import MissingnessError, unknown_name
 
 Name = str | int
 Test = Literal["mi_mcar", "mi_us", "drift"]
+
+
+class Estimator(Protocol):
+    """A scikit-learn estimator. It is cloned for each fit, and never changed."""
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]: ...
 
 
 class ReadOptions(TypedDict, total=False):
@@ -33,10 +39,21 @@ class GateOptions(ReadOptions, total=False):
     on_untested: Literal["fail", "warn"] | None
 
 
-class TestOptions(GateOptions, total=False):
+class RefitOptions(TypedDict, total=False):
+    """The options that only the methods "refit" and "paper" take."""
+
+    learner: str | Estimator | None
+    mask_learner: str | Estimator | None
+    imputer: str | Estimator | None
+    n_imputations: int | None
+    n_resamples: int | None
+    n_jobs: int | None
+
+
+class TestOptions(GateOptions, RefitOptions, total=False):
     """The options that both tests take."""
 
-    method: Literal["auto"] | None
+    method: Literal["auto", "refit", "paper"] | None
 
 
 class McarOptions(TestOptions, total=False):
@@ -50,7 +67,12 @@ OPTIONS: Mapping[Test, tuple[str, ...]] = {
     "mi_us": ("target", *TestOptions.__annotations__),
     "drift": tuple(GateOptions.__annotations__),
 }
+REFIT_OPTIONS = tuple(RefitOptions.__annotations__)
+LEARNERS = ("linear", "logistic", "spline", "boosting", "mdn", "made", "cnn")
+IMPUTERS = ("chained", "missforest")
 SMALLEST_SAMPLE = 100
+PAPER_RESAMPLES = 50
+FEWEST_DEFAULT_RESAMPLES = 199
 
 
 @dataclass(frozen=True)
@@ -70,6 +92,12 @@ class Settings:
     on_untested: Literal["fail", "warn"] = "fail"
     method: str = "auto"
     random_state: int = 0
+    learner: str | Estimator | None = None
+    mask_learner: str | Estimator | None = None
+    imputer: str | Estimator | None = None
+    n_imputations: int | None = None
+    n_resamples: int | None = None
+    n_jobs: int | None = None
 
     def missing_values_of(self, column: Name) -> tuple[Any, ...]:
         return _for_column(self.missing_values, column)
@@ -78,8 +106,12 @@ class Settings:
         return tuple(cause for cause in _for_column(self.given, column) if cause != column)
 
     def to_dict(self) -> dict[str, Any]:
-        """The options that apply to this test, as strict JSON."""
-        return {option: to_json(getattr(self, option)) for option in OPTIONS[self.test]}
+        """The options that apply to this test and method, as strict JSON."""
+        return {
+            option: to_json(getattr(self, option))
+            for option in OPTIONS[self.test]
+            if self.method != "auto" or option not in REFIT_OPTIONS
+        }
 
 
 def parse_settings(test: Test, options: Mapping[str, Any]) -> Settings:
@@ -97,7 +129,15 @@ def parse_settings(test: Test, options: Mapping[str, Any]) -> Settings:
         raise MissingnessError("mi_us needs a target: the name of the column to be predicted.")
     if chosen.get("columns") == ():
         raise MissingnessError("columns is empty, so nothing would be tested. Leave it out.")
-    return Settings(test, **chosen)
+    settings = Settings(test, **chosen)
+    if settings.method != "auto":
+        return _for_refitting(settings)
+    if stray := [option for option in REFIT_OPTIONS if option in chosen]:
+        raise MissingnessError(
+            f'{stray[0]} does not apply to method="auto". '
+            'Leave it out, or pass method="refit" or method="paper".'
+        )
+    return settings
 
 
 def as_name(label: object) -> Name:
@@ -116,6 +156,69 @@ def to_json(value: Any) -> Any:
     if isinstance(value, float):
         return value if math.isfinite(value) else str(value)
     return value if value is None or isinstance(value, str | int) else str(value)
+
+
+def _for_refitting(settings: Settings) -> Settings:
+    """Refuse what "refit" and "paper" cannot do validly, and fill in their defaults."""
+    for option, used in (("given", bool(settings.given)), ("group", settings.group is not None)):
+        if used:
+            raise MissingnessError(
+                f'{option} does not apply to method="{settings.method}", whose resampling '
+                f'would ignore it. Use method="auto", or leave {option} out.'
+            )
+    learner, mask_learner = _learners(settings)
+    return replace(
+        settings,
+        learner=learner,
+        mask_learner=mask_learner,
+        imputer="chained" if settings.imputer is None else settings.imputer,
+        n_imputations=settings.n_imputations or 1,
+        n_resamples=_resamples(settings),
+        n_jobs=settings.n_jobs or 1,
+    )
+
+
+def _learners(settings: Settings) -> tuple[str | Estimator | None, str | Estimator]:
+    """The models of the target and of the holes."""
+    learner, mask_learner = settings.learner, settings.mask_learner
+    literal = settings.method == "paper"
+    if settings.test == "mi_mcar":
+        if learner is not None and mask_learner is not None:
+            raise MissingnessError(
+                "mi_mcar fits one model, that of the holes. Pass learner or mask_learner, not both."
+            )
+        learner, mask_learner = None, mask_learner if learner is None else learner
+    elif learner is None:
+        learner = "linear" if literal else "spline"
+    if mask_learner is None:
+        flexible = "boosting" if settings.test == "mi_mcar" else "spline"
+        mask_learner = "logistic" if literal else flexible
+    if learner == "made":
+        raise MissingnessError('"made" models holes, not a target. Pass it as mask_learner.')
+    if mask_learner == "cnn" or (learner == "cnn" and not literal):
+        raise MissingnessError(
+            '"cnn" predicts a target from a whole image and its holes. '
+            'It applies only as the learner of mi_us with method="paper".'
+        )
+    if not isinstance(mask_learner, str) and not hasattr(mask_learner, "predict_proba"):
+        raise _refuse("The model of the holes", mask_learner, "a classifier with predict_proba")
+    return learner, mask_learner
+
+
+def _resamples(settings: Settings) -> int:
+    alpha, count = settings.alpha, settings.n_resamples
+    if count is None and settings.method == "refit":
+        # Twice the fewest that reach alpha, so that one unlucky draw cannot hide a dependence.
+        return max(FEWEST_DEFAULT_RESAMPLES, math.ceil(2 / alpha) - 1)
+    count = count or PAPER_RESAMPLES
+    if 1 / (count + 1) > alpha:
+        published = "alpha=0.05 as the paper does, or " if count == PAPER_RESAMPLES else ""
+        raise MissingnessError(
+            f"With n_resamples={count} the smallest p-value is 1/{count + 1}, above "
+            f"alpha={alpha:g}, so the check could never fail. "
+            f"Pass {published}n_resamples={math.ceil(1 / alpha) - 1} or more."
+        )
+    return count
 
 
 def _for_column(
@@ -198,6 +301,24 @@ def _one_of(*choices: str) -> Callable[[str, Any], str]:
     return parse
 
 
+def _model(names: tuple[str, ...], needs: str) -> Callable[[str, Any], Any]:
+    def parse(option: str, value: Any) -> Any:
+        if isinstance(value, str):
+            return _one_of(*names)(option, value)
+        if isinstance(value, type) or not (hasattr(value, "get_params") and hasattr(value, needs)):
+            wanted = f"one of {', '.join(names)}, or a scikit-learn estimator object with {needs}"
+            raise _refuse(option, value, wanted)
+        return value
+
+    return parse
+
+
+def _workers(option: str, value: Any) -> int:
+    if isinstance(value, bool) or not isinstance(value, Real) or value == 0 or value % 1 != 0:
+        raise _refuse(option, value, "a number of workers, or -1 for one on each core")
+    return int(float(value))
+
+
 _PARSERS: Mapping[str, Callable[[str, Any], Any]] = {
     "target": _name,
     "columns": _names,
@@ -209,6 +330,12 @@ _PARSERS: Mapping[str, Callable[[str, Any], Any]] = {
     "group": _name,
     "max_rows": _whole_number(SMALLEST_SAMPLE, "all"),
     "on_untested": _one_of("fail", "warn"),
-    "method": _one_of("auto"),
+    "method": _one_of("auto", "refit", "paper"),
+    "learner": _model(LEARNERS, "predict"),
+    "mask_learner": _model(LEARNERS, "predict"),
+    "imputer": _model(IMPUTERS, "fit_transform"),
+    "n_imputations": _whole_number(1),
+    "n_resamples": _whole_number(1),
+    "n_jobs": _workers,
     "random_state": _whole_number(0),
 }

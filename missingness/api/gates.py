@@ -26,8 +26,18 @@ def mi_mcar(data: Any, **options: Unpack[McarOptions]) -> Result:
     - min_effect: a weaker dependence is reported and does not fail (0.002).
     - max_rows: larger tables are sampled (200,000), or "all".
     - on_untested: "fail" or "warn" for what is too small or too empty to test ("fail").
-    - method: "auto".
+    - method: "auto"; "refit" for the paper's resampling with safe defaults; or "paper" for its
+      literal recipe, which needs alpha=0.05.
     - random_state: the seed (0). The same rows give the same verdict, in any order.
+
+    "refit" and "paper" take neither `given` nor `group`, and add:
+
+    - learner, mask_learner: the models of the target and of the holes, each a built-in name or a
+      scikit-learn estimator. This test has only the second, and takes it under either name.
+    - imputer: "chained", "missforest" or a scikit-learn imputer ("chained").
+    - n_imputations: how many completed tables the statistic is averaged over (1).
+    - n_resamples: the most masks to draw and refit ("paper": 50; "refit": 199 or 2 / alpha).
+    - n_jobs: workers for the refits, or -1 for all cores (1). The answer does not depend on it.
     """
     return announce(run_test(data, parse_settings("mi_mcar", options)))
 
@@ -43,8 +53,7 @@ def mi_us(data: Any, target: Name, **options: Unpack[TestOptions]) -> Result:
 def run_test(data: Any, settings: Settings) -> Result:
     """Run the test that `settings` describes, and leave its warnings to the caller."""
     table, settings = read_table(data, settings)
-    engine: Engine = us_engine.run if settings.test == "mi_us" else mcar_engine.run
-    return judge(table, settings, engine)
+    return judge(table, settings, _engine(settings))
 
 
 def announce(result: Result) -> Result:
@@ -52,3 +61,12 @@ def announce(result: Result) -> Result:
     for message in result.warnings:
         warnings.warn(message, MissingnessWarning, stacklevel=3)
     return result
+
+
+def _engine(settings: Settings) -> Engine:
+    if settings.method == "auto":
+        return us_engine.run if settings.test == "mi_us" else mcar_engine.run
+    # Imported here, since it brings in scikit-learn.
+    from missingness.engines.refit.engine import run
+
+    return run
