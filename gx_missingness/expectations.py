@@ -1,0 +1,169 @@
+"""The three expectations. Their class and field names are part of every stored suite."""
+
+import traceback
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar
+
+from great_expectations.core import ExpectationValidationResult
+from great_expectations.expectations.expectation import BatchExpectation
+from great_expectations.expectations.metadata_types import FailureSeverity
+from great_expectations.expectations.model_field_types import ConditionParser
+from great_expectations.expectations.row_conditions import RowConditionType
+
+import missingness
+from gx_missingness.batches import open_batch
+from gx_missingness.options import ESTIMATORS, storable
+from gx_missingness.renderers import DataDocsRenderers
+from missingness.errors import MissingnessError
+from missingness.results import Result
+from missingness.settings import OPTIONS, Test
+
+
+class MissingnessExpectation(DataDocsRenderers, BatchExpectation, ABC):
+    """What the three expectations share.
+
+    Options are typed `Any` so that pydantic coerces nothing, and default to None so that GX
+    stores every value that was set.
+    """
+
+    columns: Any = None
+    exclude: Any = None
+    missing_values: Any = None
+    group: Any = None
+    alpha: Any = None
+    min_effect: Any = None
+    max_rows: Any = None
+    on_untested: Any = None
+    random_state: Any = None
+    row_condition: RowConditionType = None
+    condition_parser: ConditionParser | None = None
+
+    test: ClassVar[Test]
+    domain_keys: ClassVar[tuple[str, ...]] = ("batch_id", "row_condition", "condition_parser")
+
+    def __init__(self, **kwargs: Any) -> None:
+        own = {
+            name: value
+            for name, value in kwargs.items()
+            if name in self.__fields__ and name not in self.success_keys
+        }
+        options = {name: value for name, value in kwargs.items() if name not in own}
+        super().__init__(**own, **storable(self.test, options))
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in self.success_keys:
+            value = storable(self.test, {**self._options(), name: value}).get(name)
+        super().__setattr__(name, value)
+
+    def _options(self) -> dict[str, Any]:
+        options = {name: getattr(self, name) for name in self.success_keys}
+        return {name: value for name, value in options.items() if value is not None}
+
+    @abstractmethod
+    def _run(self, data: Any, **options: Any) -> Result: ...
+
+    def _validate(
+        self,
+        metrics: dict[str, Any],
+        runtime_configuration: dict[str, Any] | None = None,
+        execution_engine: Any = None,
+    ) -> dict[str, Any]:
+        # Not a metric: GX runs every metric of a suite again, up to three times, if one raises.
+        try:
+            with open_batch(execution_engine, self._get_domain_kwargs()) as data:
+                result = self._run(data, **self._options())
+        except Exception as error:
+            return _crash(error)
+        return {
+            "success": bool(result.passed),
+            "result": {"observed_value": result.p_value, "details": result.to_dict()},
+        }
+
+    def _build_evr(self, raw_response: Any, **kwargs: Any) -> ExpectationValidationResult:
+        outcome = super()._build_evr(raw_response, **kwargs)
+        configuration = outcome.expectation_config
+        assert configuration is not None
+        if outcome.exception_info["raised_exception"]:
+            # A gate that tolerates warnings must not tolerate a test that did not run.
+            configuration.severity = FailureSeverity.CRITICAL
+        for option in ESTIMATORS:
+            if not isinstance(configuration.kwargs.get(option, ""), str):
+                configuration.kwargs[option] = repr(configuration.kwargs[option])
+        return outcome
+
+
+class ResamplingExpectation(MissingnessExpectation, ABC):
+    """The options of the two tests that have more than one method."""
+
+    method: Any = None
+    learner: Any = None
+    mask_learner: Any = None
+    imputer: Any = None
+    n_imputations: Any = None
+    n_resamples: Any = None
+    n_jobs: Any = None
+
+
+class ExpectMissingnessToBeCompletelyAtRandom(ResamplingExpectation):
+    """Expect the holes not to depend on anything observed, beyond the causes in `given`.
+
+    Takes the options of `missingness.mi_mcar`, and GX's own. `observed_value` is the p-value,
+    and `details` is the result's `to_dict()`.
+    """
+
+    given: Any = None
+
+    test: ClassVar[Test] = "mi_mcar"
+    success_keys: ClassVar[tuple[str, ...]] = OPTIONS["mi_mcar"]
+
+    def _run(self, data: Any, **options: Any) -> Result:
+        return missingness.mi_mcar(data, **options)
+
+
+class ExpectMissingnessToHaveNoUnobservedSource(ResamplingExpectation):
+    """Expect the holes to say nothing about `target` that the observed data does not.
+
+    Takes the options of `missingness.mi_us`, and GX's own.
+    """
+
+    target: Any = None
+
+    test: ClassVar[Test] = "mi_us"
+    success_keys: ClassVar[tuple[str, ...]] = OPTIONS["mi_us"]
+
+    def _run(self, data: Any, **options: Any) -> Result:
+        return missingness.mi_us(data, **options)
+
+
+class ExpectMissingnessToMatchBaseline(MissingnessExpectation):
+    """Expect the holes to arise as they did in an accepted batch.
+
+    `baseline` is a `missingness.Baseline`, which is stored inside the suite, or the path of a
+    saved one, which is read at each run. Takes the options of `missingness.drift`, and GX's own.
+    """
+
+    baseline: Any = None
+
+    test: ClassVar[Test] = "drift"
+    success_keys: ClassVar[tuple[str, ...]] = ("baseline", *OPTIONS["drift"])
+
+    def _run(self, data: Any, **options: Any) -> Result:
+        baseline = options.pop("baseline")
+        if isinstance(baseline, dict):
+            baseline = missingness.Baseline.from_dict(baseline)
+        return missingness.drift(data, baseline, **options)
+
+
+def _crash(error: Exception) -> dict[str, Any]:
+    """A failure with its cause in `result` too, which is all that some consumers pass on."""
+    expected = isinstance(error, MissingnessError)
+    cause = str(error) if expected else f"{type(error).__name__}: {error}"
+    return {
+        "success": False,
+        "result": {"observed_value": None, "details": {"error": cause}},
+        "exception_info": {
+            "raised_exception": True,
+            "exception_message": cause,
+            "exception_traceback": traceback.format_exc(),
+        },
+    }

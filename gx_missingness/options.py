@@ -1,0 +1,52 @@
+"""An expectation's options, checked and in the form that a stored suite gives back."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+import missingness
+from missingness.errors import MissingnessError
+from missingness.settings import REFIT_OPTIONS, Test, parse_settings, to_json
+
+ESTIMATORS = ("learner", "mask_learner", "imputer")
+# While these wait for a suite parameter, the other options are checked against a lenient value.
+STAND_INS = {"target": "target", "alpha": 0.5}
+
+
+def is_parameter(value: object) -> bool:
+    return isinstance(value, dict) and "$PARAMETER" in value
+
+
+def storable(test: Test, options: Mapping[str, Any]) -> dict[str, Any]:
+    """The options that are set, as JSON.
+
+    GX refuses to run a suite that differs from its stored copy, so a tuple must be a list from
+    the start. An estimator stays as it is: it runs in memory, and GX refuses to store it.
+    """
+    deferred = {option: value for option, value in options.items() if is_parameter(value)}
+    if "method" in deferred:
+        deferred |= {name: options[name] for name in REFIT_OPTIONS if name in options}
+    known = {option: value for option, value in options.items() if option not in deferred}
+    stored = dict(deferred)
+    if test == "drift" and "baseline" not in deferred:
+        stored["baseline"] = _storable_baseline(known.pop("baseline", None))
+    stand_ins = {option: value for option, value in STAND_INS.items() if option in deferred}
+    settings = parse_settings(test, known | stand_ins)
+    for option, value in known.items():
+        if value is not None:
+            stored[option] = value if option in ESTIMATORS else to_json(getattr(settings, option))
+    return stored
+
+
+def _storable_baseline(baseline: object) -> Any:
+    if isinstance(baseline, str | os.PathLike):
+        return os.fspath(baseline)
+    if isinstance(baseline, dict):
+        missingness.Baseline.from_dict(baseline)
+        return baseline
+    if isinstance(baseline, missingness.Baseline):
+        return baseline.to_dict()
+    raise MissingnessError(
+        "baseline must be a missingness.Baseline or the path of a saved one, not "
+        f"{type(baseline).__name__}. Make one with missingness.Baseline.fit(data)."
+    )
