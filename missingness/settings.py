@@ -68,7 +68,7 @@ OPTIONS: Mapping[Test, tuple[str, ...]] = {
     "drift": tuple(GateOptions.__annotations__),
 }
 REFIT_OPTIONS = tuple(RefitOptions.__annotations__)
-LEARNERS = ("linear", "logistic", "spline", "boosting", "mdn", "made", "cnn")
+LEARNERS = ("linear", "logistic", "stacked", "boosting", "mdn", "made", "cnn")
 IMPUTERS = ("chained", "missforest")
 SMALLEST_SAMPLE = 100
 PAPER_RESAMPLES = 50
@@ -189,9 +189,9 @@ def _learners(settings: Settings) -> tuple[str | Estimator | None, str | Estimat
             )
         learner, mask_learner = None, mask_learner if learner is None else learner
     elif learner is None:
-        learner = "linear" if literal else "spline"
+        learner = "linear" if literal else "stacked"
     if mask_learner is None:
-        flexible = "boosting" if settings.test == "mi_mcar" else "spline"
+        flexible = "boosting" if settings.test == "mi_mcar" else "stacked"
         mask_learner = "logistic" if literal else flexible
     if learner == "made":
         raise MissingnessError('"made" models holes, not a target. Pass it as mask_learner.')

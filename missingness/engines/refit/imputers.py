@@ -1,0 +1,186 @@
+"""Completing a matrix of numbers and category codes. The target never takes part."""
+
+import warnings
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from scipy.linalg import cho_solve, cholesky, solve_triangular
+from sklearn.base import BaseEstimator
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.experimental import enable_iterative_imputer  # noqa: F401
+from sklearn.impute import IterativeImputer
+from sklearn.linear_model import LogisticRegression
+
+from missingness.engines.refit.matrix import Matrix, one_hot
+from missingness.engines.refit.models.estimators import seeded_clone
+from missingness.engines.refit.models.learner import Rng, new_seed
+from missingness.errors import MissingnessError
+from missingness.table import Array
+
+ROUNDS = 3
+DONORS = 5
+RIDGE = 0.1
+
+
+def impute(matrix: Matrix, imputer: Any, rng: Rng) -> Array:
+    """One completed copy of `matrix`, with its categories as indicators."""
+    values, levels = matrix.values, matrix.levels
+    if not np.isnan(values).any():
+        completed = values
+    elif imputer == "chained":
+        completed = chained(values, levels, rng)
+    elif imputer == "missforest" or isinstance(imputer, MissForest):
+        forest = seeded_clone(MissForest() if imputer == "missforest" else imputer, new_seed(rng))
+        completed = forest.fit_transform(values, levels=levels)
+    else:
+        return _by_transformer(one_hot(values, levels), seeded_clone(imputer, new_seed(rng)))
+    return one_hot(completed, levels)
+
+
+def chained(values: Array, levels: Sequence[int], rng: Rng) -> Array:
+    """Chained equations with posterior draws; a category is drawn from a multinomial model."""
+    holes = np.isnan(values)
+    completed = _random_start(values, rng)
+    numbers = np.flatnonzero(np.equal(levels, 0))
+    categories = np.flatnonzero(levels)
+    holed_categories = [place for place in categories if holes[:, place].any()]
+    for _ in range(2 if holed_categories else 1):
+        indicators = one_hot(completed[:, categories], [levels[place] for place in categories])
+        known = np.hstack([values[:, numbers], indicators])
+        if known.shape[1] > 1 and holes[:, numbers].any():
+            chain = IterativeImputer(MatchedDraw(rng), max_iter=ROUNDS, tol=0, skip_complete=True)
+            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+                completed[:, numbers] = chain.fit_transform(known)[:, : len(numbers)]
+        for place in holed_categories:
+            others, hidden = _others(completed, levels, place), holes[:, place]
+            if others.shape[1]:
+                completed[hidden, place] = _draw_category(others, values[:, place], hidden, rng)
+    return completed
+
+
+class MatchedDraw(BaseEstimator):  # type: ignore[misc]
+    """Predictive mean matching under a draw from the posterior of a linear regression.
+
+    Each hole takes a value that was really observed, so flags, counts and skew stay as they are.
+    """
+
+    def __init__(self, rng: Rng) -> None:
+        self.rng = rng
+
+    def __sklearn_clone__(self) -> "MatchedDraw":
+        # A copied generator would give every column the same noise.
+        return MatchedDraw(self.rng)
+
+    def fit(self, x: Array, y: Array) -> Self:
+        self.centre_ = x.mean(axis=0)
+        x, centred = x - self.centre_, y - y.mean()
+        root = cholesky(x.T @ x + RIDGE * np.eye(x.shape[1]))
+        weights = cho_solve((root, False), x.T @ centred)
+        fitted = x @ weights
+        freedom = max(len(y) - x.shape[1] - 1, 1)
+        scale = np.sqrt(np.sum((centred - fitted) ** 2) / self.rng.chisquare(freedom))
+        self.weights_ = weights + scale * solve_triangular(root, self.rng.normal(size=len(root)))
+        self.shift_ = scale * self.rng.normal() / np.sqrt(len(y))
+        order = np.lexsort((self.rng.random(len(y)), fitted))
+        self.fitted_, self.donors_ = fitted[order], y[order]
+        return self
+
+    def predict(self, x: Array) -> Array:
+        wanted = (x - self.centre_) @ self.weights_ + self.shift_
+        last = len(self.donors_) - 1
+        near = np.searchsorted(self.fitted_, wanted) + self.rng.integers(-DONORS, DONORS, len(x))
+        match = self.fitted_[np.clip(near, 0, last)]
+        # Discrete predictors make long runs of equally good donors.
+        first = np.searchsorted(self.fitted_, match - 1e-9)
+        beyond = np.searchsorted(self.fitted_, match + 1e-9, side="right")
+        return np.asarray(self.donors_[self.rng.integers(first, beyond)])
+
+
+class MissForest(BaseEstimator):  # type: ignore[misc]
+    """MissForest (Stekhoven and Bühlmann 2012), as `imputer="missforest"` or with other sizes.
+
+    Each forest sees at most `max_rows` rows. Rounds stop when the changes no longer shrink.
+    """
+
+    def __init__(
+        self,
+        n_estimators: int = 30,
+        max_iter: int = 5,
+        max_rows: int = 5000,
+        random_state: int | None = None,
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.max_iter = max_iter
+        self.max_rows = max_rows
+        self.random_state = random_state
+
+    def fit_transform(self, values: Array, levels: Sequence[int] | None = None) -> Array:
+        """`levels` counts the codes of each categorical column, and is 0 for a number."""
+        levels = [0] * values.shape[1] if levels is None else levels
+        rng = np.random.default_rng(self.random_state)
+        holes = np.isnan(values)
+        completed = _random_start(values, rng)
+        if values.shape[1] < 2:
+            return completed
+        last_change = np.inf
+        for _ in range(self.max_iter):
+            before = completed.copy()
+            for place in np.argsort(holes.sum(axis=0), kind="stable"):
+                if (hidden := holes[:, place]).any():
+                    completed[hidden, place] = self._predict(completed, levels, place, hidden, rng)
+            steps = completed - before
+            change = np.sum(np.where(np.equal(levels, 0), steps**2, steps != 0))
+            if change >= last_change:
+                return before
+            last_change = change
+        return completed
+
+    def _predict(
+        self, completed: Array, levels: Sequence[int], place: int, hidden: Array, rng: Rng
+    ) -> Array:
+        train = rng.permutation(np.flatnonzero(~hidden))[: self.max_rows]
+        y = completed[train, place]
+        discrete = levels[place] > 0 or len(np.unique(y)) <= 2
+        classes, codes = np.unique(y, return_inverse=True)
+        forest = (RandomForestClassifier if discrete else RandomForestRegressor)(
+            self.n_estimators, max_features="sqrt", min_samples_leaf=5, random_state=new_seed(rng)
+        )
+        forest.fit(_others(completed[train], levels, place), codes if discrete else y)
+        predicted = forest.predict(_others(completed[hidden], levels, place))
+        return np.asarray(classes[predicted] if discrete else predicted)
+
+
+def _random_start(values: Array, rng: Rng) -> Array:
+    completed = values.copy()
+    for column in completed.T:
+        hidden = np.isnan(column)
+        column[hidden] = rng.choice(column[~hidden], size=int(hidden.sum()))
+    return completed
+
+
+def _others(completed: Array, levels: Sequence[int], place: int) -> Array:
+    return one_hot(np.delete(completed, place, axis=1), [*levels[:place], *levels[place + 1 :]])
+
+
+def _draw_category(x: Array, codes: Array, hidden: Array, rng: Rng) -> Array:
+    """A draw from a multinomial model; random row weights stand for a draw of its parameters."""
+    known = codes[~hidden].astype(int)
+    with warnings.catch_warnings(action="ignore"):
+        model = LogisticRegression(max_iter=30)
+        model.fit(x[~hidden], known, sample_weight=rng.exponential(size=len(known)))
+    chances = model.predict_proba(x[hidden])
+    return np.asarray(
+        model.classes_[(chances / rng.exponential(size=chances.shape)).argmax(axis=1)]
+    )
+
+
+def _by_transformer(values: Array, transformer: Any) -> Array:
+    completed = np.asarray(transformer.fit_transform(values), dtype=float)
+    if completed.shape != values.shape or not np.isfinite(completed).all():
+        raise MissingnessError(
+            f"The imputer {type(transformer).__name__} must fill every hole, and neither add nor "
+            "drop columns. If it has add_indicator=True, leave that out."
+        )
+    return completed

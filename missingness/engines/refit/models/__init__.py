@@ -1,0 +1,1 @@
+"""The density models whose log loss estimates an entropy."""

@@ -1,0 +1,89 @@
+"""Any scikit-learn estimator as a density model, and gradient boosting as one of them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+
+from missingness.engines.refit.models.learner import Coins, Learner, Sampler, is_masks, is_number
+from missingness.engines.refit.models.linear import spread_entropy
+from missingness.table import Array
+
+FOLDS = 3
+SAMPLER_FOLDS = 5
+SMALLEST_CHANCE = 1e-4
+
+
+@dataclass(frozen=True)
+class Estimators(Learner):
+    """Scored on rows that it has not seen, since an unknown model may learn its rows by heart."""
+
+    classifier: Any
+    regressor: Any
+    folds: int = FOLDS
+
+    def entropy(self, x: Array, outcome: Array, seed: int) -> Array:
+        predicted = self.predict(x, outcome, seed, self.folds)
+        if is_number(outcome):
+            return spread_entropy(x, outcome - predicted[:, 0])
+        if is_masks(outcome):
+            chances = np.where(outcome, predicted, 1 - predicted)
+        else:
+            chances = np.take_along_axis(predicted, outcome[:, None], axis=1)
+        return np.asarray(-np.log(np.maximum(chances, SMALLEST_CHANCE)).mean(axis=0))
+
+    def sampler(self, x: Array, masks: Array, seed: int) -> Sampler:
+        return Coins(self.predict(x, masks, seed, SAMPLER_FOLDS))
+
+    def predict(self, x: Array, outcome: Array, seed: int, folds: int) -> Array:
+        """The mean, or the chance of each mask or class. One fold predicts the rows it fits."""
+        if is_masks(outcome):
+            each = [self.predict(x, mask.astype(int), seed, folds)[:, 1] for mask in outcome.T]
+            return np.column_stack(each)
+        fold = np.random.default_rng(seed).permutation(len(x)) % folds
+        predicted = np.zeros((len(x), 1 if is_number(outcome) else max(outcome.max() + 1, 2)))
+        for held_out in range(folds):
+            test = np.flatnonzero(fold == held_out)
+            train = np.flatnonzero(fold != held_out) if folds > 1 else test
+            seen = outcome[train]
+            informative = x.shape[1] > 0 and np.ptp(seen) > 0
+            if is_number(outcome) and informative:
+                model = seeded_clone(self.regressor, seed).fit(x[train], seen)
+                predicted[test, 0] = np.ravel(model.predict(x[test]))
+            elif is_number(outcome):
+                predicted[test] = seen.mean()
+            elif informative:
+                classes, codes = np.unique(seen, return_inverse=True)
+                model = seeded_clone(self.classifier, seed).fit(x[train], codes)
+                predicted[np.ix_(test, classes)] = model.predict_proba(x[test])
+            else:
+                predicted[test] = np.bincount(seen, minlength=predicted.shape[1]) / len(seen)
+        return predicted
+
+
+def boosting(rows: int) -> Estimators:
+    """Few and shallow trees, which can be scored on their own rows: that has more power."""
+    options = {
+        "max_iter": 30,
+        "learning_rate": 0.2,
+        "max_depth": 3,
+        "min_samples_leaf": int(np.clip(rows // 10, 3, 20)),
+        "l2_regularization": 5.0,
+        "early_stopping": False,
+    }
+    return Estimators(
+        HistGradientBoostingClassifier(**options), HistGradientBoostingRegressor(**options), folds=1
+    )
+
+
+def seeded_clone(estimator: Any, seed: int) -> Any:
+    """An unfitted copy, with every seed that the caller left open set to `seed`."""
+    copy = clone(estimator)
+    unset = [
+        name
+        for name, value in copy.get_params().items()
+        if name.split("__")[-1] == "random_state" and value is None
+    ]
+    return copy.set_params(**dict.fromkeys(unset, seed))
