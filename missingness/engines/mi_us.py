@@ -1,8 +1,9 @@
 """MI-US."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from missingness.engines.mi_mcar import compare
+from missingness.engines import mi_mcar
 from missingness.settings import Settings
 from missingness.table import Column, Table
 from missingness.verdict import Evidence
@@ -10,4 +11,4 @@ from missingness.verdict import Evidence
 
 def run(table: Table, tested: Sequence[Column], settings: Settings) -> Evidence:
     assert table.target is not None
-    return compare(tested, [table.target], settings)
+    return mi_mcar.run(replace(table, columns=(table.target,)), tested, settings)

@@ -1,0 +1,183 @@
+"""The shapes that holes can take along one view: a trend, a curve, a range, or scatter.
+
+Each shape has a fixed share of alpha, so the smallest corrected p-value is valid, and its shape is
+the explanation. All are score tests of the mutual information with a few cells.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from missingness.engines.tails import LOG_2, TINY, quadratic_tail, sum_tail, two_by_two_tail
+from missingness.engines.tally import Tally
+from missingness.engines.views import View
+from missingness.table import Array
+
+ORDERED_SHARES = {"trend": 0.45, "curve": 0.12, "range": 0.33, "scatter": 0.10}
+NOMINAL_SHARES = {"range": 0.7, "scatter": 0.3}
+FEWEST_BINS_TO_SCATTER = 6
+FEWEST_ROWS_IN_RANGE = 3
+MORE_HOLES_SHARE = 0.75
+THRESHOLD_SHARE = 0.25
+LARGEST_BIN_PART = 2.0
+
+
+@dataclass(frozen=True, eq=False)
+class Hit:
+    """A dependence of the tested column number `place`, with its corrected log p-value.
+
+    `span` is a range of bins; `scores` gives, for each view, a score per bin.
+    """
+
+    place: int
+    log_p: float
+    shape: str
+    views: tuple[View, ...]
+    span: tuple[int, int] | None = None
+    scores: tuple[Array, ...] = ()
+
+
+def scan(tally: Tally, view: View, share: float, alpha: float) -> Iterator[Hit]:
+    """Every shape's best hit, where it stays below 1 when corrected for having `share` of alpha."""
+    shares = dict(ORDERED_SHARES if view.ordered and view.size > 2 else NOMINAL_SHARES)
+    if view.size < FEWEST_BINS_TO_SCATTER:
+        del shares["scatter"]
+    for shape, part in shares.items():
+        log_share = float(np.log(share * part / sum(shares.values())))
+        if shape == "range":
+            yield from _ranges(tally, view, log_share, alpha)
+            continue
+        if shape == "scatter":
+            log_p, scores = _scatter(tally), ()
+        else:
+            line = view.scores if shape == "trend" else (view.ranks - 0.5) ** 2
+            log_p, scores = _line(tally, line), (line,)
+        for place in np.flatnonzero(log_p < log_share):
+            yield Hit(int(place), float(log_p[place] - log_share), shape, (view,), scores=scores)
+
+
+def _line(tally: Tally, scores: Array) -> Array:
+    (second, third, fourth), (by_second, by_third, by_fourth) = tally.masses, tally.scales
+    mass = np.maximum(second.sum(axis=1), TINY)
+    centred = scores - (second @ scores / mass)[:, None]
+    squares = centred**2
+    # The last term is there because the number of holes is fixed.
+    fixed = 3 * (by_third * (third * squares).sum(axis=1)) ** 2 / np.maximum(by_second * mass, TINY)
+    return LOG_2 + sum_tail(
+        (tally.excess * centred).sum(axis=1) * (by_second * mass > 1e-6),
+        by_second * (second * squares).sum(axis=1) + 1e-6 * np.ptp(scores) ** 2,
+        by_third * (third * squares * centred).sum(axis=1),
+        by_fourth * (fourth * squares**2).sum(axis=1) - fixed,
+    )
+
+
+def _scatter(tally: Tally) -> Array:
+    """Whether rows of one bin agree with each other: many small bins, each a little off."""
+    second, third, fourth = (
+        mass * scale[:, None] for mass, scale in zip(tally.masses, tally.scales, strict=True)
+    )
+    lean = third / np.maximum(second, TINY)
+    free = 1 - second / np.maximum(second.sum(axis=1, keepdims=True), TINY)
+    weights = 1 / (second + 1)
+    # Products of distinct rows only, so that a bin with one hole says nothing.
+    agreement = weights * (tally.excess * (tally.excess - lean * free) - second * free)
+    weighted = weights * second
+    squares = 2 * weighted**2
+    variance = np.maximum(squares + weights**2 * (fourth - lean * third), squares / 4).sum(axis=1)
+    skew = (4 * weighted * (squares + weights * weighted * lean**2)).sum(axis=1)
+    # One odd bin is the range test's business, and would make this tail too heavy.
+    capped = np.minimum(agreement, LARGEST_BIN_PART * np.sqrt(variance)[:, None]).sum(axis=1)
+    return np.where(variance > 1e-6, quadratic_tail(capped, variance, skew), 0.0)
+
+
+def _ranges(tally: Tally, view: View, log_share: float, alpha: float) -> Iterator[Hit]:
+    """For each column the surest range, and the significant one with the widest gap in rates."""
+    starts, stops, log_parts = _windows(view.size) if view.ordered else _singles(view)
+    if not len(starts):
+        return
+    log_shares = log_share + log_parts
+    excess, spread = _running(tally.excess), _running(tally.masses[0])
+    inside = spread[:, stops] - spread[:, starts]
+    mass = np.maximum(spread[:, -1:], TINY)
+    variance = inside * (1 - inside / mass)
+    # A bound on z that no range can miss and still matter, so most need no tail.
+    bound = (np.maximum(variance, 0) * np.maximum(-log_shares - 2, 0.5)).astype(np.float32)
+    quick = excess.astype(np.float32)
+    sums = quick.take(stops, axis=1)
+    sums -= quick.take(starts, axis=1)
+    sums *= sums
+    places, windows = np.nonzero(sums > bound * tally.scales[0].astype(np.float32)[:, None] + 0.25)
+    if not len(places):
+        return
+
+    def within(running: Array) -> tuple[Array, Array]:
+        lines = places if len(running) > 1 else np.zeros_like(places)
+        return running[lines, stops[windows]] - running[lines, starts[windows]], running[lines, -1]
+
+    surplus = within(excess)[0]
+    rows, all_rows = within(_running(tally.rows))
+    if tally.rates is not None:
+        rates = tally.rates[places]
+        log_p = two_by_two_tail(surplus + rates * rows, rows, rates * all_rows, all_rows)
+    else:
+        log_p = _range_tail(surplus, *(within(_running(mass)) for mass in tally.masses))
+    side = np.where(surplus > 0, MORE_HOLES_SHARE, 1 - MORE_HOLES_SHARE)
+    log_p = log_p - log_shares[windows] - np.log(side)
+    gaps = np.abs(surplus) / np.maximum(rows * (1 - rows / all_rows), TINY)
+    gaps[log_p > np.log(alpha)] = 0
+    for place in np.unique(places[log_p < 0]):
+        mine = np.arange(*np.searchsorted(places, [place, place + 1]))
+        surest, widest = mine[log_p[mine].argmin()], mine[gaps[mine].argmax()]
+        for best in dict.fromkeys([surest, widest] if gaps[widest] else [surest]):
+            span = int(starts[windows[best]]), int(stops[windows[best]])
+            yield Hit(int(place), float(log_p[best]), "range", (view,), span)
+
+
+def _range_tail(surplus: Array, *cumulants: tuple[Array, Array]) -> Array:
+    inside, whole = cumulants[0]
+    part = inside / np.maximum(whole, TINY)
+    second, third, fourth = (
+        within * (1 - part) ** power + (total - within) * (-part) ** power
+        for power, (within, total) in enumerate(cumulants, start=2)
+    )
+    return sum_tail(surplus, second + 1e-6, third, fourth)
+
+
+def _running(values: Array) -> Array:
+    sums = np.zeros((len(values), values.shape[1] + 1))
+    np.cumsum(values, axis=1, out=sums[:, 1:])
+    return sums
+
+
+def _singles(view: View) -> tuple[Array, Array, Array]:
+    bins = np.flatnonzero(view.counts >= FEWEST_ROWS_IN_RANGE)
+    return bins, bins + 1, np.full(len(bins), -np.log(max(len(bins), 1)))
+
+
+@lru_cache(maxsize=64)
+def _windows(size: int) -> tuple[Array, Array, Array]:
+    """Overlapping ranges of every scale, each scale with the same share, and the thresholds."""
+    widths = sorted({base << power for base in (1, 3) for power in range(12)})
+    scales = [
+        (starts := np.arange(0, size - width + 1, max(1, width // 3)), starts + width)
+        for width in widths
+        if width == 1 or width < 0.8 * size
+    ]
+    near_ends = 2 ** np.arange(size.bit_length() - 1)
+    cuts = np.unique([*np.linspace(1, size - 1, 24).astype(int), *near_ends, *(size - near_ends)])
+    low = cuts <= size / 2
+    scales.append((np.where(low, 0, cuts), np.where(low, cuts, size)))
+    parts = [(1 - THRESHOLD_SHARE) / (len(scales) - 1)] * (len(scales) - 1) + [THRESHOLD_SHARE]
+    shares = [
+        np.full(len(each), part / len(each)) for (each, _), part in zip(scales, parts, strict=True)
+    ]
+    keys, window = np.unique(
+        np.concatenate([a * (size + 1) + b for a, b in scales]), return_inverse=True
+    )
+    return (
+        keys // (size + 1),
+        keys % (size + 1),
+        np.log(np.bincount(window, np.concatenate(shares))),
+    )
