@@ -10,7 +10,7 @@ from pandera.api.checks import Check
 
 import missingness
 from missingness import MissingnessError, Result
-from missingness.settings import Test, parse_settings, to_json
+from missingness.settings import REFIT_OPTIONS, Test, parse_settings, to_json
 from pandera_checks import guards
 from pandera_checks.lazy_frames import check_lazy_frames
 
@@ -52,7 +52,7 @@ class MissingnessCheck(Check):
             labels["name"] = None
         super().__init__(factory, raise_warning=bool(raise_warning), **labels)
         self._options = {
-            option: getattr(settings, option)
+            option: value if option in REFIT_OPTIONS else getattr(settings, option)
             for option, value in chosen.items()
             if value is not None
         }
@@ -141,7 +141,7 @@ class MissingnessCheck(Check):
 
 
 def _storable(option: str, value: Any) -> Any:
-    if hasattr(value, "fit"):
+    if hasattr(value, "get_params"):
         raise MissingnessError(
             f"A schema cannot be stored with {option}={value!r}, which is an object. "
             f"Give {option} by name, or keep this schema in Python."

@@ -1,6 +1,8 @@
 """From whatever the caller passed to a `Table`."""
 
+import sys
 from dataclasses import replace
+from importlib import import_module
 
 import numpy as np
 import pandas as pd
@@ -17,6 +19,14 @@ from missingness.table import Column, Kind, Table, row_keys
 
 NEARLY_UNIQUE = 0.95
 MOST_COPIES = 10
+# The library, its kinds of frame, and the module and class that read them.
+OTHER_FRAMES = (
+    ("polars", ("DataFrame", "LazyFrame"), "frames_polars", "PolarsSource"),
+    ("pyarrow", ("Table", "RecordBatch"), "frames_arrow", "ArrowSource"),
+    ("pyspark.sql", ("DataFrame",), "spark", "SparkSource"),
+    ("pyspark.sql.connect.dataframe", ("DataFrame",), "spark", "SparkSource"),
+    ("ibis", ("Table",), "frames_ibis", "IbisSource"),
+)
 
 
 def open_source(data: object) -> Source:
@@ -24,7 +34,22 @@ def open_source(data: object) -> Source:
         return data
     if isinstance(data, pd.DataFrame):
         return PandasSource(data)
-    raise MissingnessError(f"data must be a data frame, not {type(data).__name__}.")
+    if _is_a(data, "narwhals", "DataFrame", "LazyFrame"):
+        return open_source(data.to_native())  # type: ignore[attr-defined]
+    for library, kinds, module, source in OTHER_FRAMES:
+        if _is_a(data, library, *kinds):
+            opened: Source = getattr(import_module(f"missingness.sources.{module}"), source)(data)
+            return opened
+    raise MissingnessError(
+        "data must be a data frame of pandas, polars, Arrow, Spark or ibis, "
+        f"not {type(data).__name__}."
+    )
+
+
+def _is_a(data: object, library: str, *kinds: str) -> bool:
+    """Whoever holds a library's frame has imported it, so nothing need be imported to tell."""
+    module = sys.modules.get(library)
+    return any(isinstance(data, getattr(module, kind, ())) for kind in kinds)
 
 
 def read_table(data: object, settings: Settings) -> tuple[Table, Settings]:
