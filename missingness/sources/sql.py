@@ -1,0 +1,276 @@
+"""A table or query in a database as a source. It counts and samples there, with SELECT alone."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import sqlalchemy as sa
+from sqlalchemy.sql import visitors
+
+from missingness.errors import MissingnessError, unknown_name
+from missingness.settings import Name, Settings
+from missingness.sources import sql_draws
+from missingness.sources.encoding import find_holes
+from missingness.sources.source import Census, Plan, Sample, Source, plan_sample
+from missingness.sources.sql_dialects import (
+    Dialect,
+    Expression,
+    Postgres,
+    SqlColumn,
+    Sqlite,
+    Storage,
+    dialect_of,
+    whole,
+)
+from missingness.sources.sql_draws import SPAN
+from missingness.sources.sql_frames import fetch
+
+# How far identical rows that share a draw may inflate the variance of a sample.
+LARGEST_DESIGN_EFFECT = 1.01
+LARGEST_Z = 5
+
+
+class SqlSource(Source):
+    """`rows` is a SQLAlchemy table, subquery or select, such as `sqlalchemy.table("orders")`."""
+
+    def __init__(self, connection: sa.Connection, rows: "sa.FromClause | sa.SelectBase") -> None:
+        self._connection = connection
+        self._dialect = dialect_of(connection)
+        self._given = rows
+        self._rows = rows.subquery() if isinstance(rows, sa.SelectBase) else rows
+
+    def names(self) -> Sequence[Name]:
+        return [name for name, _ in self._described]
+
+    def sample(self, names: Sequence[Name], settings: Settings) -> Sample:
+        storages = dict(self._described)
+        # SQLAlchemy does not know every keyword, so quote unless it has changed the letter case.
+        quote = None if self._connection.dialect.requires_name_normalize else True
+        named = [sa.column(sa.quoted_name(str(name), quote)) for name in names]
+        rows = (
+            sa.select(*(column.label(f"c{at}") for at, column in enumerate(named)))
+            .select_from(self._rows)
+            .subquery()
+        )
+        columns = [
+            SqlColumn(str(name), value, storages[str(name)])
+            for name, value in zip(names, rows.c, strict=True)
+        ]
+        with database_errors():
+            return _Sampler(self._connection, self._dialect, rows, columns, settings).sample()
+
+    @cached_property
+    def _described(self) -> list[tuple[str, Storage]]:
+        with database_errors():
+            if isinstance(self._dialect, Sqlite) and isinstance(self._given, sa.Select):
+                self._check_condition(self._given)
+            return self._dialect.describe(self._connection, self._rows)
+
+    def _check_condition(self, query: "sa.Select[Any]") -> None:
+        """SQLite reads an unknown quoted name as text, and would filter on that."""
+        if query.whereclause is None:
+            return
+        known = [
+            name
+            for table in query.get_final_froms()
+            for name, _ in self._dialect.describe(self._connection, table)
+        ]
+        folded = {name.casefold() for name in known}
+        for part in visitors.iterate(query.whereclause):
+            loose = isinstance(part, sa.ColumnClause) and part.table is None and not part.is_literal
+            if loose and (name := getattr(part, "name", "")).casefold() not in folded:
+                raise unknown_name("column in the row condition", name, known)
+
+
+@contextmanager
+def database_errors() -> Iterator[None]:
+    """Give the database's own words, without the query that was generated."""
+    try:
+        yield
+    except sa.exc.DBAPIError as error:
+        cause = " ".join(str(error.orig).split("\nLINE ")[0].split())
+        raise MissingnessError(f"The database could not be read: {cause}") from error
+
+
+class _Sampler:
+    """The queries behind one sample."""
+
+    def __init__(
+        self,
+        connection: sa.Connection,
+        dialect: Dialect,
+        rows: sa.FromClause,
+        columns: Sequence[SqlColumn],
+        settings: Settings,
+    ) -> None:
+        self._connection = connection
+        self._dialect = dialect
+        self._rows = rows
+        self._columns: dict[Name, SqlColumn] = {column.name: column for column in columns}
+        self._settings = settings
+        target = settings.target
+        self._known = sa.true() if target is None else ~self._hole(self._columns[target])
+
+    def sample(self) -> Sample:
+        limit = self._settings.max_rows
+        census, without_target = self._census()
+        if limit == "all" or census.rows <= limit:
+            sample = Sample(self._fetch(list(self._columns.values()), self._known))
+        else:
+            if self._settings.group is not None:
+                group = self._columns[self._settings.group]
+                census = replace(census, largest_unit=self._largest_unit(group))
+            plan = plan_sample(census, limit)
+            sample = self._by_hash(census, plan, limit) or self._by_number(census, plan)
+        return self._with_known_target(replace(sample, without_target=without_target))
+
+    def _hole(self, column: SqlColumn) -> Expression:
+        return self._dialect.is_hole(column, self._settings.missing_values_of(column.name))
+
+    def _census(self) -> tuple[Census, int]:
+        """The counts, and the number of rows with no target, in one pass."""
+        target = self._settings.target
+        tests = [
+            self._hole(column) if name == target else self._hole(column) & self._known
+            for name, column in self._columns.items()
+        ]
+        counts = [sa.func.count(sa.case((test, whole(1)))) for test in tests]
+        query = sa.select(sa.func.count(), *counts).select_from(self._rows)
+        rows, *found = map(int, self._connection.execute(query).one())
+        holes = dict(zip(self._columns, found, strict=True))
+        without_target = 0
+        if target is not None:
+            without_target, holes[target] = holes[target], 0
+        return Census(rows - without_target, holes), without_target
+
+    def _largest_unit(self, group: SqlColumn) -> int:
+        sizes = (
+            sa.select(sa.func.count().label("unit_rows"))
+            .where(self._known, ~self._hole(group))
+            .group_by(group.value)
+            .subquery()
+        )
+        return int(self._connection.scalar(sa.select(sa.func.max(sizes.c.unit_rows))) or 1)
+
+    def _by_hash(self, census: Census, plan: Plan, max_rows: int) -> Sample | None:
+        """A sample in one pass with no sort, unless identical rows would spoil it."""
+        if not isinstance(self._dialect, Postgres):
+            return None
+        columns, group = list(self._columns.values()), self._settings.group
+        draw = sql_draws.draw_from_values(self._dialect, columns, self._settings.random_state)
+        if group is not None:
+            if census.holes[group] or plan.keep_units > plan.keep:
+                return None
+            # Every unit is kept whole or not at all, so identical rows may share a draw.
+            unit = sql_draws.unit_number(self._dialect, self._columns[group])
+            draw = self._with_units(draw, unit, self._columns[group], plan)
+            return self._drawn(columns, draw, self._known, census, plan)
+        sample = self._drawn(columns, draw, self._known, census, plan, limit=2 * max_rows)
+        return sample if len(sample.frame) < 2 * max_rows and self._is_fair(sample) else None
+
+    def _by_number(self, census: Census, plan: Plan) -> Sample:
+        """A sample for which the database sorts the table, so that each row has its own draw."""
+        columns, group = list(self._columns.values()), self._settings.group
+        numbers = [sql_draws.row_number(self._dialect, columns).label("row_place")]
+        if group is not None:
+            unit = sql_draws.unit_number(self._dialect, self._columns[group])
+            numbers.append(unit.label("unit_place"))
+        numbered = sa.select(*self._rows.c, *numbers).where(self._known).subquery()
+        columns = [replace(each, value=numbered.c[at]) for at, each in enumerate(columns)]
+        draw = sql_draws.draw_from_number(numbered.c.row_place, self._settings.random_state)
+        if group is not None:
+            of_group = next(column for column in columns if column.name == group)
+            draw = self._with_units(draw, numbered.c.unit_place, of_group, plan)
+        return self._drawn(columns, draw, sa.true(), census, plan)
+
+    def _with_units(
+        self, row_draw: Expression, unit: Expression, group: SqlColumn, plan: Plan
+    ) -> Expression:
+        """`source.draw_with_units` in SQL. A row with no group keeps its own draw."""
+        unit_draw = sql_draws.draw_from_number(unit, ~self._settings.random_state)
+        bound = _bound(plan.keep_units)
+        return sa.case(
+            (self._hole(group), row_draw),
+            (unit_draw < bound, row_draw * bound // whole(SPAN)),
+            else_=unit_draw,
+        )
+
+    def _drawn(
+        self,
+        columns: Sequence[SqlColumn],
+        draw: Expression,
+        known: Expression,
+        census: Census,
+        plan: Plan,
+        limit: int | None = None,
+    ) -> Sample:
+        holes: dict[Name, Expression] = {column.name: self._hole(column) for column in columns}
+        shares = [(holes[name], share) for name, share in plan.missing.items()]
+        shares += [(~holes[name], share) for name, share in plan.filled.items()]
+        shares.sort(key=lambda each: -each[1])
+        bounds = [(test, _bound(share)) for test, share in shares]
+        bound = sa.case(*bounds, else_=_bound(plan.keep)) if bounds else _bound(plan.keep)
+        # Planners expect few rows from an equality, and only then scan in parallel.
+        kept = sa.case((draw < bound, whole(1)), else_=whole(0)) == whole(1)
+        frame = self._fetch(columns, known & kept, draw, limit)
+        draws = frame.pop(len(columns)).to_numpy(dtype=np.float64) / SPAN
+        return Sample(frame, census, plan, draws)
+
+    def _fetch(
+        self,
+        columns: Sequence[SqlColumn],
+        condition: Expression,
+        draw: Expression | None = None,
+        limit: int | None = None,
+    ) -> pd.DataFrame:
+        values = [self._dialect.fetched(column) for column in columns]
+        storages = [column.storage for column in columns]
+        if draw is not None:
+            values, storages = [*values, draw], [*storages, Storage.INTEGER]
+        return fetch(self._connection, sa.select(*values).where(condition).limit(limit), storages)
+
+    def _found_holes(self, sample: Sample, name: Name) -> Any:
+        values = sample.frame.iloc[:, list(self._columns).index(name)]
+        return find_holes(values, self._settings.missing_values_of(name))
+
+    def _is_fair(self, sample: Sample) -> bool:
+        """Whether no block of identical rows was kept whole, and none of weight was dropped."""
+        census, plan, draws = sample.census, sample.plan, sample.draws
+        assert census is not None and draws is not None
+        sharing = np.unique(draws, return_counts=True)[1]
+        by_chance = len(draws) ** 2 / (SPAN * plan.keep)
+        if (sharing**2).sum() > LARGEST_DESIGN_EFFECT * len(draws) + by_chance:
+            return False
+        for name, holes in census.holes.items():
+            missing = self._found_holes(sample, name) if holes else np.zeros(len(draws), bool)
+            for rows, count, share in (
+                (missing, holes, plan.missing.get(name, plan.keep)),
+                (~missing, census.rows - holes, plan.filled.get(name, plan.keep)),
+            ):
+                gap = np.count_nonzero(rows & (draws < share)) - count * share
+                if abs(gap) > LARGEST_Z * math.sqrt(count * share * (1 - share)) + 1:
+                    return False
+        return True
+
+    def _with_known_target(self, sample: Sample) -> Sample:
+        """Leave out the rows whose missing target has a spelling that the query did not know."""
+        if self._settings.target is None:
+            return sample
+        known = ~self._found_holes(sample, self._settings.target)
+        if known.all():
+            return sample
+        return replace(
+            sample,
+            frame=sample.frame[known],
+            draws=None if sample.draws is None else sample.draws[known],
+            without_target=sample.without_target + int((~known).sum()),
+        )
+
+
+def _bound(share: float) -> Expression:
+    return whole(math.ceil(share * SPAN))

@@ -1,0 +1,52 @@
+"""Fetching a query's rows into compact pandas columns."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import sqlalchemy as sa
+
+from missingness.sources.sql_dialects import Storage
+
+CELLS_AT_ONCE = 200_000
+
+
+def fetch(
+    connection: sa.Connection, query: "sa.Select[Any]", storages: Sequence[Storage]
+) -> pd.DataFrame:
+    """The rows, in columns numbered from 0. Few are held as Python objects at any time."""
+    parts: list[list[pd.Series[Any]]] = [[] for _ in storages]
+    with connection.execute(query) as result:
+        for rows in result.partitions(max(1, CELLS_AT_ONCE // len(storages))):
+            for part, values in zip(parts, zip(*rows, strict=True), strict=True):
+                part.append(_compact(values))
+    columns = [_join(part, storage) for part, storage in zip(parts, storages, strict=True)]
+    return pd.DataFrame(dict(enumerate(columns)), copy=False)
+
+
+def _compact(values: Sequence[Any]) -> "pd.Series[Any]":
+    types = set(map(type, values)) - {type(None)}
+    if types <= {int} and max(filter(None, values), default=0) < 2**63:
+        # Not floats, which would merge long ids.
+        return pd.Series(values, dtype="Int64")
+    if types <= {int, float, Decimal}:
+        return pd.Series(np.array(values, dtype=np.float64))
+    if types == {str}:
+        shared: dict[str, str] = {}
+        values = list(map(shared.setdefault, values, values))
+    elif memoryview in types:
+        values = [each if each is None else bytes(each) for each in values]
+    return pd.Series(np.fromiter(values, dtype=object, count=len(values)), dtype=object)
+
+
+def _join(parts: Sequence["pd.Series[Any]"], storage: Storage) -> "pd.Series[Any]":
+    dtypes = {str(part.dtype) for part in parts}
+    dtype: Any = next((each for each in ("object", "float64") if each in dtypes), "Int64")
+    if not parts:
+        return pd.Series([], dtype=dtype)
+    joined: pd.Series[Any] = pd.concat([part.astype(dtype) for part in parts], ignore_index=True)
+    if storage is Storage.BOOLEAN and dtype == "Int64" and joined.dropna().isin((0, 1)).all():
+        return joined.astype("boolean")
+    return joined

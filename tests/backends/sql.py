@@ -1,0 +1,138 @@
+"""Real databases. Use them with `from tests.backends.sql import database, postgres, sqlite`.
+
+    batch = postgres.batch(frame)                  # a GX batch of a new table
+    validate(batch, "mi_us", target="y")           # the result's to_dict(), through GX
+    with sqlite.source(frame) as source:           # the same table, for the plain functions
+        missingness.mi_mcar(source)
+
+`frame` is a pandas frame, or an Arrow table, which keeps NaN apart from NULL.
+"""
+
+import atexit
+import itertools
+from contextlib import ExitStack, contextmanager
+from functools import cache
+
+import great_expectations as gx
+import pyarrow as pa
+import pytest
+import sqlalchemy as sa
+
+import gx_missingness
+from benchmarks.postgres_server import find_programs, postgres_server
+from missingness.sources.sql import SqlSource
+
+EXPECTATIONS = {
+    "mi_mcar": gx_missingness.ExpectMissingnessToBeCompletelyAtRandom,
+    "mi_us": gx_missingness.ExpectMissingnessToHaveNoUnobservedSource,
+    "drift": gx_missingness.ExpectMissingnessToMatchBaseline,
+}
+NUMBERS = itertools.count()
+
+
+class Database:
+    def __init__(self, url):
+        self.url = url
+        self.engine = sa.create_engine(url, poolclass=sa.NullPool)
+        self.kind = self.engine.dialect.name
+
+    def execute(self, *statements):
+        with self.engine.begin() as connection:
+            for statement in statements:
+                connection.execute(sa.text(statement))
+
+    def load(self, frame):
+        """Write a new table with native column types, and give its name."""
+        if not isinstance(frame, pa.Table):
+            frame = pa.Table.from_pandas(frame, preserve_index=False)
+        columns, values = [], []
+        for at, field in enumerate(frame.schema):
+            kind, cells = _sql_type(field.type), frame.column(at).to_pylist()
+            if self.kind == "sqlite" and getattr(kind, "timezone", False):
+                # SQLAlchemy would drop the zone.
+                kind, cells = sa.Text(), [each and each.isoformat() for each in cells]
+            columns.append(sa.Column(field.name, kind, key=f"c{at}", quote=True))
+            values.append(cells)
+        table = sa.Table(f"table_{next(NUMBERS)}", sa.MetaData(), *columns)
+        rows = [dict(zip(table.c.keys(), row, strict=True)) for row in zip(*values, strict=True)]
+        with self.engine.begin() as connection:
+            table.create(connection)
+            if rows:
+                # RETURNING makes SQLAlchemy send many rows in one statement.
+                connection.execute(table.insert().returning(sa.literal_column("1")), rows)
+        return table.name
+
+    def datasource(self):
+        sources = gx.get_context(mode="ephemeral").data_sources
+        add = sources.add_sqlite if self.kind == "sqlite" else sources.add_postgres
+        return add("database", connection_string=self.url)
+
+    def batch(self, frame_or_table):
+        asset = self.datasource().add_table_asset("asset", table_name=self._table(frame_or_table))
+        return asset.add_batch_definition_whole_table("all").get_batch()
+
+    @contextmanager
+    def source(self, frame_or_table):
+        table = sa.table(self._table(frame_or_table))
+        with self.engine.connect() as connection:
+            yield SqlSource(connection, table)
+
+    def _table(self, frame_or_table):
+        return frame_or_table if isinstance(frame_or_table, str) else self.load(frame_or_table)
+
+
+def validate(batch, test="mi_mcar", **options):
+    """Run "mi_mcar", "mi_us" or "drift" on any GX batch, and give the result's `to_dict()`."""
+    outcome = batch.validate(EXPECTATIONS[test](**options))
+    assert not outcome.exception_info["raised_exception"], outcome.exception_info
+    assert outcome.success == outcome.result["details"]["passed"]
+    return outcome.result["details"]
+
+
+@pytest.fixture
+def sqlite(tmp_path):
+    return Database(f"sqlite:///{tmp_path / 'test.db'}")
+
+
+@pytest.fixture
+def postgres():
+    return _postgres()
+
+
+@pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.postgres)])
+def database(request, tmp_path):
+    if request.param == "postgres":
+        return _postgres()
+    return Database(f"sqlite:///{tmp_path / 'test.db'}")
+
+
+@cache
+def _postgres():
+    """One server for the process, however many modules import the fixtures."""
+    pytest.importorskip("psycopg2", reason="the PostgreSQL driver psycopg2 is not installed")
+    if (programs := find_programs()) is None:
+        pytest.skip("PostgreSQL's server programs (initdb, pg_ctl) are not installed")
+    stack = ExitStack()
+    url = stack.enter_context(postgres_server(programs))
+    atexit.register(stack.close)
+    return Database(url)
+
+
+def _sql_type(kind):
+    if pa.types.is_dictionary(kind):
+        return _sql_type(kind.value_type)
+    if pa.types.is_timestamp(kind):
+        return sa.DateTime(timezone=kind.tz is not None)
+    if pa.types.is_decimal(kind):
+        return sa.Numeric(kind.precision, kind.scale)
+    for matches, sql_type in (
+        (pa.types.is_boolean, sa.Boolean),
+        (pa.types.is_integer, sa.BigInteger),
+        (pa.types.is_floating, sa.Double),
+        (pa.types.is_date, sa.Date),
+        (pa.types.is_time, sa.Time),
+        (pa.types.is_binary, sa.LargeBinary),
+    ):
+        if matches(kind):
+            return sql_type()
+    return sa.JSON(none_as_null=True) if pa.types.is_nested(kind) else sa.Text()
