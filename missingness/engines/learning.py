@@ -83,8 +83,9 @@ class Learner:
         self.start(responses, weights)
         self.add_codes(responses)
         fits = self.fit(responses)
-        self.add_curves(responses, fits)
-        self.add_products([each - fit.mean for each, fit in zip(responses, fits, strict=True)])
+        residuals = [each - fit.mean for each, fit in zip(responses, fits, strict=True)]
+        self.add_curves(responses, residuals)
+        self.add_products(residuals)
         self.add_rules(responses[0])
         fits = self.fit(responses, leverage=True)
         return self.fit(responses, leverage=True) if self.add_trees(responses, fits) else fits
@@ -111,9 +112,9 @@ class Learner:
         sizes = np.array([1 if table is None else len(table) for _, table in candidates])
         fresh = [each[0] not in self._added for each in candidates]
         if sizes.sum() > self.room:
-            standard = [_standard(each) for each in responses]
+            scaled = [standard(each) for each in responses]
             relevance = [
-                min(self._relation(source, table, each) for each in standard)
+                min(self._relation(source, table, each) for each in scaled)
                 for source, table in candidates
             ]
             order = np.argsort(relevance, kind="stable")
@@ -143,7 +144,7 @@ class Learner:
             plain = view.is_named
             if not view.discrete or view.size <= (basis.MOST_LEVELS if plain else 8):
                 continue
-            log_ps = [_between(self.bins(view), _standard(each)) for each in responses]
+            log_ps = [_between(self.bins(view), standard(each)) for each in responses]
             if min(log_ps) < WORTH_A_TERM and (
                 plain or any(self.is_rough(view, each) for each in responses)
             ):
@@ -173,17 +174,17 @@ class Learner:
                 room -= len(table)
                 self._add((view, "flags"), table.take(self.bins(view), axis=1), view.column)
 
-    def add_curves(self, responses: Sequence[Array], fits: Sequence[Fit]) -> None:
+    def add_curves(self, responses: Sequence[Array], residuals: Sequence[Array]) -> None:
         knots = int(np.clip(len(self.weights) ** 0.25, 2, 12))
-        residuals = [_standard(each - fit.mean) for each, fit in zip(responses, fits, strict=True)]
-        standard = [_standard(each) for each in responses]
+        residuals = [standard(each) for each in residuals]
+        scaled = [standard(each) for each in responses]
         scored = []
         for view in self.views:
             if view.ordered and view.size > 2 and (view, "curve") not in self._added:
                 groups = np.append(view.coarse(knots + 1), knots + 1).take(self.bins(view))
                 bend = min(_between(groups, each) for each in residuals)
                 # Where all responses follow a column, even a bend too slight to see can mislead.
-                shared = max(_between(groups, each) for each in standard) if len(fits) > 1 else 0.0
+                shared = max(_between(groups, each) for each in scaled) if len(scaled) > 1 else 0.0
                 if bend < WORTH_A_TERM or shared < CLEAR:
                     scored.append((min(bend, 0) * 10 + shared, view))
         for _, view in sorted(scored, key=lambda each: each[0])[:MOST_CURVES]:
@@ -241,10 +242,31 @@ class Learner:
             if prediction is not None:
                 self._add(
                     object(),
-                    _standard(prediction).astype(np.float32)[None],
+                    standard(prediction).astype(np.float32)[None],
                     *(view.column for view in views),
                 )
         return any(prediction is not None for prediction in found)
+
+    def add_trees_on(self, views: Sequence[View], response: Array) -> None:
+        """As `add_trees`, from some of the views only."""
+        part = Learner(views, self.rows, self.units, self.seed)
+        part.add_trees([response], self.fit([response]))
+        self.blocks += part.blocks
+
+    def without(self, columns: frozenset[Column], rows: Array | slice, weights: Array) -> "Learner":
+        """This design, which must be on all rows, on some of them and without some columns."""
+        part = Learner(
+            self.views, rows, None if self.units is None else self.units[rows], self.seed
+        )
+        part.weights = weights
+        part.blocks = [
+            Block(block.features[:, rows], block.owners)
+            for block in self.blocks
+            if columns.isdisjoint(block.owners)
+        ]
+        if self.factor is not None and self.factor.column not in columns:
+            part.factor = self.factor
+        return part
 
     def used(self, fits: Sequence[Fit]) -> tuple[Array, Array | None]:
         """The features, and the factor, that any of `fits` relies on."""
@@ -278,24 +300,24 @@ class Learner:
             self.bins(ordered)
         ]
         means = np.bincount(groups, response) / np.maximum(np.bincount(groups), 1)
-        return _between(self.bins(view), _standard(response - means[groups])) < WORTH_A_TERM
+        return _between(self.bins(view), standard(response - means[groups])) < WORTH_A_TERM
 
-    def _relation(self, source: View | Column, table: Array | None, standard: Array) -> float:
+    def _relation(self, source: View | Column, table: Array | None, scaled: Array) -> float:
         if isinstance(source, Column):
-            return _between(source.missing[self.rows], standard)
+            return _between(source.missing[self.rows], scaled)
         if source.ordered and table is not None:
             line = table[0].take(self.bins(source))
-            return float(chi_square_tail((line @ standard) ** 2 / (line @ line + TINY), 1))
-        return _between(self.bins(source), standard)
+            return float(chi_square_tail((line @ scaled) ** 2 / (line @ line + TINY), 1))
+        return _between(self.bins(source), scaled)
 
     def _most_related(self, responses: Sequence[Array], most: int, log_p: float) -> list[View]:
         if len(self.views) <= most and log_p == 0:
             return list(self.views)
-        standard = [_standard(each) for each in responses]
+        scaled = [standard(each) for each in responses]
         relations = []
         for view in self.views:
             groups = np.append(view.coarse(32), 32).take(self.bins(view))
-            relations.append(min(_between(groups, each) for each in standard))
+            relations.append(min(_between(groups, each) for each in scaled))
         order = np.argsort(relations, kind="stable")[:most]
         return [self.views[place] for place in order if relations[place] <= log_p]
 
@@ -309,16 +331,16 @@ class Learner:
         return order
 
 
-def _standard(values: Array) -> Array:
+def standard(values: Array) -> Array:
     centred = values - values.mean()
     return np.asarray(centred / (centred.std() + TINY))
 
 
-def _between(groups: Array, standard: Array) -> float:
+def _between(groups: Array, scaled: Array) -> float:
     """The log p-value of any difference between the groups' means, by the chi-square rule."""
     sizes = np.bincount(groups)
-    spread = (np.bincount(groups, standard) ** 2 / np.maximum(sizes, 1)).sum()
+    spread = (np.bincount(groups, scaled) ** 2 / np.maximum(sizes, 1)).sum()
     df = np.count_nonzero(sizes) - 1
     # What the groups explain is not noise.
-    noise = max(len(standard) - spread, 0.05 * len(standard)) / max(len(standard) - df - 1, 1)
+    noise = max(len(scaled) - spread, 0.05 * len(scaled)) / max(len(scaled) - df - 1, 1)
     return float(chi_square_tail(spread / noise, df)) if df else 0.0

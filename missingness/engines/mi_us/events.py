@@ -1,0 +1,101 @@
+"""Splitting the holes into events that can each be tested fairly.
+
+Conditioning on a column that is missing whenever this one is would hide the event, and ignoring
+a column that is known beside it would miss a cause. So a column that follows another's holes (a
+later wave of a study, a column from the same join) is tested among the rows that have the other,
+and the holes that they share are tested once, without either.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from missingness.engines.together import go_together
+from missingness.table import Array, Column, Table
+
+IMPLIES = 0.6
+SURE_Z = 4.0
+SURE_Z_IF_ALWAYS = 2.5
+FEWEST_EVENTS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Event:
+    """Holes in `column` among the rows `at_risk`, to be explained without the `left_out`."""
+
+    column: Column
+    missing: Array
+    at_risk: Array
+    left_out: frozenset[Column]
+    mates: tuple[Column, ...] = ()
+    leader: Column | None = None
+
+
+def find_events(
+    table: Table, tested: Sequence[Column], keys: Array
+) -> tuple[list[Event], dict[Column, Column]]:
+    """The events, and the columns whose holes are all but those of a column that is not tested."""
+    holed = [column for column in table.columns if column.filled < len(table)]
+    holed.sort(key=lambda column: (column.holes, int(keys[column.missing].sum())))
+    masks = np.array([column.missing for column in holed])
+    totals = np.array([np.count_nonzero(mask & table.uniform) for mask in masks])
+    shares = totals / max(np.count_nonzero(table.uniform), 1)
+    rates = np.array([_rates(masks, column.missing & table.rows_for(column)) for column in holed])
+    implies = np.array(
+        [
+            _implied(rates[at], shares, shares[at], np.count_nonzero(masks[at]))
+            for at in range(len(holed))
+        ]
+    )
+    np.fill_diagonal(implies, False)
+    together = go_together(table, holed)
+    is_tested = np.array([column in set(tested) for column in holed])
+    # An untested column must not take the holes that it shares with a tested one out of the test.
+    may_lead = implies & np.triu(np.ones_like(implies), 1) & (is_tested[:, None] | ~implies.T)
+
+    events, shadowed = [], {}
+    for at in np.flatnonzero(is_tested):
+        column, leader = holed[at], None
+        at_risk, follows = table.rows_for(column), implies[at]
+        if may_lead[:, at].any():
+            cover = may_lead[:, at] * rates[:, at] * [each.holes for each in holed]
+            leader = holed[int(cover.argmax())]
+            at_risk = at_risk & ~leader.missing
+            missing = column.missing & at_risk
+            among = _rates(masks, at_risk)
+            follows = _implied(_rates(masks, missing), among, among[at], np.count_nonzero(missing))
+            follows[at] = False
+        missing = column.missing & at_risk
+        found = []
+        if follows.any():
+            shared = masks[follows].all(axis=0)
+            left_out = frozenset([column, *(holed[each] for each in np.flatnonzero(follows))])
+            mates = tuple(holed[each] for each in np.flatnonzero(follows & together[at]))
+            found.append(Event(column, missing & shared, at_risk, left_out, mates, leader))
+            at_risk = at_risk & ~shared
+        found.append(Event(column, missing & at_risk, at_risk, frozenset([column]), (), leader))
+        found = [each for each in found if _can_vary(each)]
+        events += found
+        if not found and (leader is None or leader not in tested):
+            shadowed[column] = leader or column
+    return events, shadowed
+
+
+def _rates(masks: Array, rows: Array) -> Array:
+    return np.asarray(masks[:, np.flatnonzero(rows)].sum(axis=1) / max(np.count_nonzero(rows), 1))
+
+
+def _implied(rates: Array, shares: Array, own_share: float, holes: int) -> Array:
+    """Which columns are mostly missing where this one is, and not just because they often are."""
+    elsewhere = np.clip((shares - rates * own_share) / max(1 - own_share, 1e-9), 0, 1)
+    lift = (rates - elsewhere) / np.maximum(1 - elsewhere, 1e-9)
+    z = (rates - shares) * np.sqrt(
+        holes / np.maximum(shares * (1 - shares) * (1 - own_share), 1e-9)
+    )
+    return np.asarray((lift >= IMPLIES) & (z > np.where(rates == 1, SURE_Z_IF_ALWAYS, SURE_Z)))
+
+
+def _can_vary(event: Event) -> bool:
+    holes = np.count_nonzero(event.missing)
+    return min(holes, np.count_nonzero(event.at_risk) - holes) >= FEWEST_EVENTS

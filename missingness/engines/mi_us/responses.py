@@ -1,0 +1,74 @@
+"""The target as responses that can be regressed: a normal score, or a flag for each class."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtri
+
+from missingness.engines.views import mid_ranks
+from missingness.errors import MissingnessError
+from missingness.table import Array, Column, Kind
+
+MOST_CLASSES = 1_000
+MOST_CLASSES_TESTED = 30
+FEWEST_ROWS_IN_CLASS = 3
+MOST_NUMBERED_CLASSES = 12
+WIDEST_SPREAD = 3.0
+
+
+@dataclass(frozen=True, eq=False)
+class Response:
+    """Booleans for the classes `levels` of the target; without them, its normal scores."""
+
+    values: Array
+    share: float
+    levels: tuple[int, ...] = ()
+
+
+def responses_of(target: Column) -> list[Response]:
+    counts = target.counts
+    if len(counts) == 2:
+        rarer_or_higher = 1 if target.kind is not Kind.CATEGORY else int(counts[1] <= counts[0])
+        return [Response(target.codes == rarer_or_higher, 1.0, (rarer_or_higher,))]
+    if target.kind is Kind.CATEGORY:
+        return _classes(target, 1.0)
+    scores = level_scores(target)[target.codes]
+    if len(counts) > MOST_NUMBERED_CLASSES:
+        return [Response(scores, 1.0)]
+    # A few numbers may be counts or the labels of classes.
+    return (
+        [Response(scores, 0.5), *_classes(target, 0.5)]
+        if counts.max() >= FEWEST_ROWS_IN_CLASS
+        else [Response(scores, 1.0)]
+    )
+
+
+def level_scores(target: Column) -> Array:
+    return np.asarray(ndtri(mid_ranks(target.counts)))
+
+
+def spread_of(values: Array, fitted: Array) -> Array:
+    """How badly each row is predicted: large where the target is far from its fitted value."""
+    residuals = values - fitted
+    if values.dtype == bool:
+        return np.asarray(residuals * (fitted.mean() - fitted))
+    return np.asarray(np.minimum(np.abs(residuals), WIDEST_SPREAD * residuals.std()))
+
+
+def _classes(target: Column, share: float) -> list[Response]:
+    counts = target.counts
+    if len(counts) > MOST_CLASSES or counts.max() < FEWEST_ROWS_IN_CLASS:
+        raise MissingnessError(
+            f"The target {target.name!r} has {len(counts):,} different labels in "
+            f"{len(target.codes):,} rows. It needs at most {MOST_CLASSES:,} classes, that repeat: "
+            "group them into fewer, or convert the column if it holds numbers."
+        )
+    order = [int(each) for each in np.argsort(-counts, kind="stable")]
+    # Past the commonest classes, the rest are dealt into as many groups again.
+    common, rest = order[:MOST_CLASSES_TESTED], order[MOST_CLASSES_TESTED:]
+    groups = [(each,) for each in common]
+    groups += [
+        tuple(rest[at::MOST_CLASSES_TESTED]) for at in range(min(len(rest), MOST_CLASSES_TESTED))
+    ]
+    groups = [each for each in groups if counts[list(each)].sum() >= FEWEST_ROWS_IN_CLASS]
+    return [Response(np.isin(target.codes, each), share / len(groups), each) for each in groups]
