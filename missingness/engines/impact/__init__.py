@@ -1,0 +1,1 @@
+"""One regression under complete cases, a joint model and a selection model."""

@@ -1,0 +1,49 @@
+"""Quick fits of one equation, which tell the sampler where to look. They are never reported."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import linalg, optimize, special
+
+from missingness.table import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Rough:
+    """Coefficients near `centre`, with a covariance near `root @ root.T`."""
+
+    centre: Array
+    root: Array
+    sigma: float | None = None
+
+
+def rough_normal(inputs: Array, outcomes: Array, prior_sd: float) -> Rough:
+    def fit(variance: float) -> Rough:
+        root = _root(inputs.T @ inputs / variance, prior_sd)
+        return Rough(root @ root.T @ (inputs.T @ outcomes) / variance, root, variance**0.5)
+
+    residuals = outcomes - inputs @ fit(1.0).centre
+    return fit((residuals @ residuals + 1e-3) / max(len(inputs) - inputs.shape[1], 1))
+
+
+def rough_logistic(inputs: Array, outcomes: Array, prior_sd: float) -> Rough:
+    def cost(point: Array) -> tuple[float, Array]:
+        log_odds = inputs @ point
+        value = np.sum(np.logaddexp(0, log_odds) - outcomes * log_odds)
+        gradient = inputs.T @ (special.expit(log_odds) - outcomes)
+        return value + point @ point / (2 * prior_sd**2), gradient + point / prior_sd**2
+
+    centre = optimize.minimize(cost, np.zeros(inputs.shape[1]), jac=True, method="L-BFGS-B").x
+    return Rough(centre, _root(expand_logistic(inputs, outcomes, centre)[1], prior_sd))
+
+
+def expand_logistic(inputs: Array, outcomes: Array, centre: Array) -> tuple[Array, Array]:
+    """Near `centre`, the log likelihood of b is a constant + b @ (slope - curvature @ b / 2)."""
+    chance = special.expit(inputs @ centre)
+    curvature = inputs.T * (chance * (1 - chance)) @ inputs
+    return inputs.T @ (outcomes - chance) + curvature @ centre, curvature
+
+
+def _root(information: Array, prior_sd: float) -> Array:
+    precision = information + np.eye(len(information)) / prior_sd**2
+    return np.asarray(linalg.inv(linalg.cholesky(precision)))
