@@ -31,7 +31,9 @@ def summarize(
 ) -> Patterns:
     """`mask` has a column for each name in `holes`, which counts all `rows` of the table."""
     names = list(holes)
-    holed = sorted((at for at, name in enumerate(names) if holes[name]), key=lambda at: holes[names[at]])
+    holed = sorted(
+        (at for at, name in enumerate(names) if holes[name]), key=lambda at: holes[names[at]]
+    )
     rising = [names[at] for at in holed]
     shapes, _, counts = distinct_rows(mask[:, holed])
     monotone = not (shapes[:, :-1] & ~shapes[:, 1:]).any()

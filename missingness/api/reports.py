@@ -1,0 +1,54 @@
+"""The report, and its plots."""
+
+import os
+from collections.abc import Mapping
+from typing import Any, Unpack
+
+from matplotlib.figure import Figure
+
+from missingness.api.both_tests import run_tests
+from missingness.api.gates import announce
+from missingness.api.summaries import SummaryOptions, patterns
+from missingness.atomic import write_text
+from missingness.report.page import Content, render
+from missingness.settings import McarOptions, Name
+
+
+def write_report(
+    data: Any,
+    path: str | os.PathLike[str],
+    target: Name | None = None,
+    *,
+    impact: Any = None,
+    title: str | None = None,
+    **options: Unpack[McarOptions],
+) -> None:
+    """Write one self-contained HTML page: the verdicts, a plot per finding, and the patterns.
+
+    A `target` adds MI-US, and the result of `missingness.impact` adds a section. The options are
+    those of `mi_mcar`. A failed write leaves an existing file whole.
+    """
+    content = gather(data, {**options, "target": target}, impact)
+    write_text(path, render(content, title))
+    for result in content.results.values():
+        announce(result)
+
+
+def figures(
+    data: Any, target: Name | None = None, **options: Unpack[McarOptions]
+) -> dict[str, Figure]:
+    """The report's plots as matplotlib figures.
+
+    The keys are "shares", "patterns" and "map", and "mi_mcar_1", "mi_us_1" and so on for the
+    findings by rank. A plot with nothing to show is absent.
+    """
+    content = gather(data, {**options, "target": target})
+    for result in content.results.values():
+        announce(result)
+    return content.figures()
+
+
+def gather(data: Any, options: Mapping[str, Any], impact: Any = None) -> Content:
+    results = run_tests(data, options)
+    shared = {name: options.get(name) for name in SummaryOptions.__annotations__}
+    return Content(patterns(data, **shared), results, impact)  # type: ignore[arg-type]

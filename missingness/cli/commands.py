@@ -1,0 +1,144 @@
+"""The commands, and their exit codes."""
+
+import io
+import sys
+import traceback
+import warnings
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from missingness.api.both_tests import run_tests
+from missingness.atomic import write_text
+from missingness.cli import terminal
+from missingness.cli.flags import GATE, METHOD, READING, TABLE, with_flags
+from missingness.cli.loading import Input, load
+from missingness.cli.wording import in_flags
+from missingness.errors import MissingnessError, MissingnessWarning
+
+FAILED, COULD_NOT_RUN = 1, 2
+
+File = Annotated[
+    str,
+    typer.Argument(
+        metavar="FILE", help="CSV, TSV, Parquet, Excel or JSON Lines, or - for standard input."
+    ),
+]
+Target = Annotated[
+    str | None,
+    typer.Option(metavar="COLUMN", help="Also test whether the holes say something about it."),
+]
+Output = Annotated[Path, typer.Option("--output", "-o", metavar="PATH", help="The file to write.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+app = typer.Typer(
+    help="Say whether the missing values in a file are dangerous, and why.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+@app.command()
+@with_flags(TABLE, GATE, METHOD, READING)
+def check(
+    file: File,
+    target: Target = None,
+    baseline: Annotated[
+        Path | None,
+        typer.Option(metavar="PATH", help="Test for drift from this baseline, not for MCAR."),
+    ] = None,
+    as_json: AsJson = False,
+    **flags: Any,
+) -> None:
+    """Test a file. Exits with 0 on a pass, 1 on a failure and 2 when it cannot run."""
+    table = _load(file, {**flags, "target": target})
+    with terminal.working("Testing"):
+        results = run_tests(table.file.frame, table.options)
+    if as_json:
+        notes = (*table.file.notes, *([] if table.file.only_empty else [table.file.tally]))
+        terminal.say_json(
+            {
+                test: replace(result, notes=(*result.notes, *notes)).to_dict()
+                for test, result in results.items()
+            }
+        )
+    else:
+        for result in results.values():
+            terminal.show(result)
+    _account_for(table, aside=as_json)
+    if not all(results.values()):
+        raise typer.Exit(FAILED)
+
+
+@app.command()
+@with_flags(TABLE, GATE, METHOD, READING)
+def report(
+    file: File,
+    output: Output,
+    target: Target = None,
+    title: Annotated[str | None, typer.Option(metavar="TEXT", help="The page's heading.")] = None,
+    **flags: Any,
+) -> None:
+    """Write an HTML report with plots. Exits with 0 once it is written, whatever the verdict."""
+    _check_output(output, file)
+    table = _load(file, {**flags, "target": target})
+    with terminal.working("Testing and drawing"):
+        # Imported here, since matplotlib would slow every other command's start.
+        from missingness.api.reports import gather
+        from missingness.report.page import render
+
+        content = gather(table.file.frame, table.options)
+        title = title or f"Missing values in {table.name}"
+        write_text(output, render(content, title, (table.file.tally, *table.file.notes), in_flags))
+    for result in content.results.values():
+        terminal.say(result.summary)
+        terminal.say_notes(result.warnings)
+    _account_for(table)
+    terminal.say(f"Wrote {output}.")
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        with warnings.catch_warnings():
+            # Each is also among its result's notes, which are printed.
+            warnings.simplefilter("ignore", MissingnessWarning)
+            app(prog_name="missingness")
+    except MissingnessError as error:
+        terminal.complain(str(error))
+        sys.exit(COULD_NOT_RUN)
+    except MemoryError:
+        terminal.complain("There is not enough memory. Pass a part of the file.")
+        sys.exit(COULD_NOT_RUN)
+    except Exception:
+        # Python's own exit code for a crash is 1, which would read as a failed check.
+        traceback.print_exc()
+        sys.exit(COULD_NOT_RUN)
+
+
+def _load(file: str, flags: Mapping[str, Any]) -> Input:
+    with terminal.working("Reading"):
+        return load(file, flags)
+
+
+def _check_output(output: Path, file: str) -> None:
+    """Refuse before the work what would fail, or destroy the input, after it."""
+    with suppress(OSError):
+        if not output.parent.is_dir():
+            raise MissingnessError(f"Cannot write {output}: there is no folder {output.parent}.")
+        if output.samefile(file):
+            raise MissingnessError(f"Cannot write {output}: it is the file being read.")
+
+
+def _account_for(table: Input, aside: bool = False) -> None:
+    rows, columns = table.file.frame.shape
+    read = f"Read {rows:,} rows and {columns:,} columns from {table.name}. {table.file.tally}"
+    terminal.say_notes([read, *table.file.notes], aside)

@@ -1,0 +1,151 @@
+"""From a file and the flags to a frame and the functions' options."""
+
+import csv
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from missingness.cli.flags import READING
+from missingness.errors import MissingnessError, unknown_name
+from missingness.settings import Settings
+from missingness.sources.files import Layout, Loaded, Spelling, interpret, open_file
+from missingness.sources.files.formats import STANDARD_INPUT
+from missingness.sources.files.labels import loosely
+
+SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
+CHOICES = {"decimal": (".", ","), "date_order": ("dmy", "mdy")}
+
+
+@dataclass(frozen=True)
+class Input:
+    name: str
+    file: Loaded
+    options: dict[str, Any]
+
+
+def load(
+    path: str,
+    flags: Mapping[str, Any],
+    stored: Settings | None = None,
+    stored_names: Sequence[str] = (),
+) -> Input:
+    """Read the file. A baseline brings the settings and column names with which it was made."""
+    flags = {name: value for name, value in flags.items() if value not in (None, [], ())}
+    for name, choices in CHOICES.items():
+        if flags.get(name, choices[0]) not in choices:
+            raise unknown_name(f"value of --{name.replace('_', '-')}", flags[name], choices)
+    layout = _layout(flags)
+    shown = "standard input" if path == STANDARD_INPUT else path
+    try:
+        sheet = open_file(path, layout)
+    except MissingnessError as error:
+        raise MissingnessError(f"Cannot read {shown}: {error}") from error
+    if stored_names:
+        known = _Names(stored_names)
+        sheet.names = [
+            name if known.match(name) in (None, *sheet.names) else str(known.match(name))
+            for name in sheet.names
+        ]
+    names = _Names(sheet.names)
+    options = _options(flags, names)
+    missing = names.for_each(options.get("missing_values", []))
+    ignored = list(options.get("exclude", ()))
+    if stored is not None:
+        missing = {name: [*missing[name], *stored.missing_values_of(name)] for name in missing}
+        ignored += map(str, stored.exclude)
+    spelling = Spelling(
+        missing=missing,
+        not_missing=names.for_each(names.per_column("not_missing", flags.get("not_missing", ()))),
+        text=[names.find("text", name) for name in names.listed(flags.get("text", ()))],
+        ignored=set(ignored),
+        decimal=flags.get("decimal"),
+        date_order=flags.get("date_order"),
+    )
+    try:
+        return Input(Path(shown).name, interpret(sheet, spelling), options)
+    except MissingnessError as error:
+        raise MissingnessError(f"Cannot read {shown}: {error}") from error
+
+
+def _layout(flags: Mapping[str, Any]) -> Layout:
+    separator = SEPARATOR_NAMES.get(flags.get("separator", ""), flags.get("separator"))
+    if separator is not None and (len(separator) != 1 or separator in '"\r\n'):
+        raise MissingnessError(f"--separator must be one character, or tab, not {separator!r}.")
+    if flags.get("header_line", 0) < 0:
+        raise MissingnessError("--header-line must be a line number, or 0 for no header.")
+    return Layout(separator, flags.get("encoding"), flags.get("sheet"), flags.get("header_line"))
+
+
+def _options(flags: Mapping[str, Any], names: "_Names") -> dict[str, Any]:
+    options = {}
+    for option, value in flags.items():
+        if option in ("target", "group"):
+            options[option] = names.find(option, value)
+        elif option in ("columns", "exclude", "predictors"):
+            value = [names.find(option, name) for name in names.listed(value)]
+        elif option in ("given", "missing_values"):
+            value = names.per_column(option, value)
+        elif (
+            option == "max_rows" and (digits := value.replace(",", "").replace("_", "")).isdecimal()
+        ):
+            value = int(digits)
+        if option not in READING:
+            options.setdefault(option, value)
+    return options
+
+
+class _Names:
+    """The file's column names, which flags may spell in any letter case."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self._names = names
+        self._alike: dict[str, set[str]] = {}
+        for name in names:
+            self._alike.setdefault(loosely(name), set()).add(name)
+
+    def match(self, name: str) -> str | None:
+        alike = self._alike.get(loosely(name), set())
+        return name if name in alike else min(alike) if len(alike) == 1 else None
+
+    def find(self, option: str, name: str) -> str:
+        found = self.match(name)
+        if found is None:
+            raise unknown_name(f"column in --{option.replace('_', '-')}", name, self._names)
+        return found
+
+    def listed(self, arguments: Sequence[str]) -> list[str]:
+        """Arguments split at their commas, unless one is a column's whole name."""
+        return [
+            item
+            for each in arguments
+            for item in ([each] if self.match(each) else _split(each))
+            if item
+        ]
+
+    def per_column(self, option: str, arguments: Sequence[str]) -> Any:
+        """A list from `a,b`, or a list for each column once an argument is `column=a,b`."""
+        for_all: list[str] = []
+        own: dict[str, list[str]] = {}
+        for argument in arguments:
+            cuts = [at for at, letter in enumerate(argument) if letter == "="]
+            cut = next((at for at in cuts if self.match(argument[:at])), cuts[0] if cuts else None)
+            if cut is None or argument.startswith('"') or self.match(argument):
+                chosen, items = for_all, argument
+            else:
+                chosen = own.setdefault(self.find(option, argument[:cut]), [])
+                items = argument[cut + 1 :]
+            listed = self.listed([items])
+            chosen += [self.match(each) or each for each in listed] if option == "given" else listed
+        if not own:
+            return for_all
+        return {name: [*for_all, *own.get(name, ())] for name in (self._names if for_all else own)}
+
+    def for_each(self, option: Any) -> dict[str, list[Any]]:
+        by_column = isinstance(option, dict)
+        return {name: option.get(name, []) if by_column else option for name in self._names}
+
+
+def _split(argument: str) -> list[str]:
+    rows = csv.reader(argument.splitlines(), skipinitialspace=True)
+    return [item.strip() for row in rows for item in row]

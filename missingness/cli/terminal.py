@@ -1,0 +1,79 @@
+"""What the command prints: a table on a terminal, and plain text in a pipe."""
+
+import json
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+from rich.table import Table
+from rich.text import Text
+
+from missingness.cli.wording import in_flags
+from missingness.results import Result, format_p
+
+FINDINGS_SHOWN = 10
+# A file's text must not steer the terminal.
+CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def say(text: str) -> None:
+    print(_printable(text))
+
+
+def say_json(content: Any) -> None:
+    print(json.dumps(content, indent=2, allow_nan=False))
+
+
+def say_notes(notes: Iterable[str], aside: bool = False) -> None:
+    for note in notes:
+        print(f"Note: {_printable(note)}", file=sys.stderr if aside else sys.stdout)
+
+
+def complain(message: str) -> None:
+    print(f"Error: {_printable(' '.join(message.splitlines()))}", file=sys.stderr)
+
+
+def show(result: Result) -> None:
+    if not sys.stdout.isatty():
+        say(f"{result}\n")
+        return
+    console = Console()
+    console.print(Text(_printable(result.summary), "bold green" if result.passed else "bold red"))
+    if result.findings:
+        table = Table("Holes in", "Finding", "Effect", "p", box=box.SIMPLE_HEAD, show_edge=False)
+        for column in table.columns:
+            column.overflow = "fold"
+        for finding in result.findings[:FINDINGS_SHOWN]:
+            cells = (
+                str(finding.column),
+                finding.description + " (Below --min-effect.)" * finding.excused,
+                f"{finding.effect:.2g}",
+                format_p(finding.p_value).lstrip("p =").replace(" ", ""),
+            )
+            table.add_row(
+                *(Text(_printable(cell)) for cell in cells), style="dim" if finding.excused else ""
+            )
+        if rest := result.findings[FINDINGS_SHOWN:]:
+            table.caption = f"and {len(rest):,} more: see --json, or the report"
+        console.print("", table, "")
+    say_notes(result.notes)
+    say(f"{result.advice}\n" if result.advice else "")
+
+
+@contextmanager
+def working(task: str) -> Iterator[None]:
+    """A spinner and a clock, on a terminal only."""
+    columns = (SpinnerColumn(), TextColumn("{task.description}"), TimeElapsedColumn())
+    progress = Progress(*columns, console=Console(stderr=True), transient=True)
+    progress.add_task(task, total=None)
+    with progress if sys.stderr.isatty() else nullcontext():
+        yield
+
+
+def _printable(text: str) -> str:
+    return CONTROL.sub(lambda match: ascii(match[0])[1:-1], in_flags(text))

@@ -1,0 +1,7 @@
+"""Files as people save them: `open_file` finds the table, and `interpret` reads its cells."""
+
+from missingness.sources.files.cells import Loaded, Spelling, interpret
+from missingness.sources.files.formats import open_file
+from missingness.sources.files.sheet import Layout, Sheet
+
+__all__ = ["Layout", "Loaded", "Sheet", "Spelling", "interpret", "open_file"]

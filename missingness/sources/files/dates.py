@@ -1,0 +1,72 @@
+"""Dates as they are written: 2024-01-31, 31.01.2024, 1/31/24 2:05 PM and 31 Jan 2024."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from missingness.sources.files.numbers import any_match, matches
+from missingness.table import Array
+
+ISO = r"^\d{4}-\d\d-\d\d([T ]\d\d:\d\d[\d:.]*(Z|[+-][\d:]+)?)?$"
+ZONE = r":\d\d[\d.]* ?(Z|UTC|GMT|[+-]\d\d:?(\d\d)?)$"
+WRITTEN = (
+    r"^(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? )?"
+    r"(?P<day>\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}"
+    r"|\d\d?/\d\d?/\d\d|\d\d[-.]\d\d[-.]\d\d"
+    r"|\d\d?[-. ]*[A-Za-z]{3,9}[-., ]*(?:\d{4}|\d\d)|[A-Za-z]{3,9}\.? \d\d?,? \d{4})"
+    r"(?:(?:T|,? +)(?P<time>\d\d?:\d\d[\d:.]* ?(?i:[ap]m)? ?(?:Z|UTC|GMT|[+-][\d:]+)?))?$"
+)
+CLEAR_FORMATS = ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y", "%d%b%Y")
+BY_ORDER = {"dmy": ("%d %m %Y", "%d %m %y"), "mdy": ("%m %d %Y", "%m %d %y")}
+MIDNIGHT = "2000-01-01 "
+
+
+@dataclass(frozen=True)
+class Dates:
+    """The moments that texts stand for, with the day first and with the month first."""
+
+    readings: dict[str, Array]
+    zoned: bool
+
+    @property
+    def fits(self) -> dict[str, Array]:
+        return {order: ~np.isnat(moments) for order, moments in self.readings.items()}
+
+
+def read_dates(texts: pa.Array) -> Dates | None:
+    if not any_match(texts, WRITTEN):
+        return None
+    zoned = any_match(texts, ZONE)
+    if matches(texts, ISO).all():
+        return Dates(dict.fromkeys(BY_ORDER, _parse(texts.to_pandas(), "ISO8601")), zoned)
+    days, times = (
+        pc.dictionary_encode(part.fill_null(""))
+        for part in pc.extract_regex(texts, WRITTEN).flatten()
+    )
+    clock = _parse(MIDNIGHT + times.dictionary.to_pandas(), "mixed") - np.datetime64("2000-01-01")
+    words = pc.replace_substring_regex(days.dictionary, r"[-/., ]+", " ").to_pandas()
+    # Where dots part a date, the day comes first.
+    dotted = matches(days.dictionary, r"^\d\d?\.\d")
+    readings = {}
+    for order, formats in BY_ORDER.items():
+        moments = np.full(len(words), "NaT", dtype="datetime64[us]")
+        for spelling in (*formats, *CLEAR_FORMATS):
+            moments = np.where(np.isnat(moments), _parse(words, spelling), moments)
+        readings[order] = moments
+    readings["mdy"] = np.where(dotted & ~np.isnat(readings["dmy"]).any(), *readings.values())
+    return Dates(
+        {
+            order: moments[np.asarray(days.indices)] + clock[np.asarray(times.indices)]
+            for order, moments in readings.items()
+        },
+        zoned,
+    )
+
+
+def _parse(texts: "pd.Series[Any]", spelling: str) -> Array:
+    moments = pd.to_datetime(texts, format=spelling, errors="coerce", utc=True)
+    return moments.dt.tz_localize(None).to_numpy(dtype="datetime64[us]")

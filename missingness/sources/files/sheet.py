@@ -1,0 +1,63 @@
+"""A table as it stands in a file, before its cells are interpreted."""
+
+import datetime
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from missingness.table import Array
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What the user says about where the table is. None leaves it to be found."""
+
+    separator: str | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+    header_line: int | None = None
+
+
+@dataclass
+class Sheet:
+    """Each column is Arrow text, or a pandas series where the file itself gives it a type.
+
+    `lines` holds each row's place in the file, and `unit` what such a place is called.
+    """
+
+    names: list[str]
+    columns: list[Any]
+    lines: Array
+    unit: str = "line"
+    separator: str | None = None
+    empty: str = "empty cells"
+    notes: list[str] = field(default_factory=list)
+
+    def place(self, row: int) -> str:
+        return f"{self.unit} {self.lines[row]}"
+
+
+def as_text(cell: object) -> str:
+    """A cell of a workbook or a JSON record, as a CSV file would spell it."""
+    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e16:
+        return str(int(cell))
+    return "" if cell is None else str(cell)
+
+
+def as_column(cells: Sequence[Any]) -> Any:
+    """Typed cells keep their type if they agree on one, and otherwise become text."""
+    values = [None if cell == "" else cell for cell in cells]
+    kinds = set(map(type, values)) - {type(None)}
+    if kinds & {list, dict} or kinds in ({datetime.time}, {datetime.timedelta}):
+        return pd.Series(values, dtype=object)
+    if float in kinds and kinds <= {int, float}:
+        return pd.Series(values, dtype=float)
+    return pa.array(map(as_text, values), pa.large_string())
+
+
+def quoted(text: str, most: int = 40) -> str:
+    """A cell as a message shows it: on one line, and short."""
+    return repr(text if len(text) <= most else text[: most - 3] + "...")

@@ -1,0 +1,110 @@
+"""One column of text, and the ways in which it can be read."""
+
+import unicodedata
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from missingness.sources.files.dates import Dates, read_dates
+from missingness.sources.files.numbers import Numerals, any_match, matches, read_numerals
+from missingness.sources.files.words import POSSIBLE
+from missingness.table import Array
+
+FULL_WIDTH = {code: chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)}
+PLAIN_FORMS = FULL_WIDTH | dict.fromkeys(map(ord, "\xa0\u2009\u202f\u3000"), " ")
+
+
+class TextColumn:
+    """The distinct cells, in three parts.
+
+    `declared` counts the blanks and the user's missing values, and `words` the other cells that
+    may mean missing. `texts` and `counts` are the rest. `fits` says which of these can be read
+    under each decimal mark or date order, and `readings` lists those under which all can.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        cells: pa.Array,
+        missing: Sequence[Any],
+        not_missing: Sequence[str],
+        as_text: bool,
+    ) -> None:
+        self.name, self.as_text = name, as_text
+        if isinstance(cells, pa.ChunkedArray):
+            cells = cells.combine_chunks()
+        if not pc.all(pc.string_is_ascii(cells)).as_py():
+            cells = _normalize(cells)
+        encoded = pc.dictionary_encode(pc.utf8_trim_whitespace(cells))
+        self._codes, self._distinct = np.asarray(encoded.indices), encoded.dictionary
+        counts = np.bincount(self._codes, minlength=len(self._distinct))
+
+        def counted(chosen: Array) -> dict[str, int]:
+            cells = self._distinct.filter(chosen).to_pylist()
+            return dict(zip(cells, counts[chosen].tolist(), strict=True))
+
+        declared = _among(self._distinct, ["", *(str(value).strip() for value in missing)])
+        words = _among(pc.ascii_lower(self._distinct), POSSIBLE)
+        words &= ~declared & ~_among(self._distinct, not_missing)
+        self.declared, self.words = counted(declared), counted(words)
+        self._real = ~declared & ~words
+        self.texts, self.counts = self._distinct.filter(self._real), counts[self._real]
+
+        self.numerals: Numerals | None = None
+        self.dates: Dates | None = None
+        self.fits: dict[str, Array] = {}
+        self.is_boolean = False
+        if len(self.texts) and not as_text:
+            self._try_readings()
+        self.readings = [way for way, fits in self.fits.items() if fits.all()]
+
+    def _try_readings(self) -> None:
+        if len(self.texts) < 10 and matches(self.texts, "(?i)^(true|false)$").all():
+            self.is_boolean = True
+        # Ids of 19 digits and more would collide as numbers.
+        elif any_match(self.texts, r"\d") and not any_match(self.texts, r"^\d{19,}$"):
+            self.numerals = read_numerals(self.texts)
+            self.fits = self.numerals.fits
+            if max(fits.mean() for fits in self.fits.values()) < 0.5:
+                self.dates = read_dates(self.texts)
+                self.fits = self.fits if self.dates is None else self.dates.fits
+
+    @property
+    def is_ambiguous(self) -> bool:
+        """Whether two readings that both fit give different values."""
+        if self.dates is not None:
+            return not np.array_equal(*self.dates.readings.values())
+        return any_match(self.texts, "[.,]")
+
+    def first(self, among: Array) -> tuple[str, int]:
+        """The first of some `texts`, and its row."""
+        code = int(np.flatnonzero(self._real)[among][0])
+        return self._distinct[code].as_py(), int(np.argmax(self._codes == code))
+
+    def spread(self, values: Any) -> "pd.Series[Any]":
+        """The whole column, from a pandas array with one value for each of `texts`."""
+        places = np.where(self._real, np.cumsum(self._real) - 1, -1)
+        return pd.Series(values.take(places[self._codes], allow_fill=True))
+
+    def as_labels(self, missing: Collection[str], changes: Mapping[str, str]) -> "pd.Series[Any]":
+        labels = self._distinct.to_numpy(zero_copy_only=False)
+        if changes:
+            labels = np.array([changes.get(label, label) for label in labels], dtype=object)
+        labels[_among(self._distinct, [*self.declared, *missing])] = None
+        return pd.Series(labels[self._codes], dtype=object)
+
+
+def _normalize(cells: pa.Array) -> pa.Array:
+    """Accents in one form, full-width letters and digits as plain ones, and plain spaces."""
+    encoded = pc.dictionary_encode(cells)
+    distinct = encoded.dictionary.to_pylist()
+    plain = [unicodedata.normalize("NFC", cell).translate(PLAIN_FORMS) for cell in distinct]
+    return pa.array(plain, pa.large_string()).take(encoded.indices)
+
+
+def _among(texts: pa.Array, chosen: Collection[str]) -> Array:
+    return np.array(pc.is_in(texts, pa.array(list(chosen), pa.large_string())), dtype=bool)

@@ -1,0 +1,128 @@
+import bz2
+import gzip
+import io
+import lzma
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from missingness import MissingnessError
+from missingness.sources.encoding import encode
+
+FRAME = pd.DataFrame(
+    {
+        "Größe": [1.5, None, 2.25] * 10,
+        "town": ["Zürich", "Genève", None] * 10,
+        "count": range(30),
+        "ok": [True, False, True] * 10,
+        "day": pd.date_range("2024-01-25", periods=30),
+    }
+)
+CSV = FRAME.to_csv(index=False)
+
+
+def workbook(**sheets):
+    held = io.BytesIO()
+    with pd.ExcelWriter(held, engine="openpyxl") as writer:
+        for name, frame in sheets.items():
+            frame.to_excel(writer, sheet_name=name, index=False, startrow=2, startcol=1)
+            writer.sheets[name]["A1"] = "A title"
+    return held.getvalue()
+
+
+def archive(*names):
+    held = io.BytesIO()
+    with zipfile.ZipFile(held, "w") as files:
+        for name in names:
+            files.writestr(name, CSV)
+    return held.getvalue()
+
+
+def as_json(**options):
+    return FRAME.to_json(orient="records", date_format="iso", **options)
+
+
+SAVED = {
+    **{name: lambda name=name: CSV.encode(name) for name in ("utf-8-sig", "utf-16", "cp1252")},
+    **{each.__name__: lambda each=each: each.compress(CSV.encode()) for each in (gzip, bz2, lzma)},
+    "zip": lambda: archive("table.csv"),
+    "Parquet": FRAME.to_parquet,
+    "Parquet with an index": FRAME.set_index("day").to_parquet,
+    "Excel": lambda: workbook(notes=FRAME.head(1), data=FRAME),
+    "JSON Lines": lambda: as_json(lines=True),
+    "JSON array": lambda: as_json(indent=2),
+}
+
+
+@pytest.mark.parametrize("saved", SAVED)
+def test_every_format_gives_the_engines_the_same_table(read, saved):
+    frame = read(SAVED[saved]()).frame
+    assert set(frame) == set(FRAME)
+    for name in FRAME:
+        got, wanted = encode(name, frame[name]), encode(name, FRAME[name])
+        assert got.kind == wanted.kind
+        assert np.array_equal(got.codes, wanted.codes)
+        assert np.array_equal(got.levels, wanted.levels)
+
+
+@pytest.mark.parametrize(
+    ("town", "encoding"),
+    [("Москва", "cp1251"), ("Москва", "utf-8"), ("Łódź", "utf-8"), ("Côte", "cp1252")],
+)
+def test_letters_survive(read, town, encoding):
+    assert (
+        read(
+            CSV.replace("Größe", "x").replace("Zürich", town).replace("è", "e").encode(encoding)
+        ).frame.town[0]
+        == town
+    )
+
+
+def test_the_encoding_can_be_stated(read):
+    assert read("town,n\nŁódź,1\n".encode("cp1250"), encoding="cp1250").frame.town[0] == "Łódź"
+    with pytest.raises(MissingnessError, match="--encoding utf-9"):
+        read(CSV, encoding="utf-9")
+
+
+def test_the_sheet_is_named_and_can_be_chosen(read):
+    book = workbook(old=FRAME.head(3), new=FRAME)
+    assert "'new'" in read(book).notes[0] and "'old'" in read(book).notes[0]
+    assert len(read(book, sheet="old").frame) == 3
+    with pytest.raises(MissingnessError, match="Did you mean 'new'"):
+        read(book, sheet="New")
+
+
+def test_merged_cells_and_uncalculated_formulas_make_no_unseen_holes(read, values):
+    held = io.BytesIO()
+    frame = pd.DataFrame({"shop": list("aab"), "till": [1, 2, 1], "sum": [5, "=1+1", 7]})
+    frame.set_index(["shop", "till"]).to_excel(held, engine="openpyxl")
+    loaded = read(held.getvalue())
+    assert values(loaded)["shop"] == ["a", "a", "b"]
+    assert "formulas" in loaded.notes[0]
+
+
+def test_json_records_may_lack_keys_and_hold_documents(read, values):
+    loaded = read('{"a": 1, "tags": ["x"]}\n\n{"a": "?"}\n{"tags": {"k": 1}, "a": 2.5}\n')
+    assert values(loaded) == {"a": [1, None, 2.5], "tags": [["x"], None, {"k": 1}]}
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (lambda: gzip.compress(CSV.encode())[:-20], "cut short"),
+        (lambda: FRAME.to_parquet()[:-20], "not a whole Parquet file"),
+        (lambda: workbook(data=FRAME)[:-200], "damaged"),
+        (lambda: archive("a.csv", "b.csv"), "archive of 2 files"),
+        (lambda: '{"a": 1}\n{"a": \n', "Line 3 is not JSON"),
+        (lambda: '[{"a": 1},\n{"a": 2},', "not closed"),
+        (lambda: '{"data": [{"a": 1}]}', "one JSON document"),
+        (lambda: "<!DOCTYPE html>\n<p>Sign in</p>\n", "HTML"),
+        (lambda: np.random.default_rng(0).bytes(4000), "not a CSV"),
+        (lambda: bytes(4000), "not a CSV"),
+    ],
+)
+def test_a_file_that_cannot_be_read_is_named(read, content, message):
+    with pytest.raises(MissingnessError, match=message):
+        read(content())
