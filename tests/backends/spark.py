@@ -6,6 +6,7 @@ import os
 import shutil
 import sys
 import tempfile
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -16,7 +17,7 @@ import pytest
 def _folder():
     folder = tempfile.mkdtemp(prefix="missingness-spark-")
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    return folder
+    return Path(folder)
 
 
 @pytest.fixture(scope="session")
@@ -34,7 +35,7 @@ def spark():
         "spark.ui.showConsoleProgress": "false",
         "spark.sql.shuffle.partitions": "2",
         "spark.sql.session.timeZone": "UTC",
-        "spark.sql.warehouse.dir": os.sep.join([_folder(), "warehouse"]),
+        "spark.sql.warehouse.dir": str(_folder() / "warehouse"),
         # Short jobs never repay the optimising compiler.
         "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
     }
@@ -45,7 +46,7 @@ def to_spark(spark, table):
     """A pandas frame or an Arrow table in Spark. From Arrow, NaN and null stay apart."""
     if not isinstance(table, pa.Table):
         table = pa.Table.from_pandas(table, preserve_index=False)
-    path = os.sep.join([tempfile.mkdtemp(dir=_folder()), "table.parquet"])
+    path = str(Path(tempfile.mkdtemp(dir=_folder())) / "table.parquet")
     plain = table.rename_columns([f"c{place}" for place in range(table.num_columns)])
     pq.write_table(plain, path, coerce_timestamps="us", store_schema=False)
     return spark.read.parquet(path).toDF(*table.column_names)

@@ -1,0 +1,135 @@
+"""Below `max_rows`, where a table lives changes nothing."""
+
+import datetime
+from contextlib import contextmanager
+from decimal import Decimal
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+
+import missingness
+from tests.backends.spark import spark, to_spark  # noqa: F401
+from tests.backends.sql import postgres, sqlite  # noqa: F401
+
+ROWS = 400
+
+
+def odd_types(rng, fault):
+    """Every awkward type. The fault makes holes that depend on a decimal, a date and a zone."""
+    cents, days, hours = (rng.integers(0, most, ROWS) for most in (100_000, 700, 5_000))
+    flag = rng.random(ROWS) < 0.5
+    lost = rng.random((5, ROWS)) < 0.08
+    if fault:
+        lost[:3] |= np.array([cents > 75_000, days < 150, hours > 3_800])
+    start = datetime.datetime(2024, 1, 1, tzinfo=datetime.UTC)
+    ratio = rng.normal(size=ROWS)
+    ratio[lost[0] & flag] = np.nan
+    label = np.where(lost[2] & flag, " ", rng.choice(["a", "b", "c"], ROWS))
+    return pa.table(
+        {
+            "decimal": pa.array([Decimal(int(each)) / 100 for each in cents], pa.decimal128(10, 2)),
+            "date": [start.date() + datetime.timedelta(days=int(each)) for each in days],
+            "zoned": pa.array(
+                [start + datetime.timedelta(hours=int(each)) for each in hours],
+                pa.timestamp("us", "America/New_York"),
+            ),
+            "naive": pa.array(rng.integers(0, 10**9, ROWS) * 10**6, pa.timestamp("us")),
+            "nan and null": pa.array(ratio, mask=lost[0] & ~flag),
+            "boolean": pa.array(rng.random(ROWS) < 0.3, mask=lost[1]),
+            "blank and null": pa.array(label, mask=lost[2] & ~flag),
+            "whole": pa.array(rng.integers(0, 9, ROWS), mask=lost[3]),
+            "all null": pa.nulls(ROWS, pa.float64()),
+            "y": pa.array(rng.normal(size=ROWS) + 3 * fault * lost[3], mask=lost[4]),
+        }
+    )
+
+
+def odd_names(rng, fault):
+    """Names that SQL, Spark or polars would read as syntax, and declared missing values."""
+    store = rng.choice(["north", "south", "it's 100%"], ROWS)
+    lost = rng.random((2, ROWS)) < 0.1
+    lost[0] |= fault & (store == "it's 100%")
+    return pa.table(
+        {
+            "store name": store,
+            "a.b": np.where(lost[0], -999, rng.integers(0, 500, ROWS)),
+            'say "when"': np.where(lost[1], "N/A", rng.choice(["now", "later"], ROWS)),
+            **{name: rng.normal(size=ROWS) for name in ("50% off", "it's", "`tick`", "^.*$", "*")},
+            "y": np.where(rng.random(ROWS) < 0.2 + 0.7 * fault * lost[1], "yes", "no"),
+        }
+    )
+
+
+OPTIONS = {odd_types: {"on_untested": "warn"}, odd_names: {"missing_values": [-999, "N/A"]}}
+
+
+@cache
+def table_of(build, fault, seed=0):
+    return build(np.random.default_rng(seed), fault)
+
+
+def run_tests(build, data):
+    options = OPTIONS[build]
+    reading = {"missing_values": options.get("missing_values")}
+    accepted = missingness.Baseline.fit(table_of(build, False, seed=1).to_pandas(), **reading)
+    return (
+        missingness.mi_mcar(data, **options),
+        missingness.mi_us(data, "y", **options),
+        missingness.drift(data, accepted, **options),
+    )
+
+
+@cache
+def on_pandas(build, fault):
+    return run_tests(build, table_of(build, fault).to_pandas())
+
+
+@contextmanager
+def stored_in(source, table, request):
+    if source in ("sqlite", "postgres"):
+        with request.getfixturevalue(source).source(table) as opened:
+            yield opened
+    elif source == "spark":
+        yield to_spark(request.getfixturevalue("spark"), table)
+    elif source == "ibis":
+        pytest.importorskip("duckdb", reason="DuckDB is not installed")
+        yield pytest.importorskip("ibis", reason="ibis is not installed").memtable(table)
+    else:
+        yield {
+            "pandas with Arrow types": lambda: table.to_pandas(types_mapper=pd.ArrowDtype),
+            "polars": lambda: pl.from_arrow(table),
+            "lazy polars": lambda: pl.from_arrow(table).lazy(),
+            "arrow": lambda: table,
+        }[source]()
+
+
+@pytest.mark.filterwarnings("ignore::missingness.MissingnessWarning")
+@pytest.mark.parametrize(("build", "fault"), [(odd_types, 1), (odd_types, 0), (odd_names, 1)])
+@pytest.mark.parametrize(
+    "source",
+    [
+        "pandas with Arrow types",
+        "polars",
+        "lazy polars",
+        "arrow",
+        "ibis",
+        "sqlite",
+        pytest.param("postgres", marks=pytest.mark.postgres),
+        pytest.param("spark", marks=pytest.mark.spark),
+    ],
+)
+def test_every_source_agrees_with_pandas(source, build, fault, request):
+    table = table_of(build, bool(fault))
+    with stored_in(source, table.take(np.arange(ROWS)[::-1]), request) as data:
+        results = run_tests(build, data)
+    for result, expected in zip(results, on_pandas(build, bool(fault)), strict=True):
+        assert result.passed == expected.passed == (not fault)
+        assert result.p_value == pytest.approx(expected.p_value, rel=1e-6, abs=0)
+        assert [each.p_value for each in result.findings] == pytest.approx(
+            [each.p_value for each in expected.findings], rel=1e-6, abs=0
+        )
+        assert str(result) == str(expected)
