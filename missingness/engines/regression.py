@@ -1,18 +1,23 @@
 """Linear and logistic fits that decide for themselves which blocks of features matter."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
+from scipy import sparse
+from scipy.linalg import cho_factor, lapack
 from scipy.special import expit, logit
 
 from missingness.table import Array
 
 BLOCK = 1 << 13
-MOST_STEPS = 12
-PENALTY_ROUNDS = 3
-WEAKEST_PENALTY = 0.01
-NEGLIGIBLE = 0.02
+MOST_STEPS = 15
+MOST_HALVINGS = 12
+PENALTY_ROUNDS = 2
+FIRST_PENALTY = 4.0
+PENALTY_RANGE = (0.01, 1e12)
+NEGLIGIBLE_USAGE = 0.02
+SETTLED_NATS = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,17 +30,6 @@ class Design:
     features: Array
     blocks: Array
     factor: Array | None = None
-
-
-@dataclass(frozen=True, eq=False)
-class Fit:
-    """`usage` is the degrees of freedom that each block took; `leverage` is per row."""
-
-    linear: Array
-    mean: Array
-    usage: Array
-    factor_usage: float
-    leverage: Array | None = None
 
 
 def gram(features: Array, weights: Array | None = None) -> Array:
@@ -55,144 +49,200 @@ class _Equations:
     def __init__(self, features: Array, factor: Array | None, weights: Array) -> None:
         self.features, self.factor, self.weights = features, factor, weights
         self.gram = gram(features, weights)
-        self.level_mass = np.zeros(0)
-        self.level_sums = np.zeros((len(features), 0))
-        if factor is not None:
-            self.level_mass = np.bincount(factor, weights)
-            self.level_sums = np.array([np.bincount(factor, line * weights) for line in features])
+        self.level_mass = np.zeros(0) if factor is None else np.bincount(factor, weights)
+        self.level_sums = np.zeros((len(features), len(self.level_mass)))
+        for start in range(0, 0 if factor is None else len(factor), BLOCK):
+            assert factor is not None
+            span = slice(start, start + BLOCK)
+            entries = weights[span].astype(np.float32)
+            shape = len(self.level_mass), len(entries)
+            member = sparse.csc_array((entries, factor[span], np.arange(shape[1] + 1)), shape)
+            self.level_sums += (member @ features[:, span].T).T
 
     def penalise(self, penalties: Array, level_penalty: float) -> None:
         self.level_scale = 1 / (self.level_mass + level_penalty)
-        reduced = self.gram - (self.level_sums * self.level_scale) @ self.level_sums.T
+        shared = self.level_sums * np.sqrt(self.level_scale)
+        reduced = self.gram - shared @ shared.T
         # The floor covers the rounding of single precision where features are collinear.
-        reduced[np.diag_indices_from(reduced)] += penalties + 1e-5 * np.diag(self.gram) + 1e-9
-        self.inverse = cho_solve(
-            cho_factor(reduced, check_finite=False), np.eye(len(reduced)), check_finite=False
-        )
+        reduced[np.diag_indices_from(reduced)] += penalties + 2e-5 * np.diag(self.gram) + 1e-9
+        lower = cho_factor(reduced, lower=True, check_finite=False)[0]
+        self.root = np.tril(lapack.dtrtri(lower, lower=True)[0])
+
+    @property
+    def variances(self) -> Array:
+        return np.asarray(np.einsum("ij,ij->j", self.root, self.root))
 
     def moments(self, weighted: Array) -> tuple[Array, Array]:
         by_level = np.zeros(0) if self.factor is None else np.bincount(self.factor, weighted)
         return (self.features @ weighted.astype(np.float32)).astype(float), by_level
 
     def solve(self, by_feature: Array, by_level: Array) -> tuple[Array, Array]:
-        slopes = self.inverse @ (by_feature - self.level_sums @ (self.level_scale * by_level))
+        reduced = by_feature - self.level_sums @ (self.level_scale * by_level)
+        slopes = self.root.T @ (self.root @ reduced)
         return slopes, self.level_scale * (by_level - slopes @ self.level_sums)
 
-    def predict(self, slopes: Array, effects: Array) -> Array:
-        linear = (slopes.astype(np.float32) @ self.features).astype(float)
-        return linear if self.factor is None else linear + effects[self.factor]
-
     def leverage(self) -> Array:
-        inverse = self.inverse.astype(np.float32)
+        root = self.root.astype(np.float32)
         means = (self.level_sums * self.level_scale).astype(np.float32)
         spread = np.empty(len(self.weights))
         for start in range(0, len(spread), BLOCK):
             span = slice(start, start + BLOCK)
             block = self.features[:, span]
-            block = block if self.factor is None else block - means[:, self.factor[span]]
-            spread[span] = np.einsum("ij,ij->j", inverse @ block, block)
+            block = root @ (block if self.factor is None else block - means[:, self.factor[span]])
+            spread[span] = np.einsum("ij,ij->j", block, block)
         if self.factor is not None:
             spread += self.level_scale[self.factor]
         return np.asarray(np.clip(spread * self.weights, 0, 1))
 
 
-def fit(design: Design, values: Array, weights: Array, leverage: bool = False) -> Fit:
+def _predict(features: Array, factor: Array | None, slopes: Array, effects: Array) -> Array:
+    linear = (slopes.astype(np.float32) @ features).astype(float)
+    return np.asarray(linear if factor is None else linear + effects[factor])
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """`usage` is the degrees of freedom that each block took, and `factor_usage` the factor's."""
+
+    linear: Array
+    mean: Array
+    usage: Array
+    factor_usage: float
+    slopes: Array
+    effects: Array
+    penalties: Array
+    level_penalty: float
+    equations: _Equations = field(repr=False)
+
+    @cached_property
+    def leverage(self) -> Array:
+        return self.equations.leverage()
+
+
+def fit(design: Design, values: Array, weights: Array, start: Fit | None = None) -> Fit:
     """Logistic for booleans, else linear. Each block's penalty maximises the evidence (MacKay).
 
     Blocks that take no degrees of freedom drop out on the way, so wide designs stay quick.
+    `start` is a fit of the same values on the first blocks of this design.
     """
-    binary = values.dtype == bool
-    average = (
-        float(np.clip(np.average(values, weights=weights), 1e-6, 1 - 1e-6))
-        if binary
-        else float(np.average(values, weights=weights))
-    )
-    noise = (
-        1.0 if binary else max(float(np.average((values - average) ** 2, weights=weights)), 1e-12)
-    )
-    start_noise = noise
-    count = int(design.blocks.max()) + 1
-    features, blocks = design.features, design.blocks
-    penalties, level_penalty = np.full(count, 4.0), 4.0
-    penalties[0] = 1e-6
-    slopes = np.zeros(len(features))
-    slopes[0] = logit(average) if binary else average
-    effects = np.zeros(0 if design.factor is None else int(design.factor.max()) + 1)
-    linear = np.full(len(values), slopes[0])
-
-    def loss(linear: Array, slopes: Array, effects: Array) -> float:
-        misfit = np.logaddexp(0, linear) - values * linear if binary else (values - linear) ** 2 / 2
-        return float(
-            weights @ misfit
-            + (penalties[blocks] @ slopes**2 + level_penalty * effects @ effects) / 2
-        )
-
-    equations = None
+    search = _Search(design, values, weights, start)
     for _ in range(MOST_STEPS):
-        mean = expit(linear) if binary else linear
-        if binary or equations is None:
-            equations = _Equations(
-                features, design.factor, weights * (mean * (1 - mean) + 1e-7) if binary else weights
-            )
-        moments = equations.moments(equations.weights * linear + weights * (values - mean))
-        for round_ in range(PENALTY_ROUNDS + 1):
-            equations.penalise(penalties[blocks], level_penalty)
-            new_slopes, new_effects = equations.solve(*moments)
-            usage = np.bincount(
-                blocks, np.clip(1 - penalties[blocks] * np.diag(equations.inverse), 0, 1), count
-            )
-            level_usage = float(equations.level_mass @ equations.level_scale)
-            if round_ < PENALTY_ROUNDS:
-                sizes = np.bincount(blocks, new_slopes**2, count)
-                penalties[1:] = np.clip(
-                    (noise * usage + 1e-9) / (sizes + 1e-18), WEAKEST_PENALTY, 1e12
-                )[1:]
-                level_penalty = float(
-                    np.clip(
-                        noise * level_usage / (new_effects @ new_effects + 1e-18),
-                        WEAKEST_PENALTY,
-                        1e12,
-                    )
-                )
-        new_linear = equations.predict(new_slopes, new_effects)
-        before = loss(linear, slopes, effects)
-        for _ in range(12):
-            if (gain := before - loss(new_linear, new_slopes, new_effects)) > -1e-6 * abs(before):
-                break
-            new_linear, new_slopes, new_effects = (
-                (new_linear + linear) / 2,
-                (new_slopes + slopes) / 2,
-                (new_effects + effects) / 2,
-            )
-        linear, slopes, effects = new_linear, new_slopes, new_effects
-        if not binary:
-            spare = max(weights.sum() - usage.sum() - level_usage, 1.0)
-            noise = max(float(weights @ (values - linear) ** 2) / spare, 1e-6 * start_noise)
-        if gain < 0.25 * noise:
+        search.drop_unused()
+        if search.step() < SETTLED_NATS * search.noise:
             break
-        live = usage[blocks] > NEGLIGIBLE
-        live[0] = True
-        if live.mean() < 0.8:
-            features, blocks, slopes, equations = features[live], blocks[live], slopes[live], None
-            linear = slopes.astype(np.float32) @ features + (
-                0.0 if design.factor is None else effects[design.factor]
-            )
-            linear = linear.astype(float)
-    mean = expit(linear) if binary else linear
-    if not leverage:
-        return Fit(linear, mean, usage, level_usage)
-    if equations is None:
-        equations = _Equations(
-            features, design.factor, weights * (mean * (1 - mean) + 1e-7) if binary else weights
-        )
-        equations.penalise(penalties[blocks], level_penalty)
-    return Fit(linear, mean, usage, level_usage, equations.leverage())
+    assert search.equations is not None
+    slopes = np.zeros(len(design.features))
+    slopes[search.live] = search.slopes
+    return Fit(
+        linear=search.linear,
+        mean=search.mean,
+        usage=search.usage,
+        factor_usage=search.level_usage,
+        slopes=slopes,
+        effects=search.effects,
+        penalties=search.penalties,
+        level_penalty=search.level_penalty,
+        equations=search.equations,
+    )
 
 
-def project_out(features: Array, factor: Array | None, values: Array, weights: Array) -> Array:
-    """What is left of `values` after an unshrunk weighted regression."""
+class _Search:
+    """Newton's steps on the coefficients, with the penalties renewed at each."""
+
+    def __init__(self, design: Design, values: Array, weights: Array, start: Fit | None) -> None:
+        self.values, self.weights, self.binary = values, weights, values.dtype == bool
+        self.features, self.blocks, self.factor = design.features, design.blocks, design.factor
+        self.live = np.arange(len(self.blocks))
+        self.equations: _Equations | None = None
+        count = int(self.blocks.max()) + 1
+        self.usage, self.level_usage = np.ones(count), 0.0
+        self.penalties, self.level_penalty = np.full(count, FIRST_PENALTY), FIRST_PENALTY
+        self.penalties[0] = 1e-6
+        self.slopes = np.zeros(len(self.blocks))
+        self.effects = np.zeros(0 if self.factor is None else int(self.factor.max()) + 1)
+        average = float(np.average(values, weights=weights))
+        self.slopes[0] = logit(np.clip(average, 1e-6, 1 - 1e-6)) if self.binary else average
+        self.linear = np.full(len(values), self.slopes[0])
+        self.least_noise = 1e-6 * float(np.var(values)) + 1e-12
+        if start is not None:
+            self.usage[: len(start.usage)] = start.usage
+            self.penalties[: len(start.usage)] = start.penalties
+            self.slopes[: len(start.slopes)] = start.slopes
+            self.linear, self.effects = start.linear, start.effects
+            self.level_penalty = start.level_penalty
+        self.noise = self._noise(0.0)
+
+    @property
+    def mean(self) -> Array:
+        return np.asarray(expit(self.linear)) if self.binary else self.linear
+
+    def drop_unused(self) -> None:
+        live = (self.usage[self.blocks] > NEGLIGIBLE_USAGE) | (self.blocks == 0)
+        if self.binary and live.mean() < 0.85:
+            self.live, self.blocks = self.live[live], self.blocks[live]
+            self.features, self.slopes = self.features[live], self.slopes[live]
+            self.linear = _predict(self.features, self.factor, self.slopes, self.effects)
+
+    def step(self) -> float:
+        """Move once, and return the fall in the penalised loss."""
+        mean = self.mean
+        if self.binary or self.equations is None:
+            curvature = mean * (1 - mean) + 1e-7 if self.binary else 1.0
+            self.equations = _Equations(self.features, self.factor, self.weights * curvature)
+        working = self.equations.weights * self.linear + self.weights * (self.values - mean)
+        moments = self.equations.moments(working)
+        slopes, effects = self._solve(self.equations, moments)
+        for _ in range(PENALTY_ROUNDS):
+            sizes = np.bincount(self.blocks, slopes**2, len(self.usage))
+            self.penalties[1:] = self._penalty(self.usage, sizes)[1:]
+            self.level_penalty = float(self._penalty(self.level_usage, effects @ effects))
+            slopes, effects = self._solve(self.equations, moments)
+        linear = _predict(self.features, self.factor, slopes, effects)
+        before = self._loss(self.linear, self.slopes, self.effects)
+        for _ in range(MOST_HALVINGS):
+            if (fall := before - self._loss(linear, slopes, effects)) > -1e-6 * abs(before):
+                break
+            linear, slopes = (linear + self.linear) / 2, (slopes + self.slopes) / 2
+            effects = (effects + self.effects) / 2
+        self.linear, self.slopes, self.effects = linear, slopes, effects
+        self.noise = self._noise(self.usage.sum() + self.level_usage)
+        return fall
+
+    def _solve(self, equations: _Equations, moments: tuple[Array, Array]) -> tuple[Array, Array]:
+        penalties = self.penalties[self.blocks]
+        equations.penalise(penalties, self.level_penalty)
+        taken = np.clip(1 - penalties * equations.variances, 0, 1)
+        self.usage = np.bincount(self.blocks, taken, len(self.usage))
+        self.level_usage = float(equations.level_mass @ equations.level_scale)
+        return equations.solve(*moments)
+
+    def _penalty(self, usage: Array | float, size: Array | float) -> Array:
+        return np.asarray(np.clip((self.noise * usage + 1e-9) / (size + 1e-18), *PENALTY_RANGE))
+
+    def _noise(self, usage: float) -> float:
+        if self.binary:
+            return 1.0
+        squares = float(self.weights @ (self.values - self.linear) ** 2)
+        return max(squares / max(float(self.weights.sum()) - usage, 1.0), self.least_noise)
+
+    def _loss(self, linear: Array, slopes: Array, effects: Array) -> float:
+        misfit = log_loss(self.values, linear) if self.binary else (self.values - linear) ** 2 / 2
+        size = self.penalties[self.blocks] @ slopes**2 + self.level_penalty * effects @ effects
+        return float(self.weights @ misfit + size / 2)
+
+
+def log_loss(values: Array, linear: Array) -> Array:
+    return np.asarray(np.log1p(np.exp(-np.abs(linear))) + np.maximum(linear, 0) - values * linear)
+
+
+def project_out(
+    features: Array, factor: Array | None, weights: Array, *lines: Array
+) -> list[Array]:
+    """What is left of each of `lines` after an unshrunk weighted regression."""
     equations = _Equations(features, factor, weights)
     equations.penalise(np.full(len(features), 1e-4), 1e-4)
-    return np.asarray(
-        values - equations.predict(*equations.solve(*equations.moments(weights * values)))
-    )
+    solutions = (equations.solve(*equations.moments(weights * line)) for line in lines)
+    return [
+        line - _predict(features, factor, *each)
+        for line, each in zip(lines, solutions, strict=True)
+    ]

@@ -74,7 +74,7 @@ class Confirmer:
         rows = _rows(event)
         missing, values = event.missing[rows], response.values[rows]
         learner = shared.without(event.left_out, rows, self._weights(missing, rows))
-        holes, target = learner.fit([missing, values], leverage=True)
+        holes, target = learner.fit([missing, values])
         return self._score(event, response, False, learner, [holes, target], values)
 
     def _thorough(
@@ -109,12 +109,11 @@ class Confirmer:
         values: Array,
     ) -> Score:
         holes, weights, rows = fits[0], learner.weights, learner.rows
-        assert holes.leverage is not None
         residuals = event.missing[rows] - holes.mean
         second, third, fourth = bernoulli_cumulants(holes.mean)
         # Weighted so, the errors of the fitted chances cancel to first order.
-        left = regression.project_out(
-            *learner.used(fits), values - fits[-1].mean, weights * (second + 1e-6)
+        left, holes_left = regression.project_out(
+            *learner.used(fits), weights * (second + 1e-6), values - fits[-1].mean, residuals
         )
         squares = left**2
         # Fitted chances are nearer to 0 and 1 than true ones, where a row has much say in its own.
@@ -129,7 +128,7 @@ class Confirmer:
             )
             variance, k3, k4 = variance * ratio, k3 * ratio**1.5, k4 * ratio**2
         variance += 1e-6 * float(np.var(values)) + TINY
-        contrast = max(float(weights @ residuals**2), TINY)
+        contrast = max(float(weights @ (residuals * holes_left)), TINY)
         return Score(
             event=event,
             response=response,

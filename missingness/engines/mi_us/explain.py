@@ -207,9 +207,7 @@ def _information(table: Table, score: Score, responses: Sequence[Response]) -> f
         design = regression.Design(np.array(lines, dtype=np.float32), np.arange(len(lines)))
         fit = regression.fit(design, missing, score.weights)
         linear = fit.linear + np.log(per_hole / per_value)
-        losses = (np.logaddexp(0, linear) - missing * linear) * np.where(
-            missing, per_hole, per_value
-        )
+        losses = regression.log_loss(missing, linear) * np.where(missing, per_hole, per_value)
         return float(
             losses.sum() + fit.usage.sum() / 2 * min(per_hole, per_value) / score.weights.mean()
         )

@@ -35,7 +35,7 @@ def shape_design(learner: Learner, responses: Sequence[Response]) -> None:
     """Grow the shared design by what the target needs; what it does not need cannot confound."""
     values = [each.values for each in responses]
     learner.start(values, most=MOST_FEATURES)
-    learner.add_codes(values)
+    learner.choose_factor(values)
     leading = values[:RESPONSES_THAT_SHAPE]
     residuals = list(_LeastSquares(learner).residuals(np.array(leading, dtype=np.float32))[0])
     learner.add_curves(leading, residuals)
