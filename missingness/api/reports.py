@@ -10,6 +10,8 @@ from missingness.api.both_tests import run_tests
 from missingness.api.gates import announce
 from missingness.api.summaries import SummaryOptions, patterns
 from missingness.atomic import write_text
+from missingness.errors import MissingnessError
+from missingness.impact_result import ImpactResult
 from missingness.report.page import Content, render
 from missingness.settings import McarOptions, Name
 
@@ -19,7 +21,7 @@ def write_report(
     path: str | os.PathLike[str],
     target: Name | None = None,
     *,
-    impact: Any = None,
+    impact: ImpactResult | None = None,
     title: str | None = None,
     **options: Unpack[McarOptions],
 ) -> None:
@@ -48,7 +50,11 @@ def figures(
     return content.figures()
 
 
-def gather(data: Any, options: Mapping[str, Any], impact: Any = None) -> Content:
+def gather(data: Any, options: Mapping[str, Any], impact: ImpactResult | None = None) -> Content:
+    if impact is not None and not isinstance(impact, ImpactResult):
+        raise MissingnessError(
+            f"impact must be what missingness.impact returns, not {type(impact).__name__}."
+        )
     results = run_tests(data, options)
-    shared = {name: options.get(name) for name in SummaryOptions.__annotations__}
-    return Content(patterns(data, **shared), results, impact)  # type: ignore[arg-type]
+    shared: dict[str, Any] = {name: options.get(name) for name in SummaryOptions.__annotations__}
+    return Content(patterns(data, **shared), results, impact)

@@ -12,13 +12,16 @@ from typing import Annotated, Any
 
 import typer
 
+import missingness
 from missingness.api.both_tests import run_tests
 from missingness.atomic import write_text
 from missingness.cli import terminal
-from missingness.cli.flags import GATE, METHOD, READING, TABLE, with_flags
+from missingness.cli.flags import GATE, IMPACT, METHOD, READING, TABLE, only, with_flags
 from missingness.cli.loading import Input, load
 from missingness.cli.wording import in_flags
 from missingness.errors import MissingnessError, MissingnessWarning
+from missingness.impact_result import ImpactResult
+from missingness.results import Result
 
 FAILED, COULD_NOT_RUN = 1, 2
 
@@ -88,19 +91,47 @@ def report(
     """Write an HTML report with plots. Exits with 0 once it is written, whatever the verdict."""
     _check_output(output, file)
     table = _load(file, {**flags, "target": target})
-    with terminal.working("Testing and drawing"):
-        # Imported here, since matplotlib would slow every other command's start.
-        from missingness.api.reports import gather
-        from missingness.report.page import render
-
-        content = gather(table.file.frame, table.options)
-        title = title or f"Missing values in {table.name}"
-        write_text(output, render(content, title, (table.file.tally, *table.file.notes), in_flags))
-    for result in content.results.values():
+    for result in _write_report(table, table.options, output, title).values():
         terminal.say(result.summary)
         terminal.say_notes(result.warnings)
     _account_for(table)
     terminal.say(f"Wrote {output}.")
+
+
+@app.command()
+@with_flags(only(TABLE, "missing_values", "random_state"), IMPACT, READING)
+def impact(
+    file: File,
+    target: Annotated[str, typer.Option(metavar="COLUMN", help="The column to be explained.")],
+    predictors: Annotated[
+        list[str], typer.Option(metavar="A,B", help="The columns to explain it.")
+    ],
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="PATH", help="Also write a report with the result."),
+    ] = None,
+    as_json: AsJson = False,
+    **flags: Any,
+) -> None:
+    """Say whether a regression depends on the missing values. Needs the bayes extra."""
+    if output is not None:
+        _check_output(output, file)
+    with terminal.working("Reading"):
+        table = load(
+            file, {**flags, "target": target, "predictors": predictors}, only_model=not output
+        )
+    result = missingness.impact(table.file.frame, **table.options)
+    if as_json:
+        terminal.say_json(result.to_dict())
+    else:
+        terminal.show_impact(result)
+    _account_for(table, aside=as_json)
+    if output is not None:
+        shared = {
+            name: table.options.get(name) for name in ("target", "missing_values", "random_state")
+        }
+        _write_report(table, shared, output, impact=result)
+        terminal.say_notes([f"Wrote {output}."], aside=as_json)
 
 
 def main() -> None:
@@ -127,6 +158,24 @@ def main() -> None:
 def _load(file: str, flags: Mapping[str, Any]) -> Input:
     with terminal.working("Reading"):
         return load(file, flags)
+
+
+def _write_report(
+    table: Input,
+    options: Mapping[str, Any],
+    output: Path,
+    title: str | None = None,
+    impact: ImpactResult | None = None,
+) -> Mapping[str, Result]:
+    with terminal.working("Testing and drawing"):
+        # Imported here, since matplotlib would slow every other command's start.
+        from missingness.api.reports import gather
+        from missingness.report.page import render
+
+        content = gather(table.file.frame, options, impact)
+        title = title or f"Missing values in {table.name}"
+        write_text(output, render(content, title, (table.file.tally, *table.file.notes), in_flags))
+    return content.results
 
 
 def _check_output(output: Path, file: str) -> None:

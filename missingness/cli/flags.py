@@ -55,6 +55,17 @@ METHOD = _group(
     n_resamples=(int, "N", "The most masks to draw and refit."),
     n_jobs=(int, "N", "Workers for the refits, or -1 for all cores."),
 )
+IMPACT = _group(
+    "Models",
+    interval=(float, "P", "The probability within each interval (0.9)."),
+    assume=(str, "mar|mcar", "Model an incomplete predictor on the others (mar), or alone."),
+    sweep=(Many, "A,B", "Columns whose holes may follow their own values, or '' for none."),
+    odds=(Many, "X,Y", "The odds ratios of a hole to try, per standard deviation (0.25,0.5,2,4)."),
+    coefficient_prior=(float, "SD", "The prior spread of a standardised coefficient (1)."),
+    sigma_prior=(float, "SCALE", "The prior scale of a residual standard deviation (1)."),
+    draws=(int, "N", "The draws in each of two chains (1,000)."),
+    max_rows=(str, "N|all", "Sample larger tables (5,000)."),
+)
 READING = _group(
     "Reading the file (found by itself, unless in doubt)",
     separator=(str, "CHAR", "The character between fields, or tab."),

@@ -3,6 +3,7 @@
 import csv
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
@@ -29,8 +30,12 @@ def load(
     flags: Mapping[str, Any],
     stored: Settings | None = None,
     stored_names: Sequence[str] = (),
+    only_model: bool = False,
 ) -> Input:
-    """Read the file. A baseline brings the settings and column names with which it was made."""
+    """Read the file. A baseline brings the settings and column names with which it was made.
+
+    `only_model` leaves alone all columns but the target and the predictors.
+    """
     flags = {name: value for name, value in flags.items() if value not in (None, [], ())}
     for name, choices in CHOICES.items():
         if flags.get(name, choices[0]) not in choices:
@@ -51,6 +56,8 @@ def load(
     options = _options(flags, names)
     missing = names.for_each(options.get("missing_values", []))
     ignored = list(options.get("exclude", ()))
+    if only_model:
+        ignored = list(set(sheet.names) - {options["target"], *options["predictors"]})
     if stored is not None:
         missing = {name: [*missing[name], *stored.missing_values_of(name)] for name in missing}
         ignored += map(str, stored.exclude)
@@ -82,8 +89,10 @@ def _options(flags: Mapping[str, Any], names: "_Names") -> dict[str, Any]:
     for option, value in flags.items():
         if option in ("target", "group"):
             options[option] = names.find(option, value)
-        elif option in ("columns", "exclude", "predictors"):
+        elif option in ("columns", "exclude", "predictors", "sweep"):
             value = [names.find(option, name) for name in names.listed(value)]
+        elif option == "odds":
+            value = [_ratio(item) for each in value for item in _split(each)]
         elif option in ("given", "missing_values"):
             value = names.per_column(option, value)
         elif (
@@ -144,6 +153,13 @@ class _Names:
     def for_each(self, option: Any) -> dict[str, list[Any]]:
         by_column = isinstance(option, dict)
         return {name: option.get(name, []) if by_column else option for name in self._names}
+
+
+def _ratio(text: str) -> float:
+    try:
+        return float(Fraction(text))
+    except (ValueError, ZeroDivisionError) as error:
+        raise MissingnessError(f"--odds must list numbers, such as 1/2,2, not {text!r}.") from error
 
 
 def _split(argument: str) -> list[str]:

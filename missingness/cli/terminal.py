@@ -14,6 +14,7 @@ from rich.table import Table
 from rich.text import Text
 
 from missingness.cli.wording import in_flags
+from missingness.impact_result import ImpactResult
 from missingness.results import Result, format_p
 
 FINDINGS_SHOWN = 10
@@ -63,6 +64,24 @@ def show(result: Result) -> None:
         console.print("", table, "")
     say_notes(result.notes)
     say(f"{result.advice}\n" if result.advice else "")
+
+
+def show_impact(result: ImpactResult) -> None:
+    say(result.summary)
+    fits = {"Complete cases": result.complete_cases, "Joint model": result.joint}
+    cells = {
+        name: [
+            f"{each.mean:.2f} ({each.lower:.2f} to {each.upper:.2f})" for each in fit.standardised
+        ]
+        for name, fit in fits.items()
+        if fit is not None
+    }
+    terms = [_printable(each.term) for each in result.joint.standardised]
+    say(f"\nStandardised coefficients, with {result.settings.interval * 100:g}% intervals:")
+    for term, *row in [("Term", *cells), *zip(terms, *cells.values(), strict=True)]:
+        say(term.ljust(max(map(len, terms))) + "".join(cell.rjust(26) for cell in row))
+    say("")
+    say_notes(result.notes)
 
 
 @contextmanager

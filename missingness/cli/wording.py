@@ -8,13 +8,15 @@ import shlex
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from missingness.impact_settings import ImpactOptions
 from missingness.settings import OPTIONS
 
 _STRING = r"""(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
 _INSIDE = rf"""(?:{_STRING}|[^'"{{}}\[\]])"""
 _LIST = rf"\[{_INSIDE}*\]"
 _VALUE = rf"{_STRING}|{_LIST}|\{{(?:{_LIST}|{_INSIDE})*\}}|\d+(?:\.\d+)?(?:e-\d+)?|\.\.\."
-KEYWORD = re.compile(rf"\b({'|'.join({*OPTIONS['mi_mcar'], 'target'})})=({_VALUE})")
+_OPTIONS = "|".join([*OPTIONS["mi_mcar"], "target", *ImpactOptions.__annotations__])
+KEYWORD = re.compile(rf"(?<![-\w])({_OPTIONS})=({_VALUE})")
 
 
 def in_flags(text: str) -> str:

@@ -19,8 +19,8 @@ INK, GREY, PALE = "#1c2530", "#5b6673", "#dfe4ea"
 WIDTH = 4.8
 ROW = 0.25
 FONT = 9.5
-LABEL_WIDTH = 24
-LINE_WIDTH = 58
+LABEL_WIDTH = 26
+LINE_WIDTH = 56
 
 
 def canvas(height: float) -> tuple[Figure, Axes]:
@@ -32,8 +32,8 @@ def canvas(height: float) -> tuple[Figure, Axes]:
     return figure, axes
 
 
-def label_rows(axes: Axes, labels: Sequence[object], width: int = LABEL_WIDTH) -> None:
-    axes.set_yticks(range(len(labels)), shorten_all(labels, width), parse_math=False)
+def label_rows(axes: Axes, labels: Sequence[str]) -> None:
+    axes.set_yticks(range(len(labels)), labels, parse_math=False)
     axes.set_ylim(len(labels) - 0.5, -0.5)
 
 
@@ -62,7 +62,7 @@ def shorten(label: object, width: int = LABEL_WIDTH) -> str:
 def wrap(text: str) -> str:
     """A title on two lines at most."""
     text = shorten(text, 2 * LINE_WIDTH - LABEL_WIDTH)
-    return "\n".join(textwrap.wrap(text, (LINE_WIDTH - 4) * len(text) // text_width(text)))
+    return "\n".join(textwrap.wrap(text, LINE_WIDTH * len(text) // text_width(text)))
 
 
 def shorten_all(labels: Iterable[object], width: int = LABEL_WIDTH) -> list[str]:
@@ -95,7 +95,8 @@ def to_svg(figure: Figure) -> str:
     opening, rest = document[document.index("<svg") :].split(">", 1)
     opening = re.sub(r' (xmlns[:\w]*|width|height)="[^"]*"', "", opening)
     # The ids of groups would repeat from one plot to the next.
-    return opening + ">" + re.sub(r'<g id="[^"]*"', "<g", rest)
+    rest = re.sub(r'<g id="[^"]*"', "<g", rest)
+    return f'{opening} style="--inches: {figure.get_figwidth():g}">{rest}'
 
 
 def _start(text: str, width: int) -> str:

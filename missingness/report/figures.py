@@ -1,5 +1,6 @@
 """The plots, drawn from results alone."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping
 
@@ -13,6 +14,7 @@ from missingness.report.canvas import (
     FONT,
     GREY,
     INK,
+    LABEL_WIDTH,
     LINE_WIDTH,
     PALE,
     ROW,
@@ -21,6 +23,7 @@ from missingness.report.canvas import (
     label_axis,
     label_right,
     label_rows,
+    shorten,
     shorten_all,
     text_width,
     wrap,
@@ -55,7 +58,9 @@ def draw_breakdown(breakdown: Breakdown, colour: str = BLUE) -> Figure:
     """A share as a bar from zero, or a mean as a dot, each with its interval."""
     bars = breakdown.bars
     title = wrap(f"By {breakdown.by}")
-    figure, axes = canvas(0.85 + 0.16 * title.count("\n") + (ROW + 0.04) * len(bars))
+    labels = [_range_label(bar.label) for bar in bars]
+    row = ROW + (0.15 if any("\n" in label for label in labels) else 0.04)
+    figure, axes = canvas(0.85 + 0.16 * title.count("\n") + row * len(bars))
     places, values = range(len(bars)), [bar.value for bar in bars]
     if breakdown.is_share:
         axes.barh(places, values, height=0.66, color=colour, alpha=0.55, linewidth=0)
@@ -71,7 +76,7 @@ def draw_breakdown(breakdown: Breakdown, colour: str = BLUE) -> Figure:
     )
     axes.xaxis.set_major_locator(MaxNLocator(4 if breakdown.is_share else 3, steps=[1, 2, 5, 10]))
     axes.grid(axis="x", color=PALE)
-    label_rows(axes, [bar.label for bar in bars])
+    label_rows(axes, labels)
     label_right(axes, [f"{text} (n = {bar.rows:,})" for text, bar in zip(texts, bars, strict=True)])
     figure.suptitle(
         title,
@@ -95,7 +100,7 @@ def draw_shares(summary: Patterns) -> Figure:
     axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
     axes.xaxis.set_major_formatter(_percent)
     axes.grid(axis="x", color=PALE)
-    label_rows(axes, names)
+    label_rows(axes, shorten_all(names))
     label_right(axes, [f"{format_share(by_name[n])} ({summary.n_missing[n]:,})" for n in names])
     label_axis(axes, "Share of rows missing")
     return figure
@@ -104,16 +109,22 @@ def draw_shares(summary: Patterns) -> Figure:
 def draw_patterns(summary: Patterns) -> Figure:
     """A column of squares for each pattern, filled where it has a hole."""
     names, shown = worst_columns(summary), summary.patterns[:MOST_PATTERNS]
+    labels = shorten_all(names)
+    grid = [[name in pattern.missing for name in names] for pattern in shown]
+    if sum(map(bool, summary.n_missing.values())) > len(names):
+        labels.append("(any other column)")
+        for holes, pattern in zip(grid, shown, strict=True):
+            holes.append(len(pattern.missing) > sum(holes))
     counts = [f"{pattern.count:,}" for pattern in shown]
-    room = LINE_WIDTH - max(map(text_width, shorten_all(names)))
+    room = LINE_WIDTH - max(map(text_width, labels))
     upright = len("".join(counts[:2])) / 2 * len(shown) > room * 0.9
-    figure, axes = canvas((0.95 if upright else 0.7) + ROW * len(names))
-    for place, pattern in enumerate(shown):
-        colours = [BLUE if name in pattern.missing else PALE for name in names]
-        axes.barh(range(len(names)), 0.9, height=0.84, left=place - 0.45, color=colours)
+    figure, axes = canvas((0.95 if upright else 0.7) + ROW * len(labels))
+    for place, holes in enumerate(grid):
+        colours = [BLUE if hole else PALE for hole in holes]
+        axes.barh(range(len(labels)), 0.9, height=0.84, left=place - 0.45, color=colours)
     axes.set_xticks(range(len(shown)), counts, rotation=90 * upright, fontsize=FONT - 1, color=GREY)
     axes.set_xlim(-0.5, max(len(shown), 5) - 0.5)
-    label_rows(axes, names)
+    label_rows(axes, labels)
     label_axis(axes, "Rows with each pattern (dark: missing)")
     return figure
 
@@ -140,7 +151,7 @@ def draw_map(links: Mapping[tuple[Name, Name], float]) -> Figure:
     axes.tick_params(length=0)
     axes.set_xticks(range(len(causes)), labels, rotation=90 * upright, parse_math=False)
     axes.set_xlim(-0.5, max(len(causes), 4) - 0.5)
-    label_rows(axes, rows)
+    label_rows(axes, shorten_all(rows))
     label_axis(axes, "Holes in (left) depend on (top)")
     return figure
 
@@ -165,6 +176,17 @@ def map_axes(links: Mapping[tuple[Name, Name], float]) -> tuple[list[Name], list
     causes = [cause for cause, _ in commonest]
     rows = dict.fromkeys(column for column, cause in links if cause in causes)
     return list(rows)[:MOST_ROWS], causes
+
+
+def _range_label(label: str) -> str:
+    """A long range, of timestamps say, takes two lines: a cut would hide its ends."""
+    label = label.removeprefix("from ")
+    lines = (
+        [label]
+        if text_width(label) <= LABEL_WIDTH
+        else re.split(" (?=to |or |and )", label, maxsplit=1)
+    )
+    return "\n".join(shorten(line) for line in lines)
 
 
 def _numbers(values: list[float]) -> list[str]:

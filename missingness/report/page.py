@@ -4,15 +4,16 @@ import json
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import jinja2
 import matplotlib.style
 from markupsafe import Markup, escape
 from matplotlib.figure import Figure
 
+from missingness.impact_result import ImpactResult
 from missingness.report import figures as plots
 from missingness.report.canvas import to_svg
+from missingness.report.impact_figures import forest_plot, sensitivity_plot
 from missingness.results import TITLES, Result, format_p
 from missingness.summary_results import Patterns, format_share
 from missingness.verdict import join_names
@@ -26,10 +27,15 @@ class Content:
 
     summary: Patterns
     results: Mapping[str, Result]
-    impact: Any = None
+    impact: ImpactResult | None = None
 
     def figures(self) -> dict[str, Figure]:
-        return plots.draw_all(self.summary, self.results)
+        figures = plots.draw_all(self.summary, self.results)
+        if self.impact is not None:
+            figures["impact_forest"] = forest_plot(self.impact)
+            if self.impact.sweeps:
+                figures["impact_sensitivity"] = sensitivity_plot(self.impact)
+        return figures
 
 
 def render(
