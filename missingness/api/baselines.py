@@ -1,0 +1,168 @@
+"""Baselines, and the test of a batch against one."""
+
+import json
+import os
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Unpack
+
+from missingness.api import baseline_file
+from missingness.api.gates import announce
+from missingness.atomic import write_text
+from missingness.engines.drift.fitting import learn
+from missingness.engines.drift.judging import judge_drift
+from missingness.engines.drift.mechanism import Mechanism
+from missingness.engines.drift.wording import write_model
+from missingness.errors import MissingnessError, MissingnessWarning
+from missingness.results import Result
+from missingness.settings import GateOptions, ReadOptions, Settings, parse_settings
+from missingness.sources.reading import open_source, read_table
+from missingness.table import Table
+from missingness.verdict import FEWEST_ROWS, join_names
+
+SMALLEST_SAMPLE_OF_A_BATCH = 10_000
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """How holes arise in accepted data. Make one with `fit` or `load`, and pass it to `drift`."""
+
+    mechanism: Mechanism
+    options: Mapping[str, Any] = field(hash=False)
+
+    @classmethod
+    def fit(cls, data: Any, **options: Unpack[ReadOptions]) -> "Baseline":
+        """Learn from one accepted table, or from a list of them and how much they differ.
+
+        `columns`, `exclude`, `missing_values` and `group` are as in `mi_mcar`, and are stored for
+        `drift` to use. A list of batches shares `max_rows`.
+        """
+        for option, value in options.items():
+            if value is not None and option in set(GateOptions.__annotations__) - set(
+                ReadOptions.__annotations__
+            ):
+                raise MissingnessError(f"{option} does not apply to a baseline. Pass it to drift.")
+        settings = parse_settings("drift", options)
+        tables, settings = _read_batches(
+            data if isinstance(data, list | tuple) else [data], settings
+        )
+        for message in dict.fromkeys(each.warnings[0] for each in tables if each.warnings):
+            warnings.warn(message, MissingnessWarning, stacklevel=2)
+            break
+        plain = settings.to_dict()
+        stored = {name: plain[name] for name in baseline_file.STORED_OPTIONS}
+        return cls(learn(tables), {k: v for k, v in stored.items() if v not in (None, [], {})})
+
+    @classmethod
+    def from_dict(cls, stored: Mapping[str, Any]) -> "Baseline":
+        return cls(*baseline_file.from_plain(stored, "The stored value"))
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Baseline":
+        name = os.fspath(path)
+        try:
+            content = Path(path).read_bytes()
+        except OSError as error:
+            raise MissingnessError(
+                f"Cannot read the baseline {name}: {error.strerror}. "
+                "Make one with missingness.Baseline.fit(data).save(path)."
+            ) from error
+        try:
+            plain = json.loads(content)
+        except (ValueError, RecursionError) as error:
+            raise MissingnessError(
+                f"{name} is damaged or is not a baseline: it is not JSON ({error}). "
+                "Restore it, or fit and save a new one."
+            ) from error
+        return cls(*baseline_file.from_plain(plain, name))
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `save` writes, as strict JSON."""
+        return baseline_file.to_plain(self.mechanism, self.options)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the baseline as JSON. If that fails, an earlier file stays whole."""
+        write_text(path, baseline_file.to_text(self.to_dict()) + "\n")
+
+    def __repr__(self) -> str:
+        learnt = self.mechanism
+        batches = f" in {learnt.batches} batches" if learnt.batches > 1 else ""
+        return f"<Baseline of {learnt.rows:,} rows{batches} and {len(learnt.models):,} columns>"
+
+    def __str__(self) -> str:
+        lines = [f"{repr(self)[1:-1]}."]
+        for model in self.mechanism.models:
+            if model.holes:
+                lines.append(f"  {write_model(model, self.mechanism.rows)}")
+        return "\n".join(lines if len(lines) > 1 else [*lines, "  No values are missing."])
+
+
+def drift(
+    data: Any, baseline: Baseline | str | os.PathLike[str], **options: Unpack[GateOptions]
+) -> Result:
+    """Test whether the holes in `data` arise as they did in `baseline`, or in the one at that path.
+
+    It takes the options of `mi_mcar`, except `given` and `method`. `columns`, `exclude`,
+    `missing_values` and `group` are the baseline's own, unless others are passed.
+    """
+    chosen = {option: value for option, value in options.items() if value is not None}
+    own = parse_settings("drift", options)
+    if isinstance(baseline, str | os.PathLike):
+        baseline = Baseline.load(baseline)
+    if not isinstance(baseline, Baseline):
+        raise MissingnessError(
+            f"baseline must be a Baseline or the path of one, not {type(baseline).__name__}. "
+            "Make one with missingness.Baseline.fit(data)."
+        )
+    inherited = parse_settings("drift", baseline.options)
+    wanted = replace(
+        own, **{name: getattr(inherited, name) for name in baseline.options if name not in chosen}
+    )
+    source = open_source(data)
+    present = {str(name) for name in source.names()}
+    # A name that the baseline knows is no slip of the pen: its absence is a finding.
+    known = {str(model.column) for model in baseline.mechanism.models}
+    known |= {str(name) for name in (*inherited.exclude, inherited.group) if name is not None}
+    if isinstance(inherited.missing_values, Mapping):
+        known |= set(map(str, inherited.missing_values))
+    table, _ = read_table(source, _without(wanted, known - present))
+    return announce(judge_drift(table, baseline.mechanism, wanted))
+
+
+def _without(settings: Settings, absent: set[str]) -> Settings:
+    """The settings for reading a table that lacks some columns."""
+    values = settings.missing_values
+    return replace(
+        settings,
+        columns=tuple(name for name in settings.columns or () if str(name) not in absent) or None,
+        exclude=tuple(name for name in settings.exclude if str(name) not in absent),
+        group=None if str(settings.group) in absent else settings.group,
+        missing_values={name: each for name, each in values.items() if str(name) not in absent}
+        if isinstance(values, Mapping)
+        else values,
+    )
+
+
+def _read_batches(batches: Sequence[Any], settings: Settings) -> tuple[list[Table], Settings]:
+    if not batches:
+        raise MissingnessError("The list of batches is empty. Pass at least one table.")
+    if isinstance(most := settings.max_rows, int):
+        each = max(most // len(batches), min(most, SMALLEST_SAMPLE_OF_A_BATCH))
+        settings = replace(settings, max_rows=each)
+    read = [read_table(batch, settings) for batch in batches]
+    tables = [table for table, _ in read]
+    first = {str(column.name) for column in tables[0].columns}
+    for number, table in enumerate(tables, start=1):
+        which = f"Batch {number}" if len(tables) > 1 else "The table"
+        if table.rows < FEWEST_ROWS:
+            raise MissingnessError(
+                f"{which} has {table.rows} rows, and a baseline needs {FEWEST_ROWS}."
+            )
+        if odd := first ^ {str(column.name) for column in table.columns}:
+            raise MissingnessError(
+                f"Batches 1 and {number} differ in their columns: only one has "
+                f"{join_names(sorted(odd))}. Pass batches that have the same columns."
+            )
+    return tables, read[0][1]

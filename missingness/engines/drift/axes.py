@@ -1,0 +1,112 @@
+"""Finding the cell of each row on a stored axis, whatever type the column has today."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from missingness.engines.drift.mechanism import Axis, Reading
+from missingness.engines.views import clock_part
+from missingness.table import Array, Column, Kind
+
+MOVED_SHARE = 0.25
+
+
+def numbers_of(column: Column, reads: Reading) -> Array:
+    """Each level as a number, or NaN where it cannot be read as one."""
+    levels = column.levels
+    if column.kind is Kind.OPAQUE or (column.kind is Kind.TIME) != (reads != "value"):
+        return np.full(len(levels), np.nan)
+    if reads in ("hour", "weekday"):
+        return clock_part(levels, reads).astype(float)
+    if levels.dtype.kind in "mM":
+        return np.asarray(levels.view(np.int64) / 1e6)
+    if column.kind is Kind.CATEGORY:
+        levels = np.array([_as_number(label) for label in levels])
+    return np.asarray(np.clip(levels.astype(float), -1e300, 1e300))
+
+
+def labels_of(column: Column, reads: Reading) -> list[str]:
+    """Each level as text. The code 7 is "7" whether it came as text, an integer or a float."""
+    if column.kind is Kind.CATEGORY or (column.levels.dtype.kind in "iu" and reads == "value"):
+        return [str(level) for level in column.levels.tolist()]
+    return [f"{number:.16g}" for number in numbers_of(column, reads).tolist()]
+
+
+def _as_number(label: str) -> float:
+    try:
+        return float(label)
+    except ValueError:
+        return np.nan
+
+
+@dataclass(frozen=True, eq=False)
+class Placed:
+    """The `cells` of some rows. A row's effect is a blend of those in `corners`, by `parts`."""
+
+    cells: Array
+    corners: Array
+    parts: Array
+    width: int
+
+    def effect(self, effects: Sequence[float] | Array) -> Array:
+        return np.asarray((np.asarray(effects)[self.corners] * self.parts).sum(axis=0))
+
+    def design(self) -> sparse.csr_matrix:
+        count, rows = self.corners.shape
+        starts = np.arange(0, count * rows + 1, count)
+        entries = self.parts.T.ravel(), self.corners.T.ravel(), starts
+        return sparse.csr_matrix(entries, shape=(rows, self.width))
+
+
+def in_cells(cells: Array, width: int) -> Placed:
+    return Placed(cells, cells[None], np.ones((1, len(cells))), width)
+
+
+def place(axes: Sequence[Axis], columns: Sequence[Column], rows: Array | slice) -> Placed:
+    """Place `rows` on one axis, or on two crossed."""
+    first, *others = (place_one(axis, each, rows) for axis, each in zip(axes, columns, strict=True))
+    for other in others:
+        shape = -1, len(first.cells)
+        first = Placed(
+            first.cells * other.width + other.cells,
+            (first.corners[:, None] * other.width + other.corners).reshape(shape),
+            (first.parts[:, None] * other.parts).reshape(shape),
+            first.width * other.width,
+        )
+    return first
+
+
+def place_one(axis: Axis, column: Column, rows: Array | slice) -> Placed:
+    codes = column.codes[rows]
+
+    def by_row(of_level: Array, of_hole: int = axis.size + 1) -> Array:
+        return np.asarray(np.append(of_level, of_hole)[codes])
+
+    if axis.form == "presence":
+        return in_cells(np.where(codes < 0, 2, 0), axis.width)
+    if not axis.is_ordered:
+        known = {label: cell for cell, label in enumerate(axis.labels)}
+        cells = [known.get(label, axis.size) for label in labels_of(column, axis.reads)]
+        return in_cells(by_row(np.array(cells, dtype=np.intp)), axis.width)
+    numbers, points = numbers_of(column, axis.reads), np.array(axis.points)
+    other = np.isnan(numbers) | _moved_on(axis, column, numbers)
+    if axis.form == "steps":
+        steps = np.searchsorted(points, numbers, side="right")
+        return in_cells(by_row(np.where(other, axis.size, steps)), axis.width)
+    at = by_row(np.where(other, axis.size, np.interp(numbers, points, np.arange(axis.size))))
+    below = at.astype(np.intp)
+    part = at - below
+    corners = np.array([below, below + (part > 0)])
+    return Placed(below + (part >= 0.5), corners, np.array([1 - part, part]), axis.width)
+
+
+def _moved_on(axis: Axis, column: Column, numbers: Array) -> Array:
+    """Levels past the baseline's span in a column that advances, as times and counters do.
+
+    A few values past the span of any other column are just its tails.
+    """
+    beyond = (numbers < axis.span[0]) | (numbers > axis.span[1])
+    advances = axis.reads == "time" or column.counts[beyond].sum() > MOVED_SHARE * column.filled
+    return np.asarray(beyond & advances)

@@ -1,0 +1,227 @@
+"""Testing one column of a batch against its model: its rate, its known causes, and new ones.
+
+The baseline's rows are gone, but each new row is told how many like it there were. A row then
+counts for n0 / (n0 + n1), as in the Cochran-Mantel-Haenszel test, so that the baseline's own
+sampling error is allowed for wherever the batch's rows happen to lie.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy.special import expit, logit
+
+from missingness.engines.drift.expectation import Expectation
+from missingness.engines.drift.logistic import matching_shifts
+from missingness.engines.drift.mechanism import Cause, Model, Variation
+from missingness.engines.drift.pooling import Sample
+from missingness.engines.drift.scanning import Lead, find_leads, holes_under
+from missingness.engines.drift.variation import Departure, discounts, rate_log_p
+from missingness.engines.holes import Holes, unit_weights
+from missingness.engines.shapes import Hit
+from missingness.engines.tails import LOG_2, TINY, chi_square_tail, two_by_two_tail
+from missingness.engines.views import View
+from missingness.settings import Name
+from missingness.table import Array
+
+RATE_SHARE = 0.3
+CAUSES_SHARE = 0.25
+SCATTER_SHARE = 0.4
+FEWEST_CELLS_TO_SCATTER = 4
+LARGEST_CELL_PART = 9.0
+# The model may lack a cause that chance hid in the baseline, so the search allows more error.
+SEARCH_CAUTION = 1.5
+TRIES = {"steps": 300, "chosen": 50, "curve": 2, "labels": 1, "presence": 1}
+
+
+@dataclass(frozen=True, eq=False)
+class Sign:
+    """Some evidence of a change, which has `share` of its column's alpha.
+
+    It is in the overall rate; or a `hit`; or in a `cause`, in some of its `cells` or all over.
+    """
+
+    log_p: float
+    share: float
+    along: Name | None = None
+    hit: Hit | None = None
+    cause: Cause | None = None
+    cells: Array | None = None
+
+    @property
+    def corrected(self) -> float:
+        return min(self.log_p - float(np.log(self.share)), 0.0)
+
+    @property
+    def is_overall(self) -> bool:
+        return self.hit is None and self.cause is None
+
+
+class Comparison:
+    def __init__(self, model: Model, sample: Sample, expected: Expectation, batches: int) -> None:
+        self.model, self.sample, self.batches = model, sample, batches
+        self.cells = {cause: cells[sample.rows] for cause, cells in expected.cells.items()}
+        self.chances = expit(expected.linear[sample.rows])
+        self.linear = expected.linear[sample.rows] + sample.tilt
+        self.repeats = np.ones(len(self.linear))
+        if sample.units is not None:
+            level = self._levelled(self.repeats)
+            self.repeats = 1 / unit_weights(sample.units, sample.missing, expit(level))
+        column = sample.column
+        now = _efficiency((column.keep_missing, column.keep_filled), self.chances)
+        before = np.minimum(_efficiency(model.worth, self.chances), 1 / self.repeats)
+        self.odds = expected.crowding[sample.rows] * now / before
+        self.weights = 1 / (self.repeats + self.odds)
+
+    def signs(self, views: Sequence[View], alpha: float) -> list[Sign]:
+        """The rate comes first. Without `views`, new causes are not looked for."""
+        whole = self._lines(self.linear).sum(axis=1, keepdims=True)
+        signs = [Sign(float(_two_sample_tail(whole)[0]), RATE_SHARE)]
+        if self.cells:
+            # Where batches differ in their rates, that is no sign against a cause.
+            lines = self._lines(self._levelled(self.weights) if self.batches > 1 else self.linear)
+            for cause in self.cells:
+                signs += self._cause_signs(cause, lines, len(views), alpha)
+        share = 1 - RATE_SHARE - CAUSES_SHARE * bool(self.cells)
+        leads: list[Lead] = find_leads(self.holes, views, alpha * share)
+        return signs + [
+            Sign(lead.hit.log_p, share * lead.share, lead.column, lead.hit) for lead in leads
+        ]
+
+    def departure(self, signs: Sequence[Sign]) -> Departure:
+        rows = self.weights.sum()
+        now, before = (self.weights @ each for each in (self.sample.missing, expit(self.linear)))
+        now, before = ((each + 0.5) / (rows + 1) for each in (now, before))
+        middle = (now + before) / 2
+        evidence: dict[Name | None, float] = {}
+        for sign in signs:
+            if not sign.is_overall:
+                evidence[sign.along] = max(evidence.get(sign.along, 0.0), -sign.log_p)
+        return Departure(
+            shift=float(logit(now) - logit(before)),
+            noise=float(1 / ((rows + 1) * middle * (1 - middle))),
+            information=float(rows * before * (1 - before)),
+            evidence=evidence,
+        )
+
+    def beyond(self, signs: Sequence[Sign], variation: Variation) -> list[Sign]:
+        """The signs, less what is usual between accepted batches."""
+        departure = self.departure(signs)
+        by_key = discounts(variation, self.batches, departure.information)
+
+        def discounted(sign: Sign) -> float:
+            if not sign.is_overall:
+                return sign.log_p / by_key.get(None if sign.along is None else str(sign.along), 1.0)
+            if not variation.rate:
+                return sign.log_p
+            return max(sign.log_p, rate_log_p(departure, variation, self.batches))
+
+        return [replace(sign, log_p=discounted(sign)) for sign in signs]
+
+    @cached_property
+    def holes(self) -> Holes:
+        """The holes under both batches' rates pooled: one alone may hold a chance to be zero."""
+        linear, missing = self.linear, self.sample.missing
+        for cells in self.cells.values():
+            known = self.odds * self.weights
+            pooled = known * missing + (1 - known) * expit(linear)
+            # The half hole keeps a cell that has none in either batch from claiming certainty.
+            rows, holes = (
+                np.bincount(cells, each / known) for each in (np.ones(len(cells)), pooled)
+            )
+            rate = np.average(pooled, weights=1 / known)
+            shares = (holes + min(rate, 0.5)) / (rows + min(rate, 0.5) + min(1 - rate, 0.5))
+            wanted = shares * np.bincount(cells)
+            linear = linear + matching_shifts(cells, linear, wanted, np.ones(len(cells)))[cells]
+        weights = 1 / (self.repeats + SEARCH_CAUTION * self.odds)
+        return holes_under(self.sample, linear, weights)
+
+    def _levelled(self, weights: Array) -> Array:
+        everyone = np.zeros(len(weights), dtype=np.intp)
+        holes = np.array([weights @ self.sample.missing])
+        return np.asarray(self.linear + matching_shifts(everyone, self.linear, holes, weights)[0])
+
+    def _lines(self, linear: Array) -> Array:
+        """What `_two_sample_tail` needs the sums of."""
+        chances, missing, weights = expit(linear), self.sample.missing, self.weights
+        lines = [
+            np.ones(len(linear)),
+            missing,
+            chances,
+            weights * self.repeats,
+            weights * self.odds,
+            chances * (1 - chances),
+            (missing - chances) ** 2,
+        ]
+        return np.asarray(np.array(lines) * weights)
+
+    def _cause_signs(self, cause: Cause, lines: Array, views: int, alpha: float) -> Iterator[Sign]:
+        sums = np.array([np.bincount(self.cells[cause], line, len(cause.rows)) for line in lines])
+        present = np.flatnonzero(sums[0] > 0)
+        share = CAUSES_SHARE / len(self.cells)
+        if cause.faint:
+            share /= np.prod([max(views, 1) * TRIES[axis.form] for axis in cause.axes])
+        along = cause.columns[0] if len(cause.columns) == 1 else None
+        if len(present) >= FEWEST_CELLS_TO_SCATTER:
+            yield Sign(_scatter_tail(sums[:, present]), share * SCATTER_SHARE, along, cause=cause)
+            share *= 1 - SCATTER_SHARE
+        starts, stops = present, present + 1
+        if len(cause.axes) == 1 and cause.axes[0].is_ordered:
+            ordered = present[present < cause.axes[0].size]
+            first, last = np.triu_indices(len(ordered), 1)
+            starts, stops = np.append(starts, ordered[first]), np.append(stops, ordered[last] + 1)
+        running = np.cumsum(np.pad(sums, ((0, 0), (1, 0))), axis=1)
+        ranges = np.maximum(running[:, stops] - running[:, starts], 0)
+        log_p = np.minimum(_two_sample_tail(ranges) + np.log(len(starts)), 0)
+        gaps = np.abs(ranges[1] - ranges[2]) / np.maximum(ranges[0], TINY)
+        gaps[log_p > np.log(alpha * share)] = 0
+        surest = log_p.argmin()
+        for best in dict.fromkeys([surest, gaps.argmax() if gaps.any() else surest]):
+            cells = np.arange(starts[best], stops[best])
+            yield Sign(float(log_p[best]), share, along, cause=cause, cells=cells)
+
+
+def _efficiency(worth: tuple[float, float], chances: Array) -> Array:
+    """What a row of the whole table counts for, where holes and values were kept at these rates."""
+    return 1 / ((1 - chances) / worth[0] + chances / worth[1])
+
+
+def _as_two_samples(sums: Array) -> tuple[Array, Array, Array, Array]:
+    """The rate and the effective rows, of the batch and then of the baseline."""
+    mass = np.maximum(sums[0], TINY)
+    now, before = np.clip(sums[1] / mass, 0, 1), np.clip(sums[2] / mass, 1e-12, 1 - 1e-12)
+    # Rows with unlike chances vary less than their average rate suggests.
+    variance = np.maximum(sums[5] / mass, sums[6] / mass - (now - before) ** 2)
+    part = np.clip(variance / np.maximum(now * (1 - now), before * (1 - before)), 1e-6, 1)
+    rows_now, rows_before = (mass**2 / np.maximum(sums[at], TINY**2) / part for at in (3, 4))
+    return now, rows_now, before, rows_before
+
+
+def _two_sample_tail(sums: Array) -> Array:
+    """Fisher's two-sided test of the batch's rate against the baseline's for such rows."""
+    now, rows_now, before, rows_before = _as_two_samples(sums)
+    holes, rows = now * rows_now + before * rows_before, rows_now + rows_before
+    telling = np.abs(now - before) * rows_now * rows_before / rows > 0.5
+    log_p = np.zeros(len(now))
+    log_p[telling] = LOG_2 + two_by_two_tail(
+        (now * rows_now)[telling], rows_now[telling], holes[telling], rows[telling]
+    )
+    return np.minimum(log_p, 0)
+
+
+def _scatter_tail(sums: Array) -> float:
+    """Many cells, each a little off. One odd cell is left to Fisher's test."""
+    now, rows_now, before, rows_before = _as_two_samples(sums)
+    rows = rows_now + rows_before
+    pooled = (now * rows_now + before * rows_before) / rows
+    variance = pooled * (1 - pooled)
+    usable = variance * rows > 0.5
+    squares = (now - before) ** 2 * rows_now * rows_before / rows / np.maximum(variance, TINY)
+    squares = np.minimum(squares, LARGEST_CELL_PART)[usable]
+    # A cell whose smaller side expects few holes has a heavier tail than the chi-square's.
+    events = (variance * np.minimum(rows_now, rows_before))[usable]
+    spread = np.minimum(1 + 0.5 / np.maximum(events, TINY), LARGEST_CELL_PART / 2)
+    if not len(squares):
+        return 0.0
+    return float(chi_square_tail(squares.sum() / spread.mean(), len(squares) / spread.mean()))

@@ -1,0 +1,102 @@
+"""One or more sampled tables as a single set of rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from missingness.engines.drift.axes import labels_of
+from missingness.engines.drift.cutting import reading_of
+from missingness.engines.views import View, all_views
+from missingness.settings import Name
+from missingness.table import Array, Column, Kind, Table
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """The `rows` on which one column's holes are studied.
+
+    Sampling moved each row's log odds of a hole by `tilt`. Each row `stands_for` rows of the table.
+    """
+
+    column: Column
+    rows: Array | slice
+    missing: Array
+    tilt: Array
+    stands_for: Array
+    units: Array | None
+    batches: Array
+
+
+class Pool:
+    """Tables with the same columns, end to end."""
+
+    def __init__(self, tables: Sequence[Table]) -> None:
+        self.tables = tables
+        self.rows = sum(table.rows for table in tables)
+        self.batches = np.repeat(np.arange(len(tables)), [len(table) for table in tables])
+        by_text = [{str(each.name): each for each in table.columns} for table in tables]
+        self._parts = {
+            each.name: [by[str(each.name)] for by in by_text] for each in tables[0].columns
+        }
+        self.columns = {name: _join(parts) for name, parts in self._parts.items()}
+
+    @cached_property
+    def views(self) -> list[View]:
+        views = all_views(list(self.columns.values()))
+        return sorted(views, key=lambda view: (str(view.column.name), reading_of(view)))
+
+    @cached_property
+    def uniform(self) -> Array:
+        """The rows that each row stands for in the uniform sample, or 0 outside it."""
+        return np.concatenate(
+            [table.uniform * table.rows / max(table.uniform.sum(), 1) for table in self.tables]
+        )
+
+    @cached_property
+    def units(self) -> Array | None:
+        """A unit that comes back in another batch is the same unit."""
+        groups = [table.group for table in self.tables if table.group is not None]
+        if not groups:
+            return None
+        return Table((), self.rows, group=_join(groups)).units
+
+    def sample(self, name: Name) -> Sample:
+        parts, column = self._parts[name], self.columns[name]
+        rows: Array | slice = slice(None)
+        if any(table.draws is not None for table in self.tables):
+            pairs = zip(self.tables, parts, strict=True)
+            rows = np.flatnonzero(np.concatenate([table.rows_for(part) for table, part in pairs]))
+        batches, missing = self.batches[rows], column.missing[rows]
+        keeps = np.array([[part.keep_filled, part.keep_missing] for part in parts])
+        return Sample(
+            column,
+            rows,
+            missing,
+            tilt=np.log(keeps[:, 1] / keeps[:, 0])[batches],
+            stands_for=1 / keeps[batches, missing.astype(np.intp)],
+            units=None if self.units is None else self.units[rows],
+            batches=batches,
+        )
+
+
+def _join(parts: Sequence[Column]) -> Column:
+    if len(parts) == 1:
+        return parts[0]
+    filled = [part for part in parts if part.filled] or [parts[0]]
+    kinds = {(part.kind, part.levels.dtype.kind == "m") for part in filled}
+    kind, levels = filled[0].kind, [part.levels for part in filled]
+    if any(part.kind is Kind.OPAQUE for part in filled):
+        kind, levels = Kind.OPAQUE, [np.zeros(len(each)) for each in levels]
+    elif len(kinds) > 1:
+        kind = Kind.CATEGORY
+        levels = [
+            np.array(labels_of(part, "time" if part.kind is Kind.TIME else "value"), dtype=object)
+            for part in filled
+        ]
+    joined, ranks = np.unique(np.concatenate(levels), return_inverse=True)
+    recodes = dict(zip(filled, np.split(ranks, np.cumsum([*map(len, levels)])[:-1]), strict=True))
+    codes = [np.append(recodes.get(part, []), -1).astype(np.int32)[part.codes] for part in parts]
+    holes = sum(part.holes for part in parts)
+    return Column(parts[0].name, kind, np.concatenate(codes), joined, holes, utc=filled[0].utc)

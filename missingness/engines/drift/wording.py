@@ -1,0 +1,77 @@
+"""The cells of a stored cause, in the batch's own words."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from missingness.engines.drift.axes import numbers_of
+from missingness.engines.drift.mechanism import Axis, Model
+from missingness.engines.phrases import WEEKDAYS, percents, write_values
+from missingness.table import Array, Column, Kind
+from missingness.verdict import join_names
+
+LISTED_VALUES = 3
+
+
+def write_cells(axes: Sequence[Axis], columns: Sequence[Column], cells: Array, rows: Array) -> str:
+    """The condition that neighbouring `cells` stand for. `rows` are those that lie in them."""
+    on_axes = np.unravel_index(cells, [axis.width for axis in axes])
+    return " and ".join(
+        f"{_subject(axis, column.utc)} is {_condition(axis, column, on_axis, rows)}"
+        for axis, column, on_axis in zip(axes, columns, on_axes, strict=True)
+    )
+
+
+def _subject(axis: Axis, utc: bool) -> str:
+    if axis.reads not in ("hour", "weekday"):
+        return str(axis.column)
+    return f"the {axis.reads} of {axis.column}{' (UTC)' if utc else ''}"
+
+
+def _condition(axis: Axis, column: Column, cells: Array, rows: Array) -> str:
+    if cells[0] > axis.size:
+        return "missing"
+    if axis.form == "presence":
+        return "filled"
+    levels, counts = np.unique(column.codes[rows], return_counts=True)
+    if cells[0] == axis.size:
+        if axis.is_ordered or column.kind is Kind.OPAQUE:
+            return "outside the baseline's range"
+        examples = _values(axis, column, levels[np.argsort(-counts, kind="stable")])
+        if len(examples) <= LISTED_VALUES:
+            return " or ".join(examples)
+        kind = "another value" if axis.form == "chosen" else "a new or rare value"
+        return f"{kind} (such as {join_names(examples[:LISTED_VALUES])})"
+    if not axis.is_ordered:
+        return _values(axis, column, levels[:1])[0]
+    numbers = numbers_of(column, axis.reads)[levels]
+    low, *higher = _values(axis, column, levels[[numbers.argmin(), numbers.argmax()]])
+    if not higher:
+        return low
+    if axis.reads == "hour":
+        return f"from {low} to {higher[0][:2]}:59"
+    less, more = ("earlier", "later") if axis.reads == "time" else ("less", "more")
+    if cells[0] == 0:
+        return f"{higher[0]} or {less}"
+    return f"{low} or {more}" if cells[-1] == axis.size - 1 else f"from {low} to {higher[0]}"
+
+
+def _values(axis: Axis, column: Column, levels: Array) -> list[str]:
+    """The first few distinct values of these levels."""
+    if axis.reads in ("hour", "weekday"):
+        parts = dict.fromkeys(numbers_of(column, axis.reads)[levels].astype(int).tolist())
+        return [WEEKDAYS[each] if axis.reads == "weekday" else f"{each:02d}:00" for each in parts]
+    distinct = [*dict.fromkeys(levels[: LISTED_VALUES + 1].tolist())]
+    return write_values(column, column.levels[distinct])
+
+
+def write_model(model: Model, rows: int) -> str:
+    """What a baseline accepts of one column."""
+    causes = dict.fromkeys(
+        f"the holes of {axis.column}" if axis.form == "presence" else _subject(axis, utc=False)
+        for cause in model.causes
+        if not cause.faint
+        for axis in cause.axes
+    )
+    depending = f", depending on {join_names(causes)}" if causes else ""
+    return f"{model.column} is missing in {percents(model.holes / rows)[0]} of rows{depending}."
