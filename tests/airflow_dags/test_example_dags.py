@@ -1,0 +1,163 @@
+"""The example DAGs in real Airflow: the one that AIRFLOW_BIN names, or the one on the PATH."""
+
+import json
+import os
+import shutil
+import sqlite3
+import subprocess
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+pytestmark = pytest.mark.airflow
+DAGS = Path(__file__).resolve().parents[2] / "examples" / "airflow"
+
+
+def loans(outcome):
+    rng, rows = np.random.default_rng(0), 800
+    frame = pd.DataFrame(
+        {
+            "Status": rng.choice(["good", "bad"], rows),
+            "Job": rng.choice(["fixed", "freelance"], rows),
+            "Income": rng.normal(100, 20, rows),
+            "Amount": np.where(rng.random(rows) < 0.1, np.nan, rng.normal(1000, 50, rows)),
+            "Price": rng.normal(1500, 50, rows),
+        }
+    )
+    half = rng.random(rows) < 0.5
+    if outcome == "warn":
+        frame.loc[half & (frame.Status == "bad"), "Income"] = np.nan
+    if outcome == "fail":
+        frame.loc[half & (frame.Job == "freelance"), "Amount"] = np.nan
+    # Only the check that merely warns needs the target.
+    return frame.drop(columns="Status") if outcome == "crash" else frame
+
+
+@dataclass
+class Run:
+    states: dict
+    xcom: str
+    log: str
+    loaded: bool
+
+    def check(self, let_through):
+        after = ("success", "success") if let_through else ("failed", "upstream_failed")
+        expected = dict(zip(("extract", "validate", "load"), ("success", *after), strict=True))
+        assert self.states == expected, self.log
+        assert self.loaded is let_through
+
+
+class Airflow:
+    def __init__(self, program, home):
+        self.program, self.home = program, home
+        # Settings from outside could point at a real installation's database.
+        self.environment = {
+            **{name: value for name, value in os.environ.items() if not name.startswith("AIRFLOW")},
+            "AIRFLOW_HOME": str(home),
+            "AIRFLOW__CORE__DAGS_FOLDER": str(DAGS),
+            "AIRFLOW__CORE__LOAD_EXAMPLES": "false",
+            "AIRFLOW__LOGGING__COLORED_CONSOLE_LOG": "false",
+        }
+
+    def call(self, *command):
+        return subprocess.run(
+            command,
+            env=self.environment,
+            cwd=self.home,
+            text=True,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            timeout=600,
+        )
+
+    def query(self, file, statement, *values):
+        with closing(sqlite3.connect(self.home / file)) as database:
+            return database.execute(statement, values).fetchall()
+
+    def run(self, dag, outcome=None):
+        conf = {}
+        if outcome:
+            conf["csv"] = str(self.home / "loans.csv")
+            loans(outcome).to_csv(conf["csv"], index=False)
+        self.query("loans/warehouse.db", "DROP TABLE IF EXISTS loans")
+        earlier = self.query("airflow.db", "SELECT run_id FROM dag_run")
+        arguments = ("--dagfile-path", DAGS / f"{dag}.py", "--conf", json.dumps(conf))
+        log = self.call(self.program, "dags", "test", dag, *arguments).stdout
+        new = set(self.query("airflow.db", "SELECT run_id FROM dag_run")) - set(earlier)
+        assert len(new) == 1, log
+        (run_id,) = new.pop()
+        states = "SELECT task_id, state FROM task_instance WHERE run_id = ?"
+        xcom = "SELECT value FROM xcom WHERE run_id = ? AND task_id = 'validate'"
+        tables = self.query("loans/warehouse.db", "SELECT name FROM sqlite_master")
+        return Run(
+            states=dict(self.query("airflow.db", states, run_id)),
+            xcom=json.dumps(
+                [json.loads(value) for (value,) in self.query("airflow.db", xcom, run_id)]
+            ),
+            log=log,
+            loaded=("loans",) in tables,
+        )
+
+
+@pytest.fixture(scope="module")
+def airflow(tmp_path_factory):
+    program = os.environ.get("AIRFLOW_BIN") or shutil.which("airflow")
+    if not program:
+        pytest.skip("Airflow is not installed; .ci/airflow installs it and runs these tests")
+    program = Path(program).resolve()
+    installation = Airflow(program, tmp_path_factory.mktemp("airflow"))
+    for command in (
+        (program, "db", "migrate"),
+        (program.with_name("python"), DAGS / "create_gx_project.py"),
+    ):
+        finished = installation.call(*command)
+        assert finished.returncode == 0, finished.stdout
+    return installation
+
+
+@pytest.mark.parametrize("dag", ["loans_gx", "loans_pandera"])
+@pytest.mark.parametrize(
+    ("outcome", "let_through", "words"),
+    [
+        ("pass", True, "MI-MCAR passed"),
+        ("warn", True, "MI-US failed"),
+        ("fail", False, "Amount is missing in"),
+        ("crash", False, "Unknown column in target"),
+    ],
+)
+def test_the_four_outcomes(airflow, dag, outcome, let_through, words):
+    run = airflow.run(dag, outcome)
+    run.check(let_through)
+    assert words in run.log
+    assert words in run.xcom
+    warned = "MissingnessWarning" in run.log or "SchemaWarning" in run.log
+    assert warned is (outcome == "warn"), run.log
+
+
+def test_a_dropped_expectation_fails_the_task(airflow):
+    suite = airflow.home / "loans" / "gx" / "expectations" / "loans.json"
+    whole = suite.read_text()
+    suite.write_text(whole.replace("no_unobserved_source", "a_novelty"))
+    try:
+        run = airflow.run("loans_gx", "pass")
+    finally:
+        suite.write_text(whole)
+    run.check(let_through=False)
+    assert "expect_missingness_to_have_a_novelty" in run.log
+
+
+def test_the_provider_runs_the_protected_suite(airflow):
+    run = airflow.run("loans_gx_provider", "pass")
+    run.check(let_through=True)
+    assert "MI-MCAR passed" in run.xcom
+
+
+def test_the_provider_fails_on_the_warning_of_the_sample_table(airflow):
+    run = airflow.run("loans_gx_provider")
+    run.check(let_through=False)
+    assert "MI-MCAR passed" in run.xcom
+    assert "MI-US failed" in run.xcom
