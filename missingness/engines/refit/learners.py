@@ -1,8 +1,5 @@
 """From the `learner` and `mask_learner` options to models."""
 
-import math
-from collections.abc import Sequence
-
 from sklearn.base import is_classifier
 
 from missingness.engines.refit.matrix import MOST_CLASSES, is_classes
@@ -12,12 +9,13 @@ from missingness.engines.refit.models.linear import Linear
 from missingness.engines.refit.models.stacked import Stacked
 from missingness.errors import MissingnessError, import_extra
 from missingness.settings import Estimator
-from missingness.table import Column, Kind, Table
+from missingness.table import Column, Kind
 
 Choice = str | Estimator | None
 
 
-def make_learner(choice: Choice, table: Table, tested: Sequence[Column]) -> Learner:
+def make_learner(choice: Choice, rows: int, side: int = 0, pixels: tuple[int, ...] = ()) -> Learner:
+    """The CNN needs the `side` of the image, and the `pixels` whose holes are tested."""
     if not isinstance(choice, str):
         return Estimators(choice, choice)
     if choice in ("linear", "logistic"):
@@ -25,13 +23,12 @@ def make_learner(choice: Choice, table: Table, tested: Sequence[Column]) -> Lear
     if choice == "stacked":
         return Stacked()
     if choice == "boosting":
-        return boosting(len(table))
+        return boosting(rows)
     import_extra("torch", "neural")
     from missingness.engines.refit.models import neural
 
     if choice == "cnn":
-        pixels = tuple(table.columns.index(column) for column in tested)
-        return neural.Convolutional(math.isqrt(len(table.columns)), pixels)
+        return neural.Convolutional(side, pixels)
     return neural.Made() if choice == "made" else neural.Mixture()
 
 

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import ndtri
 
+from missingness.engines.views import views_of
 from missingness.errors import MissingnessError
 from missingness.table import Array, Column, Kind
 
@@ -36,6 +37,17 @@ def as_matrix(columns: Sequence[Column], rows: int, ranked: bool) -> Matrix:
             values.append(_numbers(column, ranked))
             levels.append(0)
     return Matrix(np.column_stack(values), tuple(levels))
+
+
+def with_clocks(columns: Sequence[Column]) -> list[Column]:
+    """The columns, and the hour and weekday of each timestamp that spans such a cycle."""
+    clocks = []
+    for view in (view for each in columns if each.kind is Kind.TIME for view in views_of(each)):
+        if view.part:
+            codes = np.where(view.column.missing, -1, view.bins.astype(np.int32))
+            levels = np.arange(view.size)
+            clocks.append(replace(view.column, kind=Kind.CATEGORY, codes=codes, levels=levels))
+    return [*columns, *clocks]
 
 
 def as_image(columns: Sequence[Column]) -> Matrix:
@@ -104,7 +116,7 @@ def _numbers(column: Column, ranked: bool) -> Array:
 
 def _floats(column: Column) -> Array:
     """The levels as floats, with an infinity taken as the most extreme finite value."""
-    levels = (column.levels.view(np.int64) if column.kind is Kind.TIME else column.levels) * 1.0
-    levels = levels.astype(float)
+    is_time = column.levels.dtype.kind in "mM"
+    levels = (column.levels.view(np.int64) if is_time else column.levels).astype(float)
     finite = levels[np.isfinite(levels)]
     return np.asarray(np.clip(levels, finite[0], finite[-1]) if len(finite) else np.sign(levels))

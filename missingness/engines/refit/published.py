@@ -1,37 +1,66 @@
-"""method="paper": the recipe as published, with all masks in one experiment and every refit run."""
+"""method="paper": the published recipe, with all masks in one experiment and every refit run."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from missingness.engines.refit.experiment import Experiment, MaskExperiment, TargetExperiment
+from missingness.engines.refit.findings import Suspect, to_findings
 from missingness.engines.refit.imputers import impute
 from missingness.engines.refit.learners import make_learner, predicts_classes
 from missingness.engines.refit.matrix import as_image, as_matrix, as_outcome
-from missingness.engines.refit.models.learner import Rng, new_seed
+from missingness.engines.refit.models.learner import Rng, as_columns, is_number, new_seed
+from missingness.engines.refit.models.linear import residuals
 from missingness.engines.refit.resampling import p_value, resample
 from missingness.results import Resampling
 from missingness.settings import Settings
-from missingness.table import Column, Table
-from missingness.verdict import Evidence
+from missingness.table import Array, Column, Table
+from missingness.verdict import FEWEST_HOLES, Evidence
+
+TOO_RARE = 'its holes or values are too rare in a uniform sample; pass max_rows="all"'
+MOST_BLAMED = 10
 
 
 def run(table: Table, tested: Sequence[Column], settings: Settings, rng: Rng) -> Evidence:
     assert settings.n_resamples and settings.n_jobs
-    experiment = _experiment(table, tested, settings, rng)
+    sample = table.take(np.flatnonzero(table.uniform))
+    untested = {
+        column.name: TOO_RARE
+        for column in tested
+        if not FEWEST_HOLES <= sample[column.name].filled <= len(sample) - FEWEST_HOLES
+    }
+    tested = [column for column in tested if column.name not in untested]
+    if not tested:
+        return Evidence(untested=untested)
+    experiment = _experiment(sample, [sample[column.name] for column in tested], settings, rng)
     observed = experiment.information()
     null = resample(experiment.information, rng, settings.n_resamples, settings.n_jobs)
-    total, entropy = float(observed.sum()), float(experiment.entropy.sum())
+    total, entropy, totals = (
+        float(observed.sum()),
+        float(experiment.entropy.sum()),
+        null.sum(axis=1),
+    )
+    p = p_value(total, totals)
+    suspects = []
+    if p <= settings.alpha:
+        if isinstance(experiment, TargetExperiment):
+            blamed = _share_out(experiment, total - totals.mean())
+        else:
+            blamed = _standing_out(observed, null, settings.alpha)
+        suspects = [Suspect(tested[place], p, max(blamed[place], 0.0)) for place in blamed]
     return Evidence(
-        p_value(total, null.sum(axis=1)),
-        total,
-        resampling=Resampling(entropy, entropy - total, tuple(null.sum(axis=1).tolist())),
+        p_value=p,
+        mutual_information=max(total, 0.0),
+        findings=to_findings(table, suspects, settings),
+        untested=untested,
+        resampling=Resampling(entropy, entropy - total, tuple(totals.tolist())),
     )
 
 
 def _experiment(table: Table, tested: Sequence[Column], settings: Settings, rng: Rng) -> Experiment:
     masks = np.column_stack([column.missing for column in tested])
-    mask_learner = make_learner(settings.mask_learner, table, tested)
+    mask_learner = make_learner(settings.mask_learner, len(table))
     if settings.learner == "cnn":
         matrix = as_image(table.columns)
     else:
@@ -40,5 +69,36 @@ def _experiment(table: Table, tested: Sequence[Column], settings: Settings, rng:
     if table.target is None:
         return MaskExperiment(masks, completed, np.zeros(len(table)), mask_learner, new_seed(rng))
     y = as_outcome(table.target, predicts_classes(settings.learner, table.target), ranked=False)
-    learner = make_learner(settings.learner, table, tested)
+    pixels = tuple(table.columns.index(column) for column in tested)
+    learner = make_learner(settings.learner, len(table), math.isqrt(len(table.columns)), pixels)
     return TargetExperiment(masks, completed, y, learner, mask_learner, new_seed(rng))
+
+
+def _standing_out(observed: Array, null: Array, alpha: float) -> dict[int, float]:
+    """The information of each mask that is significant among all of them, or else of the first."""
+    every = np.vstack([observed, null])
+    excess = observed - null.mean(axis=0)
+    scores = (every - every.mean(axis=0)) / (every.std(axis=0) + 1e-12)
+    return {
+        place: float(excess[place])
+        for place, score in enumerate(scores[0])
+        if place == excess.argmax() or p_value(score, scores[1:].max(axis=1)) <= alpha
+    }
+
+
+def _share_out(experiment: TargetExperiment, information: float) -> dict[int, float]:
+    """Split the information of all masks by their partial correlations with the target."""
+    x = experiment.inputs[0]
+    holes, errors = (
+        residuals(x, as_columns(experiment.masks)),
+        residuals(x, as_columns(experiment.y)),
+    )
+    if is_number(experiment.y):
+        errors = np.hstack([errors, residuals(x, np.abs(errors))])
+    squares = (holes.T @ errors) ** 2 / ((holes**2).T @ errors**2 + 1e-12)
+    strength = np.maximum(np.sum(squares - 1, axis=1), 1e-12)
+    return {
+        int(place): float(information * strength[place] / strength.sum())
+        for place in np.argsort(-strength)[:MOST_BLAMED]
+        if strength[place] >= strength.max() / 4
+    }
