@@ -22,6 +22,7 @@ from missingness.cli.wording import in_flags
 from missingness.errors import MissingnessError, MissingnessWarning
 from missingness.impact_result import ImpactResult
 from missingness.results import Result
+from missingness.settings import OPTIONS
 
 FAILED, COULD_NOT_RUN = 1, 2
 
@@ -60,9 +61,13 @@ def check(
     **flags: Any,
 ) -> None:
     """Test a file. Exits with 0 on a pass, 1 on a failure and 2 when it cannot run."""
-    table = _load(file, {**flags, "target": target})
-    with terminal.working("Testing"):
-        results = run_tests(table.file.frame, table.options)
+    flags["target"] = target
+    if baseline is None:
+        table = _load(file, flags)
+        with terminal.working("Testing"):
+            results = run_tests(table.file.frame, table.options)
+    else:
+        table, results = _against_baseline(file, flags, baseline)
     if as_json:
         notes = (*table.file.notes, *([] if table.file.only_empty else [table.file.tally]))
         terminal.say_json(
@@ -99,6 +104,45 @@ def report(
 
 
 @app.command()
+@with_flags(TABLE, READING)
+def baseline(
+    files: Annotated[
+        list[str], typer.Argument(metavar="FILE...", help="One accepted batch, or several.")
+    ],
+    output: Output,
+    **flags: Any,
+) -> None:
+    """Store how the holes arise in accepted data, for check --baseline."""
+    for file in files:
+        _check_output(output, file)
+    first = _load(files[0], flags)
+    tables = [first, *(_load(file, flags, known=list(first.file.frame)) for file in files[1:])]
+    with terminal.working("Learning"), warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", MissingnessWarning)
+        accepted = missingness.Baseline.fit([each.file.frame for each in tables], **first.options)
+    accepted.save(output)
+    terminal.say(str(accepted))
+    terminal.say_notes(str(each.message) for each in caught)
+    for table in tables:
+        _account_for(table)
+    terminal.say(f"Wrote {output}.")
+
+
+@app.command()
+@with_flags(TABLE, GATE, READING)
+def suggest(file: File, as_json: AsJson = False, **flags: Any) -> None:
+    """Find the causes to accept, so that the check passes until something new goes wrong."""
+    table = _load(file, flags)
+    with terminal.working("Searching"):
+        suggestion = missingness.suggest(table.file.frame, **table.options)
+    if as_json:
+        terminal.say_json(suggestion.to_dict())
+    else:
+        terminal.show_suggestion(suggestion, file, {name: flags[name] for name in READING})
+    _account_for(table, aside=as_json)
+
+
+@app.command()
 @with_flags(only(TABLE, "missing_values", "random_state"), IMPACT, READING)
 def impact(
     file: File,
@@ -116,10 +160,8 @@ def impact(
     """Say whether a regression depends on the missing values. Needs the bayes extra."""
     if output is not None:
         _check_output(output, file)
-    with terminal.working("Reading"):
-        table = load(
-            file, {**flags, "target": target, "predictors": predictors}, only_model=not output
-        )
+    flags |= {"target": target, "predictors": predictors}
+    table = _load(file, flags, only_model=output is None)
     result = missingness.impact(table.file.frame, **table.options)
     if as_json:
         terminal.say_json(result.to_dict())
@@ -155,9 +197,26 @@ def main() -> None:
         sys.exit(COULD_NOT_RUN)
 
 
-def _load(file: str, flags: Mapping[str, Any]) -> Input:
+def _load(file: str, flags: Mapping[str, Any], **more: Any) -> Input:
     with terminal.working("Reading"):
-        return load(file, flags)
+        return load(file, flags, **more)
+
+
+def _against_baseline(
+    file: str, flags: Mapping[str, Any], path: Path
+) -> tuple[Input, dict[str, Result]]:
+    """Drift takes the place of MI-MCAR, since an accepted batch need not be MCAR."""
+    accepted = missingness.Baseline.load(path)
+    known = [str(model.column) for model in accepted.mechanism.models]
+    known += map(str, [*accepted.options.get("exclude", ()), accepted.options.get("group", "")])
+    table = _load(file, flags, known=known, stored=accepted.options)
+    frame, options = table.file.frame, table.options
+    with terminal.working("Testing"):
+        if "target" not in options:
+            return table, {"drift": missingness.drift(frame, accepted, **options)}
+        mi_us = missingness.mi_us(frame, **table.inherited | options)
+        own = {name: value for name, value in options.items() if name in OPTIONS["drift"]}
+        return table, {"drift": missingness.drift(frame, accepted, **own), "mi_us": mi_us}
 
 
 def _write_report(

@@ -1,7 +1,8 @@
 """From a file and the flags to a frame and the functions' options."""
 
 import csv
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
@@ -9,7 +10,6 @@ from typing import Any
 
 from missingness.cli.flags import READING
 from missingness.errors import MissingnessError, unknown_name
-from missingness.settings import Settings
 from missingness.sources.files import Layout, Loaded, Spelling, interpret, open_file
 from missingness.sources.files.formats import STANDARD_INPUT
 from missingness.sources.files.labels import loosely
@@ -20,19 +20,22 @@ CHOICES = {"decimal": (".", ","), "date_order": ("dmy", "mdy")}
 
 @dataclass(frozen=True)
 class Input:
+    """`inherited` holds the options that a baseline brings, as far as they fit this file."""
+
     name: str
     file: Loaded
     options: dict[str, Any]
+    inherited: dict[str, Any]
 
 
 def load(
     path: str,
     flags: Mapping[str, Any],
-    stored: Settings | None = None,
-    stored_names: Sequence[str] = (),
+    known: Sequence[str] = (),
+    stored: Mapping[str, Any] | None = None,
     only_model: bool = False,
 ) -> Input:
-    """Read the file. A baseline brings the settings and column names with which it was made.
+    """Read the file, with its names spelt as the `known` ones and a baseline's `stored` options.
 
     `only_model` leaves alone all columns but the target and the predictors.
     """
@@ -42,37 +45,45 @@ def load(
             raise unknown_name(f"value of --{name.replace('_', '-')}", flags[name], choices)
     layout = _layout(flags)
     shown = "standard input" if path == STANDARD_INPUT else path
-    try:
+    with _reading(shown):
         sheet = open_file(path, layout)
-    except MissingnessError as error:
-        raise MissingnessError(f"Cannot read {shown}: {error}") from error
-    if stored_names:
-        known = _Names(stored_names)
-        sheet.names = [
-            name if known.match(name) in (None, *sheet.names) else str(known.match(name))
-            for name in sheet.names
-        ]
+    sheet.names = _Names(sheet.names).spelt_as(known)
     names = _Names(sheet.names)
     options = _options(flags, names)
-    missing = names.for_each(options.get("missing_values", []))
-    ignored = list(options.get("exclude", ()))
+    inherited = _inherited(stored or {}, set(sheet.names))
+    chosen = inherited | options
+    ignored = set(chosen.get("exclude", ()))
     if only_model:
-        ignored = list(set(sheet.names) - {options["target"], *options["predictors"]})
-    if stored is not None:
-        missing = {name: [*missing[name], *stored.missing_values_of(name)] for name in missing}
-        ignored += map(str, stored.exclude)
+        ignored = set(sheet.names) - {options["target"], *options["predictors"]}
     spelling = Spelling(
-        missing=missing,
+        missing=names.for_each(chosen.get("missing_values", [])),
         not_missing=names.for_each(names.per_column("not_missing", flags.get("not_missing", ()))),
         text=[names.find("text", name) for name in names.listed(flags.get("text", ()))],
-        ignored=set(ignored),
+        ignored=ignored,
         decimal=flags.get("decimal"),
         date_order=flags.get("date_order"),
     )
+    with _reading(shown):
+        return Input(Path(shown).name, interpret(sheet, spelling), options, inherited)
+
+
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
     try:
-        return Input(Path(shown).name, interpret(sheet, spelling), options)
+        yield
     except MissingnessError as error:
-        raise MissingnessError(f"Cannot read {shown}: {error}") from error
+        raise MissingnessError(f"Cannot read {name}: {error}") from error
+
+
+def _inherited(stored: Mapping[str, Any], present: set[str]) -> dict[str, Any]:
+    values = stored.get("missing_values", [])
+    if isinstance(values, Mapping):
+        values = {name: each for name, each in values.items() if name in present}
+    return {
+        "missing_values": values,
+        "exclude": [name for name in map(str, stored.get("exclude", ())) if name in present],
+        "group": stored.get("group") if str(stored.get("group")) in present else None,
+    }
 
 
 def _layout(flags: Mapping[str, Any]) -> Layout:
@@ -116,6 +127,10 @@ class _Names:
     def match(self, name: str) -> str | None:
         alike = self._alike.get(loosely(name), set())
         return name if name in alike else min(alike) if len(alike) == 1 else None
+
+    def spelt_as(self, others: Sequence[str]) -> list[str]:
+        changes = {self.match(name): name for name in others if self.match(name) not in others}
+        return [changes.get(name, name) for name in self._names]
 
     def find(self, option: str, name: str) -> str:
         found = self.match(name)

@@ -2,8 +2,9 @@
 
 import json
 import re
+import shlex
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from typing import Any
 
@@ -13,9 +14,10 @@ from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 from rich.table import Table
 from rich.text import Text
 
-from missingness.cli.wording import in_flags
+from missingness.cli.wording import as_flags, in_flags
 from missingness.impact_result import ImpactResult
 from missingness.results import Result, format_p
+from missingness.suggest_results import Suggestion
 
 FINDINGS_SHOWN = 10
 # A file's text must not steer the terminal.
@@ -84,6 +86,22 @@ def show_impact(result: ImpactResult) -> None:
     say_notes(result.notes)
 
 
+def show_suggestion(suggestion: Suggestion, file: str, reading: Mapping[str, Any]) -> None:
+    # Its Python lines are there to be pasted, so they are not reworded as flags.
+    print(_harmless(str(suggestion)))
+    if suggestion.changed and suggestion.options:
+        flags = [as_flags(option, value) for option, value in suggestion.options.items()]
+        flags += [
+            as_flags(option, each)
+            for option, value in reading.items()
+            for each in (value if isinstance(value, list) else [value])
+            if each is not None
+        ]
+        print("\n# The command")
+        print(_harmless(" ".join(["missingness check", shlex.quote(file), *flags])))
+    print()
+
+
 @contextmanager
 def working(task: str) -> Iterator[None]:
     """A spinner and a clock, on a terminal only."""
@@ -95,4 +113,8 @@ def working(task: str) -> Iterator[None]:
 
 
 def _printable(text: str) -> str:
-    return CONTROL.sub(lambda match: ascii(match[0])[1:-1], in_flags(text))
+    return _harmless(in_flags(text))
+
+
+def _harmless(text: str) -> str:
+    return CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)

@@ -16,7 +16,11 @@ _INSIDE = rf"""(?:{_STRING}|[^'"{{}}\[\]])"""
 _LIST = rf"\[{_INSIDE}*\]"
 _VALUE = rf"{_STRING}|{_LIST}|\{{(?:{_LIST}|{_INSIDE})*\}}|\d+(?:\.\d+)?(?:e-\d+)?|\.\.\."
 _OPTIONS = "|".join([*OPTIONS["mi_mcar"], "target", *ImpactOptions.__annotations__])
-KEYWORD = re.compile(rf"(?<![-\w])({_OPTIONS})=({_VALUE})")
+KEYWORD = re.compile(rf"(?<![^\s(])({_OPTIONS})=({_VALUE})(?![\w/]|\.\w)")
+COMMANDS = {
+    "missingness.suggest(data)": "suggest FILE",
+    "missingness.Baseline.fit(data).save(path)": "baseline FILE -o PATH",
+}
 
 
 def in_flags(text: str) -> str:
@@ -26,7 +30,8 @@ def in_flags(text: str) -> str:
         except (ValueError, SyntaxError):
             return match[0]
 
-    text = text.replace("missingness.suggest(data)", "`missingness suggest FILE`")
+    for call, command in COMMANDS.items():
+        text = text.replace(call, f"`missingness {command}`")
     return KEYWORD.sub(translate, text)
 
 

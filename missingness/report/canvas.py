@@ -7,6 +7,7 @@ import unicodedata
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import matplotlib
 from matplotlib.axes import Axes
@@ -86,7 +87,7 @@ def text_width(text: str) -> int:
 def to_svg(figure: Figure) -> str:
     """Markup to stand inside HTML. Text stays text, so the browser finds a font for any script."""
     buffer = io.StringIO()
-    style = {"svg.fonttype": "none", "svg.hashsalt": "missingness", "svg.image_inline": True}
+    style: Any = {"svg.fonttype": "none", "svg.hashsalt": "missingness", "svg.image_inline": True}
     with matplotlib.rc_context(style), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
         metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))

@@ -198,5 +198,5 @@ def _numbers(values: list[float]) -> list[str]:
     return [f"{value:,.{digits}f}" for value in values]
 
 
-def _percent(share: float, _place: int) -> str:
+def _percent(share: float, _place: float) -> str:
     return f"{round(100 * share, 8):g}%"

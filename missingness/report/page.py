@@ -18,6 +18,7 @@ from missingness.results import TITLES, Result, format_p
 from missingness.summary_results import Patterns, format_share
 from missingness.verdict import join_names
 
+UNBROKEN = r"\(p (=|&lt;) [-\d.e]+\)|(?<= )--[a-z-]+"
 STEP = re.compile(r"(?<=\.) (?=\(\d\) |To accept)")
 
 
@@ -92,6 +93,6 @@ def _answer(result: Result) -> str:
 
 
 def _typeset(text: str) -> Markup:
-    """Escaped text, with commands as code and no line break inside a p-value."""
+    """Escaped text, with commands as code and no line break inside a p-value or a flag."""
     html = re.sub(r"`(missingness [^`]+)`", r"<code>\1</code>", str(escape(text)))
-    return Markup(re.sub(r"\(p (=|&lt;) [-\d.e]+\)", r'<span class="whole">\g<0></span>', html))
+    return Markup(re.sub(UNBROKEN, r'<span class="whole">\g<0></span>', html))

@@ -51,7 +51,8 @@ def test_flags_reach_the_settings_in_any_letter_case(run, save):
     path = save(change=lambda frame: frame.assign(**{"Price, net": 1, "a=b": 2}))
     flags = (
         "--given income=JOB,age --exclude 'Price, net' --exclude a=b --columns Income --alpha 0.05 "
-        "--missing-values ? --missing-values Age=-1,0 --max-rows 1,000 --random-state 0 --target paid"
+        "--missing-values ? --missing-values Age=-1,0 --max-rows 1,000 --random-state 0 "
+        "--target paid"
     )
     code, out, _ = run("check", path, "--json", *shlex.split(flags))
     results = json.loads(out)
@@ -79,6 +80,7 @@ def test_advice_can_be_pasted_back(run, save):
 def test_advice_is_worded_as_flags():
     text = """Pass missing_values={'a b': ['?', -9]}, given=... or max_rows="all"."""
     assert in_flags(text) == "Pass --missing-values 'a b=?,-9', --given or --max-rows all."
+    assert in_flags("Cannot read group=1/alpha=2.csv") == "Cannot read group=1/alpha=2.csv"
 
 
 @pytest.mark.parametrize("command", ["check", "report"])

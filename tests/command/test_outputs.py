@@ -1,4 +1,6 @@
 import json
+import os
+import shlex
 
 import pytest
 
@@ -11,7 +13,7 @@ def test_a_report_names_the_file_and_what_counted_as_missing(run, save, tmp_path
     assert "Missing values in loans.csv" in page and "&#39;?&#39; in Income" in page
 
 
-@pytest.mark.parametrize("command", ["report"])
+@pytest.mark.parametrize("command", ["report", "baseline"])
 @pytest.mark.parametrize("output", ["absent/out", "loans.csv/out", ".", "loans.csv"])
 def test_an_unwritable_output_is_one_line_and_loses_nothing(run, save, tmp_path, command, output):
     path = save(change=lambda frame: frame.dropna())
@@ -19,6 +21,54 @@ def test_an_unwritable_output_is_one_line_and_loses_nothing(run, save, tmp_path,
     code, _, err = run(command, path, "-o", tmp_path / output)
     assert (code, err.count("\n")) == (2, 1) and "Cannot write" in err
     assert path.read_bytes() == before
+
+
+def test_a_baseline_passes_its_like_and_fails_a_new_cause(run, save, tmp_path):
+    stored = tmp_path / "baseline.json"
+    assert run("baseline", save(), save("second.csv", seed=1), "-o", stored).code == 0
+    code, out, _ = run("check", save(seed=2), "--baseline", stored, "--target", "Paid", "--json")
+    assert (code, list(json.loads(out))) == (0, ["drift", "mi_us"])
+    code, out, _ = run("check", save(seed=2, job="fixed"), "--baseline", stored)
+    assert code == 1 and "Income" in out
+
+
+def test_a_batch_is_read_as_its_baseline_was(run, save, tmp_path):
+    stored = tmp_path / "baseline.json"
+    flags = ["--missing-values", "Income=refused", "--exclude", "Paid"]
+    assert run("baseline", save(na_rep="refused"), "-o", stored, *flags).code == 0
+    batch = save(seed=1, na_rep="refused", change=lambda frame: frame.rename(columns=str.upper))
+    code, out, _ = run("check", batch, "--baseline", stored)
+    assert code == 0 and "'refused' in Income" in out
+
+
+def test_a_baseline_that_is_absent_or_takes_no_such_flag(run, save, tmp_path):
+    stored = tmp_path / "baseline.json"
+    code, _, err = run("check", save(), "--baseline", stored)
+    assert code == 2 and "missingness baseline FILE" in err
+    run("baseline", save(), "-o", stored)
+    code, _, err = run("check", save(), "--baseline", stored, "--given", "Job")
+    assert code == 2 and "given does not apply" in err
+
+
+@pytest.mark.parametrize("command", ["report", "baseline"])
+def test_a_full_disk_leaves_the_old_file_whole(run, save, tmp_path, monkeypatch, command):
+    def full_disk(_):
+        raise OSError(28, "No space left on device")
+
+    output = tmp_path / "out"
+    output.write_text("old")
+    monkeypatch.setattr(os, "fsync", full_disk)
+    code, _, err = run(command, save(change=lambda frame: frame.dropna()), "-o", output)
+    assert (code, err.count("\n"), output.read_text()) == (2, 1, "old")
+
+
+def test_the_suggested_command_passes(run, save):
+    path = save("my loans.csv", sep="^")
+    code, out, _ = run("suggest", path, "--separator", "^")
+    line = next(line for line in out.splitlines() if line.startswith("missingness check"))
+    assert code == 0 and "--given Income=Job" in line and "given=given" in out
+    assert run(*shlex.split(line)[1:]).code == 0
+    assert json.loads(run("suggest", save(), "--json").out)["given"] == {"Income": ["Job"]}
 
 
 def test_impact_refuses_a_bad_flag_before_any_fit(run, save):

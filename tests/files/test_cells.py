@@ -39,7 +39,14 @@ def test_an_ambiguous_number_follows_the_file_or_is_refused(read, values):
 
 
 @pytest.mark.parametrize(
-    "cells", [("01234", "98765"), ("1.2.10", "1.3.11"), ("3 kg", "4 lb"), ("1" * 20, "1" * 21)]
+    "cells",
+    [
+        ("01234", "98765"),
+        ("1.2.10", "1.3.11"),
+        ("3 kg", "4 lb"),
+        ("50-", "55-"),
+        ("1" * 20, "1" * 21),
+    ],
 )
 def test_codes_stay_labels(read, values, cells):
     assert values(read(table(x=cells)))["x"] == list(cells)

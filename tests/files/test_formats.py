@@ -126,3 +126,8 @@ def test_json_records_may_lack_keys_and_hold_documents(read, values):
 def test_a_file_that_cannot_be_read_is_named(read, content, message):
     with pytest.raises(MissingnessError, match=message):
         read(content())
+
+
+def test_one_accent_deep_in_a_windows_file(read):
+    rows = "".join(f"{n},Bern\n" for n in range(5000))
+    assert read(f"n,town\n{rows}1,Genève\n{rows}".encode("cp1252")).frame.town[5000] == "Genève"

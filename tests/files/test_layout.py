@@ -81,6 +81,7 @@ def test_years_and_positions_serve_as_names(read, header):
 
 def test_rows_that_only_resemble_a_total_or_a_remark_are_data(read):
     assert len(read(HEADER + "Total,1,2\n" + ROWS + "Total,3,4\n").frame) == 6
+    assert len(read(CLEAN + "Total,1,2\nTotal,3,4\n").frame) == 6
     assert len(read(CLEAN + "Source: Nile,1,2\n").frame) == 5
 
 

@@ -86,4 +86,5 @@ def _find_separator(text: str) -> str:
     best = max(SEPARATORS, key=agreement)
     if agreement(best)[0] == 0 and agreement(" ")[0] == 1 and any(map(is_figure, head(" ")[-1])):
         return " "
-    return best
+    # In a file of one column, a stray semicolon separates nothing.
+    return best if agreement(best)[0] > 0.1 else ","

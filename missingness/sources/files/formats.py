@@ -138,8 +138,7 @@ def _decode(data: bytes, encoding: str | None) -> tuple[str, str]:
         matches = charset_normalizer.from_bytes(
             data, chunk_size=2048, threshold=1.0, cp_isolation=ENCODINGS, preemptive_behaviour=False
         )
-        # The ranking is made for prose: on a table, it can put a code page above valid UTF-8.
-        match = max(matches, key=lambda each: each.encoding == "utf_8", default=None)
+        match = min(matches, key=_rank, default=None)
         if match is None:
             raise MissingnessError(f"{NOT_A_TABLE} If it is text, pass --encoding.")
         return str(match), match.encoding
@@ -147,3 +146,8 @@ def _decode(data: bytes, encoding: str | None) -> tuple[str, str]:
         return data.decode(encoding).removeprefix("\ufeff"), encoding
     except (LookupError, UnicodeError) as error:
         raise MissingnessError(f"It cannot be read with --encoding {encoding}: {error}.") from error
+
+
+def _rank(match: charset_normalizer.CharsetMatch) -> tuple[bool, float, int]:
+    """The library's own order suits prose: on a table it can put a code page above valid UTF-8."""
+    return match.encoding != "utf_8", round(match.chaos, 2), ENCODINGS.index(match.encoding)

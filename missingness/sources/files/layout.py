@@ -89,6 +89,7 @@ class _Body:
         self._header, self._width, self._unit = header, width, unit
         self._batches: list[list[pa.Array]] = []
         self._cells: list[str] = []
+        self._totals: set[str] = set()
         self.lines: list[int] = []
         self.notes: list[str] = []
 
@@ -136,7 +137,11 @@ class _Body:
     def _is_footer(self, lead: str, cells: list[str]) -> bool:
         if REMARK.match(lead):
             return _count(cells) == 1 < self._width
-        return TOTAL.fullmatch(lead) is not None and lead not in self._cells[:: self._width]
+        if lead in self._totals or not TOTAL.fullmatch(lead):
+            return False
+        # A "Total" that comes again is a label like any other.
+        self._totals.add(lead)
+        return True
 
     def _add(self, line: int, cells: list[str]) -> None:
         if len(cells) != self._width:

@@ -8,7 +8,6 @@ import pyarrow.compute as pc
 
 from missingness.table import Array
 
-PLAIN = r"^[+-]?((0|[1-9]\d*)(\.\d*)?|\.\d+)([eE][+-]?\d{1,3})?$"
 UNIT = r"[%€$£¥₹]|°[CF]?| \pL[\pL/23]{0,7}$"
 GAP = r"[ '\x{2019}]"
 # A leading zero marks a code, such as a postcode, so no pattern admits one.
@@ -34,13 +33,19 @@ class Numerals:
             grouping = "," if mark == "." else "."
             texts = pc.replace_substring_regex(texts, rf"^\+|{GAP}|[{grouping}]", "")
             texts = pc.replace_substring(texts, ",", ".")
-        whole = not any_match(texts, r"[^-\d]|\d{19}")
+        whole = pc.all(
+            pc.ascii_is_decimal(pc.ascii_ltrim(texts, "-"))
+        ).as_py() and not has_long_ids(texts)
         return np.asarray(pc.cast(texts, pa.int64() if whole else pa.float64()))
 
 
 def read_numerals(texts: pa.Array) -> Numerals:
-    if matches(texts, PLAIN).all():
-        return Numerals(texts, _fits(texts))
+    fits = _fits(texts)
+    if any(each.all() for each in fits.values()):
+        return Numerals(texts, fits)
+    # Where every value ends in a dash, they are open ranges such as "50-".
+    if matches(texts, "-$").all():
+        return Numerals(texts, fits)
     bare = pc.replace_substring_regex(
         texts, r"^\((.*)\)$|^([^-]*)-$|^[\x{2212}\x{2013}](.*)", r"-\1\2\3"
     )
@@ -54,12 +59,18 @@ def read_numerals(texts: pa.Array) -> Numerals:
     return Numerals(bare, _fits(bare), unit.strip())
 
 
+def has_long_ids(texts: pa.Array) -> bool:
+    """Whole numbers of 19 digits and more would collide as numbers."""
+    longest = pc.max(pc.binary_length(texts)).as_py()
+    return bool(longest >= 19 and any_match(texts, r"^-?\d{19,}$"))
+
+
 def matches(texts: pa.Array, pattern: str) -> Array:
     return np.asarray(pc.match_substring_regex(texts, pattern), dtype=bool)
 
 
 def any_match(texts: pa.Array, pattern: str) -> bool:
-    return bool(matches(texts, pattern).any())
+    return bool(matches(texts[:100], pattern).any() or matches(texts[100:], pattern).any())
 
 
 def _fits(texts: pa.Array) -> dict[str, Array]:

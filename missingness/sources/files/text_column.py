@@ -10,7 +10,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from missingness.sources.files.dates import Dates, read_dates
-from missingness.sources.files.numbers import Numerals, any_match, matches, read_numerals
+from missingness.sources.files.numbers import (
+    Numerals,
+    any_match,
+    has_long_ids,
+    matches,
+    read_numerals,
+)
 from missingness.sources.files.words import POSSIBLE
 from missingness.table import Array
 
@@ -65,8 +71,7 @@ class TextColumn:
     def _try_readings(self) -> None:
         if len(self.texts) < 10 and matches(self.texts, "(?i)^(true|false)$").all():
             self.is_boolean = True
-        # Ids of 19 digits and more would collide as numbers.
-        elif any_match(self.texts, r"\d") and not any_match(self.texts, r"^\d{19,}$"):
+        elif any_match(self.texts, r"\d") and not has_long_ids(self.texts):
             self.numerals = read_numerals(self.texts)
             self.fits = self.numerals.fits
             if max(fits.mean() for fits in self.fits.values()) < 0.5:
@@ -77,7 +82,7 @@ class TextColumn:
     def is_ambiguous(self) -> bool:
         """Whether two readings that both fit give different values."""
         if self.dates is not None:
-            return not np.array_equal(*self.dates.readings.values())
+            return not np.array_equal(self.dates.readings["dmy"], self.dates.readings["mdy"])
         return any_match(self.texts, "[.,]")
 
     def first(self, among: Array) -> tuple[str, int]:
