@@ -10,6 +10,7 @@ from missingness.engines.information import chance_divergence, divergence, entro
 from missingness.table import Array, Column, Table
 
 MOST_NEWTON_STEPS = 25
+STRAY_ROWS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +80,11 @@ class Holes:
             return self
         return replace(self, weights=unit_weights(self.units, self.missing, self.chances))
 
+    def setting_aside(self, rows: Array) -> "Holes":
+        """The same holes, where each of `rows` is alone in its stratum and so counts for nothing."""
+        strata = np.zeros(len(rows), dtype=np.intp) if self.strata is None else self.strata
+        return replace(self, strata=np.where(rows, strata.max() + np.cumsum(rows), strata))
+
     def count(self, cells: Array, chances: Array, size: int = 0) -> "Counts":
         """The whole table's rows, holes and expected holes in each cell."""
         seen = np.bincount(cells, minlength=size).astype(float)
@@ -124,6 +130,22 @@ class Counts:
 
 def hole_entropy(table: Table, column: Column) -> float:
     return entropy(column.holes / table.rows)
+
+
+def renumber(keys: Array) -> Array:
+    """Whole numbers from 0, in the same order and without gaps."""
+    keys = np.asarray(keys, dtype=np.intp)
+    if keys.max() > 8 * len(keys):
+        return np.unique(keys, return_inverse=True)[1]
+    return np.asarray((np.cumsum(np.bincount(keys) > 0) - 1)[keys])
+
+
+def varies_within(units: Array, values: Array) -> bool:
+    """Whether the values differ within units, in more than a stray row."""
+    # A unit's largest value stands for it, as that does not depend on the order of the rows.
+    largest = np.zeros(int(units.max()) + 1, dtype=values.dtype)
+    np.maximum.at(largest, units, values)
+    return bool(np.count_nonzero(values != largest[units]) > STRAY_ROWS)
 
 
 def unit_correlation(units: Array, residuals: Array) -> float:

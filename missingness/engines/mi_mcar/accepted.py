@@ -1,98 +1,126 @@
-"""The null hypothesis under `given`: holes may follow the accepted causes in any way.
-
-Two guards work together. A flexible model gives each row its chance of a hole, and rows are then
-compared only within small strata that are alike in the accepted causes. A column that is merely
-correlated with a cause can raise an alarm only where both fail.
-"""
+"""What a `given` accepts: its own views, what they imply, and where they cannot be known."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from missingness.engines.holes import Holes
 from missingness.engines.learning import Learner
-from missingness.engines.trees import rule_leaves
-from missingness.engines.views import View, in_content_order
-from missingness.settings import Settings
-from missingness.table import Array, Column
+from missingness.engines.tails import TINY, chi_square_tail
+from missingness.engines.views import View, clock_part
+from missingness.errors import MissingnessError
+from missingness.settings import Name
+from missingness.table import CLOCK_PARTS, Array, Column, Kind, Table
 
-SMALLEST_STRATUM = 10
-CROWDED_SHARE = 0.8
-CROWD = 4
-FEW_VALUES = 8
+NEARLY_UNIQUE = 0.9
+RELATED = float(np.log(0.01))
+ORDERED_CELLS = 4
+MOST_CELLS = 500
+IMPLIED = 0.97
+NEAR_COPY = 0.9
 
 
-def accepted_views(column: Column, views: Sequence[View], settings: Settings) -> list[View]:
+@dataclass(frozen=True)
+class Accepted:
+    """The `views` of some causes. The holes of their `columns` are accepted with them."""
+
+    views: tuple[View, ...] = ()
+    columns: tuple[Column, ...] = ()
+
+    def covers(self, view: View) -> bool:
+        return any(each.column is view.column and each.part == view.part for each in self.views)
+
+
+def accept(table: Table, given: Sequence[Name], views: Sequence[View]) -> Accepted:
     """A timestamp is accepted whole, or only as "name:hour" or "name:weekday"."""
-    given = settings.given_for(column.name)
-    return [
-        view
-        for view in views
-        if view.column is not column
-        and (
-            view.column.name in given or (view.part and f"{view.column.name}:{view.part}" in given)
+    found: list[View] = []
+    columns = []
+    for name in given:
+        column, part = split_cause(table, name)
+        columns.append(column)
+        if part:
+            found += [] if column.name in given else _clock_views(column, part)
+        elif not is_unique_text(column):
+            found += [view for view in views if view.column is column]
+    return Accepted(tuple(found), tuple(dict.fromkeys(columns)))
+
+
+def split_cause(table: Table, name: Name) -> tuple[Column, str]:
+    """The column that a cause names, and the part of its clock, if any."""
+    stem, _, part = str(name).rpartition(":")
+    by_text = {str(column.name): column for column in table.columns}
+    if str(name) in by_text or part not in CLOCK_PARTS:
+        return by_text[str(name)], ""
+    column = by_text[stem]
+    if column.kind is not Kind.TIME and column.filled:
+        raise MissingnessError(
+            f"given has {name!r}, but {stem!r} is not a timestamp, so it has no {part}. "
+            f"Convert it to a timestamp, or accept all of it as {stem!r}."
         )
-    ]
+    return column, part
 
 
-def given_causes(holes: Holes, accepted: Sequence[View], seed: int) -> Holes:
-    if not accepted:
-        return holes
-    views = in_content_order(accepted)
-    learner = Learner(views, holes.rows, holes.units, seed)
-    codes = [
-        view
-        for view in views
-        if view.is_named
-        or (view.discrete and (view.size <= FEW_VALUES or learner.is_rough(view, holes.missing)))
-    ]
-    strata, crossed = _cross(codes, holes)
-    ordered = [view for view in views if view.ordered and view not in crossed]
-    if len(crossed) == len(views):
-        return replace(holes, strata=strata)
-    if ordered:
-        strata = _renumber(strata * len(strata) + rule_leaves(ordered, holes.rows, holes.missing))
-        coordinates = [view.bins[holes.rows] for view in ordered]
-        strata = _halve(strata, coordinates, max(SMALLEST_STRATUM, np.sqrt(len(strata)) / 2))
-    (fit,) = learner.fit_thoroughly([holes.missing])
-    return replace(holes, strata=strata, offset=fit.linear)
+def is_unique_text(column: Column) -> bool:
+    """Ids, free text and lists, whose values can explain nothing."""
+    return column.kind is Kind.OPAQUE or (
+        column.kind is Kind.CATEGORY and len(column.levels) >= max(NEARLY_UNIQUE * column.filled, 2)
+    )
 
 
-def _renumber(keys: Array) -> Array:
-    return np.unique(keys, return_inverse=True)[1]
+def _clock_views(column: Column, part: str) -> list[View]:
+    """Made afresh: a batch of one day has no view of its hours, and they are still accepted."""
+    if not column.filled:
+        return []
+    values, bin_of_level = np.unique(clock_part(column.levels, part), return_inverse=True)
+    counts = np.bincount(bin_of_level, column.counts)
+    view = View(column, bin_of_level, len(values), part == "hour", True, counts, part)
+    return [view] if len(values) > 1 else []
 
 
-def _cross(codes: Sequence[View], holes: Holes) -> tuple[Array, list[View]]:
-    """Cross the categories, the largest first, for as long as most rows keep company."""
-    strata = np.zeros(len(holes.missing), dtype=np.intp)
-    crossed: list[View] = []
-    for view in sorted(codes, key=lambda each: -each.size):
-        finer = _renumber(strata * (view.size + 1) + view.bins[holes.rows])
-        sizes = np.bincount(finer)
-        if not crossed or sizes[sizes >= CROWD].sum() >= CROWDED_SHARE * len(finer):
-            strata = finer
-            crossed.append(view)
-    return strata, crossed
+def is_implied(view: View, accepted: Accepted, holes: Holes, seed: int) -> bool:
+    """Whether a number is a function of several accepted causes, as their sum or ratio is.
+
+    A sharp rule on such a number is accepted, and no model would draw its edge well enough.
+    A near-copy of one cause is not implied: accepting the month must not accept an hour's outage.
+    """
+    causes = [each for each in accepted.views if each.ordered]
+    if not view.ordered or view.column.kind is Kind.TIME or len(causes) < 2:
+        return False
+    rows = np.arange(len(view.bins))[holes.rows]
+    rows = rows[~np.any([each.column.missing[rows] for each in (view, *causes)], axis=0)]
+    if len(rows) < 20 * len(causes):
+        return False
+    scores = view.scores[view.bins[rows]]
+    spread = scores.var() + TINY
+    for cause in causes:
+        cells = cause.coarse(32)[cause.bins[rows]]
+        means = np.bincount(cells, scores) / np.maximum(np.bincount(cells), 1)
+        if means[cells].var() > NEAR_COPY * spread:
+            return False
+    learner = Learner(causes, rows, None, seed)
+    learner.start([scores])
+    learner.add_curves([scores], [scores - learner.fit([scores])[0].mean])
+    learner.add_products([scores - learner.fit([scores])[0].mean])
+    return bool((scores - learner.fit([scores])[0].mean).var() < (1 - IMPLIED) * spread)
 
 
-def _halve(strata: Array, coordinates: Sequence[Array], smallest: float) -> Array:
-    """Split every stratum at its median on each coordinate in turn, down to `smallest` rows."""
-    while True:
-        before = int(strata.max())
-        for values in coordinates:
-            width = int(values.max()) + 1
-            keys = strata * width + values
-            ascending = np.sort(keys)
-            sizes = np.bincount(strata)
-            starts = np.cumsum(sizes) - sizes
-            medians = ascending[starts + sizes // 2]
-            # Equal values stay together, on whichever side leaves the halves more even.
-            below = np.searchsorted(ascending, medians) - starts
-            above = starts + sizes - np.searchsorted(ascending, medians, side="right")
-            splits = np.maximum(below, above) >= smallest
-            splits &= sizes - np.maximum(below, above) >= smallest
-            halves = strata * 2 + (splits[strata] & (keys >= (medians + (above > below))[strata]))
-            strata = (np.cumsum(np.bincount(halves) > 0) - 1)[halves]
-        if int(strata.max()) == before:
-            return strata
+def cells_of(view: View) -> Array:
+    """Each row's broad cell of a view, or -1 for a hole."""
+    groups = view.coarse(ORDERED_CELLS if view.ordered else MOST_CELLS)
+    return np.asarray(np.append(groups, -1).take(view.bins))
+
+
+def are_related(first: Array, second: Array) -> bool:
+    """Pearson's test of two sets of cells, on the rows where both are known."""
+    known = (first >= 0) & (second >= 0)
+    if not known.any():
+        return False
+    height, width = int(first.max()) + 1, int(second.max()) + 1
+    counts = np.bincount((first * width + second)[known], minlength=height * width)
+    counts = counts.reshape(height, width)
+    down, across = counts.sum(axis=1), counts.sum(axis=0)
+    expected = np.outer(down, across) / known.sum()
+    df = (np.count_nonzero(down) - 1) * (np.count_nonzero(across) - 1)
+    spread = ((counts - expected) ** 2 / np.maximum(expected, TINY)).sum()
+    return bool(df and chi_square_tail(spread, df) < RELATED)

@@ -1,90 +1,220 @@
 """Looking for every way in which the tested columns' holes could follow the others."""
 
-from collections.abc import Sequence
+import warnings
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 
 import numpy as np
-from scipy.special import log_ndtr
 
-from missingness.engines.holes import Holes, unit_correlation
-from missingness.engines.mi_mcar.accepted import accepted_views, given_causes
+from missingness.engines.holes import Holes, renumber, varies_within
+from missingness.engines.mi_mcar.accepted import (
+    Accepted,
+    accept,
+    are_related,
+    cells_of,
+    is_implied,
+    is_unique_text,
+)
 from missingness.engines.mi_mcar.combinations import scan_combinations
+from missingness.engines.mi_mcar.conditioning import given_causes
+from missingness.engines.mi_mcar.second_look import second_look
 from missingness.engines.shapes import Hit, scan
-from missingness.engines.tails import LOG_2
 from missingness.engines.tally import EvenHoles, FittedHoles
 from missingness.engines.views import View
+from missingness.errors import MissingnessWarning
 from missingness.parallel import map_threads
 from missingness.settings import Settings
-from missingness.table import Column, Table
+from missingness.table import Array, Column, Table
 
 COMBINATION_SHARE = 0.15
-MIXED_UNITS = (0.03, 0.97)
+LIGHT_WEIGHT = 0.8
+MOST_SPENT = 0.6
+MOST_IMPLIED = 3
 
 
 @dataclass
 class Search:
-    """One column's hits. `compared` is false if no other column was known beside its holes."""
+    """One column's hits. `compared` is false if no other column was known beside its holes.
+
+    `cautions` say where its `given` accepts nothing, or too much.
+    """
 
     holes: Holes
     hits: list[Hit] = field(default_factory=list)
     compared: bool = False
+    cautions: list[str] = field(default_factory=list)
 
 
 def search(
     table: Table, tested: Sequence[Column], views: Sequence[View], settings: Settings, share: float
 ) -> list[Search]:
     """Search each column in `tested`, which has `share` of alpha."""
-    searches = {column: Search(Holes.of(table, column)) for column in tested}
+    searches = {}
     batches: dict[tuple[View, ...], list[Column]] = {}
-    for column, found in searches.items():
-        accepted = accepted_views(column, views, settings)
-        # Where this column is why another is missing, the rows that have the other are no fair sample.
-        open_views = tuple(
-            view
-            for view in views
-            if view not in accepted
-            and not (settings.given and _follows(view.column, column, settings))
-        )
-        if not accepted and table.group is None:
-            batches.setdefault(open_views, []).append(column)
-            continue
-        found.holes = given_causes(found.holes, accepted, settings.random_state).weighted_by_unit()
-        found.compared = bool(accepted)
-        search_fitted(
-            found, [view for view in open_views if view.column is not column], share, settings.alpha
-        )
-    for open_views, columns in batches.items():
-        _scan_all(
-            EvenHoles(table, columns),
-            [searches[each] for each in columns],
-            open_views,
-            share,
-            settings.alpha,
-        )
+    for column in tested:
+        holes = Holes.of(table, column)
+        accepted = accept(table, settings.given_for(column.name), views)
+        fair = fair_views(column, views, settings)
+        if accepted.columns or table.group is not None:
+            searches[column] = search_given(holes, accepted, fair, settings, share)
+        else:
+            searches[column] = Search(holes)
+            batches.setdefault(tuple(fair), []).append(column)
+    for fair_to_all, columns in batches.items():
+        found = [searches[each] for each in columns]
+        _scan_even(EvenHoles(table, columns), found, fair_to_all, share, settings.alpha)
+    for caution in dict.fromkeys(text for each in searches.values() for text in each.cautions):
+        warnings.warn(caution, MissingnessWarning, stacklevel=2)
     return list(searches.values())
 
 
-def search_fitted(found: Search, views: Sequence[View], share: float, alpha: float) -> None:
-    """Search one column under its fitted null: across its units, and also within them."""
-    holes = found.holes
-    if holes.units is not None:
-        alike = unit_correlation(holes.units, holes.missing - holes.chances)
-        if MIXED_UNITS[0] < alike < MIXED_UNITS[1]:
-            share /= 2
-            found.hits += _within_units(holes, views, share, alpha)
-    _scan_all(FittedHoles(holes), [found], views, share, alpha)
+def fair_views(column: Column, views: Sequence[View], settings: Settings) -> Sequence[View]:
+    """Where `column` is why another is missing, the rows that have the other are no fair sample."""
+    if not settings.given:
+        return views
+    followers = [
+        other
+        for other in dict.fromkeys(view.column for view in views)
+        if other.holes and column.name in settings.given_for(other.name)
+    ]
+    own = [cells_of(view) for view in views if view.column is column] if followers else []
+    unfair = {
+        other
+        for other in followers
+        if isinstance(settings.given, Mapping)
+        or any(are_related(cells, other.missing.astype(np.intp)) for cells in own)
+    }
+    return [view for view in views if view.column not in unfair]
 
 
-def _follows(holed: Column, cause: Column, settings: Settings) -> bool:
-    return bool(holed.holes) and cause.name in settings.given_for(holed.name)
+def search_given(
+    holes: Holes, accepted: Accepted, views: Sequence[View], settings: Settings, share: float
+) -> Search:
+    """Search one column that has accepted causes, or units."""
+    name, seed = holes.column.name, settings.random_state
+    views = [each for each in views if each.column is not holes.column]
+    for _ in range(MOST_IMPLIED + 1):
+        views = [view for view in views if not accepted.covers(view)]
+        fitted = given_causes(holes, accepted.views, seed, accepted.columns).weighted_by_unit()
+        found = Search(fitted)
+        search_fitted(found, views, share, settings.alpha, accepted.views)
+        best = min(found.hits, key=lambda hit: hit.log_p, default=None)
+        if best is None or best.log_p > np.log(settings.alpha):
+            break
+        suspects = [view for view in best.views[:2] if not accepted.covers(view)]
+        implied = [view for view in suspects if is_implied(view, accepted, holes, seed)]
+        if not implied:
+            break
+        accepted = replace(accepted, views=(*accepted.views, *implied))
+    found.cautions += [
+        f"given has {column.name!r}, whose values can explain nothing: it holds ids, free text "
+        "or lists. Accept a column whose values repeat, or leave it out."
+        for column in accepted.columns
+        if is_unique_text(column)
+    ]
+    spent = 0.0 if fitted.strata is None else (fitted.strata.max() + 1) / len(fitted.strata)
+    if accepted.columns and not views:
+        found.cautions.append(
+            f"Every column that could explain the holes in {name} is accepted, so they cannot "
+            "fail this check. Accept fewer, or watch their rate with a baseline."
+        )
+    elif spent > MOST_SPENT:
+        found.cautions.append(
+            f"The causes accepted for {name} set most rows apart from all others, so a new fault "
+            "can go unseen. Accept a column with fewer values, or test more rows at once."
+        )
+    return found
 
 
-def _scan_all(
-    batch: EvenHoles | FittedHoles,
-    searches: Sequence[Search],
+def search_fitted(
+    found: Search,
     views: Sequence[View],
     share: float,
     alpha: float,
+    causes: Sequence[View] = (),
+) -> None:
+    """Search one column under its fitted null: across its units, and also within them."""
+    holes = found.holes
+    found.compared |= any(_sees_both(holes, view) for view in views)
+    unseen = _unseen_causes(holes, views, causes)
+    if holes.units is not None and _gains_within(holes):
+        units = holes.units
+        moving = [view for view in views if varies_within(units, view.bins[holes.rows])]
+        if moving:
+            share /= 2
+            # No difference between units can disturb a comparison of one unit's rows.
+            strata = units if holes.strata is None else units * len(units) + holes.strata
+            within = replace(holes, strata=renumber(strata), weights=None)
+            found.hits += _scan_fitted(within, moving, causes, unseen, share, alpha)
+    found.hits += _scan_fitted(holes, views, causes, unseen, share, alpha)
+
+
+def _sees_both(holes: Holes, view: View) -> bool:
+    missing = holes.missing[~view.column.missing[holes.rows]]
+    return bool(missing.any() and not missing.all())
+
+
+def _gains_within(holes: Holes) -> bool:
+    assert holes.units is not None and holes.weights is not None
+    return bool(holes.weights.mean() < LIGHT_WEIGHT) and varies_within(holes.units, holes.missing)
+
+
+def _unseen_causes(
+    holes: Holes, views: Sequence[View], causes: Sequence[View]
+) -> dict[View, frozenset[Column]]:
+    """For each view, the accepted causes that it would stand in for where they are missing."""
+    variances = holes.chances * (1 - holes.chances)
+    holed = [
+        (cause.column, cells_of(cause))
+        for cause in causes
+        if cause.column.holes and variances[cause.column.missing[holes.rows]].sum() > 1
+    ]
+    if not holed:
+        return {}
+    cells = {view: cells_of(view) for view in views}
+    return {
+        view: frozenset(column for column, each in holed if are_related(each, cells[view]))
+        for view in views
+    }
+
+
+def _scan_fitted(
+    holes: Holes,
+    views: Sequence[View],
+    causes: Sequence[View],
+    unseen: Mapping[View, frozenset[Column]],
+    share: float,
+    alpha: float,
+) -> list[Hit]:
+    if not views:
+        return []
+    total = sum(view.weight for view in views)
+    combined = COMBINATION_SHARE if len({view.column for view in (*views, *causes)}) > 1 else 0.0
+
+    @cache
+    def batch_without(columns: frozenset[Column]) -> FittedHoles:
+        lost: list[Array] = [column.missing[holes.rows] for column in columns]
+        return FittedHoles(holes.setting_aside(np.any(lost, axis=0)) if lost else holes)
+
+    def scan_view(view: View) -> list[Hit]:
+        batch = batch_without(unseen.get(view, frozenset()))
+        part = share * view.weight / total
+        found = scan(batch.tally(view), view, part * (1 - combined), alpha)
+        return [second_look(batch, hit, part) for hit in found]
+
+    hits = [hit for each in map_threads(scan_view, views, len(holes.missing)) for hit in each]
+    if combined:
+        batch = batch_without(frozenset[Column]().union(*unseen.values()))
+        # A new cause may act only together with an accepted one.
+        for hit in scan_combinations(batch, [*views, *causes], share * combined):
+            if not set(hit.views[:2]) <= set(causes):
+                hits.append(second_look(batch, hit, share / total))
+    return [hit for hit in hits if hit.log_p < 0]
+
+
+def _scan_even(
+    batch: EvenHoles, searches: Sequence[Search], views: Sequence[View], share: float, alpha: float
 ) -> None:
     if not views:
         return
@@ -108,35 +238,3 @@ def _scan_all(
         searches[hit.place].hits.append(hit)
     for found, varies in zip(searches, np.any([each for _, each in scans], axis=0), strict=True):
         found.compared |= bool(varies)
-
-
-def _within_units(holes: Holes, views: Sequence[View], share: float, alpha: float) -> list[Hit]:
-    """Compare each unit's rows with each other, which no difference between units can disturb."""
-    assert holes.units is not None
-    strata = holes.units
-    if holes.strata is not None:
-        strata = np.unique(
-            strata * (int(holes.strata.max()) + 1) + holes.strata, return_inverse=True
-        )[1]
-    batch = FittedHoles(replace(holes, strata=strata, weights=None))
-    total = sum(view.weight for view in views)
-    hits = []
-    for view in views:
-        view_share = share * view.weight / total
-        for hit in scan(batch.tally(view), view, view_share, alpha):
-            if hit.shape == "scatter":
-                continue
-            bins = np.arange(view.size + 1)
-            scores = (
-                np.append(hit.scores[0], 0)
-                if hit.span is None
-                else (bins >= hit.span[0]) & (bins < hit.span[1])
-            )
-            values = scores[view.bins[holes.rows]] * (holes.missing - batch.chances_beside(view))
-            sums = np.bincount(holes.units, values)
-            # Holes may come in runs, so the units must also agree with each other.
-            z = abs(sums.sum()) / np.sqrt((sums**2).sum() + 1e-9)
-            tries = 4 if hit.span is None else 4 * view.size
-            agreed = float(log_ndtr(-z) + LOG_2 - np.log(view_share / tries))
-            hits.append(replace(hit, log_p=max(hit.log_p, agreed)))
-    return hits

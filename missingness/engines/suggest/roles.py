@@ -1,0 +1,208 @@
+"""Telling the columns that may be accepted from those that only say which row, or when."""
+
+import re
+from collections.abc import Sequence
+from enum import Enum
+
+import numpy as np
+
+from missingness.engines.holes import Holes, unit_correlation, varies_within
+from missingness.engines.views import DAY, View, mid_ranks
+from missingness.table import Array, Column, Kind, Table
+from missingness.verdict import FEWEST_ROWS
+
+ID_WORDS = {
+    "id",
+    "key",
+    "uuid",
+    "guid",
+    "index",
+    "idx",
+    "rownames",
+    "row",
+    "rowid",
+    "seq",
+    "unnamed",
+}
+UNIT_WORDS = {
+    *("id", "key", "uuid", "guid", "account", "client", "customer", "device", "household"),
+    *("member", "participant", "patient", "person", "session", "subject", "unit", "user"),
+}
+WRITTEN_DATE = re.compile(r"\d{1,4}[/.-](\d{1,2}|[A-Za-z]{3})[/.-]\d{1,4}(\D.*)?")
+NEARLY_UNIQUE = 0.95
+WIDEST_ID_SPACING = 4
+FEWEST_CYCLES = 3
+FEWEST_PERIODS = 15
+FOLLOWS_THE_CLOCK = 0.995
+CLUSTER_Z = 3.0
+CLUSTERED = 0.1
+WHOLE_UNITS = 0.9
+FEWEST_HOLED_UNITS = 5
+SMOOTH = 0.4
+
+
+class Role(Enum):
+    """Why a view is never proposed: to accept it would accept every future outage."""
+
+    CLOCK = "clock"
+    ROW_ID = "row id"
+    UNIT_ID = "unit id"
+
+
+def barred_views(table: Table, views: Sequence[View]) -> dict[View, Role]:
+    roles = {column: role for column in table.columns if (role := _own_role(column, table))}
+    clocks = [column for column, role in roles.items() if role is not Role.UNIT_ID]
+    for column in table.columns:
+        if column not in roles and any(_keeps_time_with(column, clock) for clock in clocks):
+            roles[column] = Role.CLOCK
+    return {
+        view: roles[view.column] for view in views if view.column in roles and not _recurs(view)
+    }
+
+
+def names_the_date(columns: Sequence[Column], clock: Column) -> bool:
+    """Whether these columns together, as a month and a day do, all but give the time."""
+    cells = np.unique([column.codes for column in columns], axis=1, return_inverse=True)[1].ravel()
+    return _tells_time(cells, clock)
+
+
+def likely_group(table: Table, holed: Sequence[Column]) -> Column | None:
+    """The column, if any, that names many small units in which the holes of `holed` cluster."""
+    best, best_merit = None, (0.0, False, 0)
+    for column in table.columns:
+        units = len(column.levels)
+        if not (
+            (column.kind is Kind.CATEGORY or _is_whole(column))
+            and max(FEWEST_ROWS, np.sqrt(len(table))) <= units <= column.filled / 1.3
+        ):
+            continue
+        alike = max(
+            (_clustering(table, column, each) for each in holed if each is not column), default=0.0
+        )
+        named = bool(_words(column) & UNIT_WORDS)
+        is_unit = (named and alike > 0) or (
+            alike >= CLUSTERED and (alike >= WHOLE_UNITS or _has_attributes(table, column))
+        )
+        merit = (round(alike, 1), named, units)
+        if is_unit and merit > best_merit and _own_role(column, table) is not Role.CLOCK:
+            best, best_merit = column, merit
+    return best
+
+
+def _own_role(column: Column, table: Table) -> Role | None:
+    levels = column.levels
+    if column.kind is Kind.TIME or _is_written_time(column):
+        return Role.CLOCK
+    if len(levels) < FEWEST_ROWS:
+        return None
+    if column.kind is Kind.CATEGORY and len(levels) * 2 > column.filled:
+        return Role.UNIT_ID
+    whole = _is_whole(column)
+    if whole and len(levels) >= NEARLY_UNIQUE * column.filled:
+        dense = float(levels[-1]) - float(levels[0]) < WIDEST_ID_SPACING * table.rows
+        if dense or _words(column) & (ID_WORDS | {"number", "no"}):
+            return Role.ROW_ID
+    many = len(levels) ** 2 >= len(table)
+    if many and (whole or column.kind is Kind.CATEGORY) and _words(column) & UNIT_WORDS:
+        # "customer_age" is no id, and "customer" or "customer_id" is.
+        return Role.UNIT_ID if _split(column)[-1] in UNIT_WORDS else None
+    return None
+
+
+def _split(column: Column) -> list[str]:
+    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", str(column.name))]
+
+
+def _words(column: Column) -> set[str]:
+    return set(_split(column))
+
+
+def _is_whole(column: Column) -> bool:
+    levels = column.levels
+    if column.kind is not Kind.NUMBER or levels.dtype.kind not in "iuf":
+        return False
+    return bool(np.isfinite(levels).all() and (levels == np.round(levels)).all())
+
+
+def _is_written_time(column: Column) -> bool:
+    """Dates as text, as 20260131, or as seconds (or their thousandths) since 1970."""
+    levels = column.levels
+    if len(levels) < 2:
+        return False
+    if column.kind is Kind.CATEGORY:
+        return all(map(WRITTEN_DATE.fullmatch, levels[:: len(levels) // 50 + 1]))
+    if column.kind is not Kind.NUMBER or levels.dtype.kind not in "iuf":
+        return False
+    low, high = float(levels[0]), float(levels[-1])
+    if any(0.9e9 * 1000**power <= low and high <= 2.2e9 * 1000**power for power in range(4)):
+        return True
+    if not (low >= 1900_01_01 and high <= 2100_12_31):
+        return False
+    return bool(((levels // 100 % 100 <= 12) & (levels % 100 <= 31)).all())
+
+
+def _recurs(view: View) -> bool:
+    """An hour or a weekday is a cause only if it came round often enough to tell it from a date."""
+    if not view.part:
+        return False
+    ticks = view.column.levels.view(np.int64)
+    return bool(ticks[-1] - ticks[0] >= FEWEST_CYCLES * DAY * (1 if view.part == "hour" else 7))
+
+
+def _keeps_time_with(column: Column, clock: Column) -> bool:
+    """A day counter or a batch number is a timestamp by another name."""
+    if len(column.levels) < FEWEST_PERIODS or column.kind is Kind.OPAQUE:
+        return False
+    if clock.kind is Kind.NUMBER and not _is_written_time(clock) and column.kind is Kind.NUMBER:
+        # A row id also follows whatever the table was sorted by.
+        if not _words(column) & {"batch", "load", "run", "day", "week", "time", "date"}:
+            return False
+    elif clock.kind is not Kind.TIME and not _is_written_time(clock):
+        return bool(_words(column) & {"batch", "load", "run", "file"}) and _tells_time(
+            column.codes + 1, clock
+        )
+    many = column.kind is Kind.NUMBER and len(column.levels) > 100
+    cells = (column.codes + 1).astype(np.intp)
+    return _tells_time(cells * 100 // len(column.levels) if many else cells, clock)
+
+
+def _tells_time(cells: Array, clock: Column) -> bool:
+    known = ~clock.missing
+    if len(clock.levels) < 2:
+        return False
+    times, cells = mid_ranks(clock.counts)[clock.codes[known]], cells[known]
+    sizes = np.bincount(cells)
+    left = times - (np.bincount(cells, times) / np.maximum(sizes, 1))[cells]
+    spare = len(times) - np.count_nonzero(sizes)
+    return bool(spare > FEWEST_ROWS and left @ left / spare < (1 - FOLLOWS_THE_CLOCK) * times.var())
+
+
+def _clustering(table: Table, unit: Column, column: Column) -> float:
+    """How alike the holes of one unit are, or 0 if chance or a smooth trend could do as much."""
+    holes = Holes.of(table, column)
+    units = unit.codes[holes.rows]
+    units, missing = units[units >= 0], holes.missing[units >= 0]
+    if not len(units):
+        return 0.0
+    sizes = np.bincount(units)
+    rates = np.bincount(units, missing)[sizes > 0] / sizes[sizes > 0]
+    if min(np.count_nonzero(rates), np.count_nonzero(rates < 1)) < FEWEST_HOLED_UNITS:
+        return 0.0
+    rates -= rates.mean()
+    if rates[1:] @ rates[:-1] > SMOOTH * (rates @ rates):
+        return 0.0
+    alike = unit_correlation(units, missing - missing.mean())
+    noise = np.sqrt(2 * len(rates)) / max(len(units) - len(rates), 1)
+    return alike if alike > CLUSTER_Z * noise else 0.0
+
+
+def _has_attributes(table: Table, unit: Column) -> bool:
+    """Whether another column describes the unit, as after a join, rather than the row."""
+    known = ~unit.missing
+    return any(
+        other is not unit
+        and len(other.levels) > 1
+        and other.counts.max() < NEARLY_UNIQUE * other.filled
+        and not varies_within(unit.codes[known], other.codes[known])
+        for other in table.columns
+    )
