@@ -2,7 +2,7 @@
 
 import warnings
 
-from great_expectations.checkpoint import CheckpointResult
+from great_expectations.checkpoint.checkpoint import CheckpointResult
 from great_expectations.core import ExpectationSuiteValidationResult, ExpectationValidationResult
 from great_expectations.expectations.metadata_types import FailureSeverity
 

@@ -6,7 +6,7 @@ GX escapes only the string parameters of a template, so all text travels as one.
 from typing import Any
 
 from great_expectations.expectations.row_conditions import deserialize_row_condition
-from great_expectations.render import (
+from great_expectations.render.components import (
     LegacyDiagnosticRendererType,
     LegacyRendererType,
     RenderedStringTemplateContent,

@@ -1,14 +1,22 @@
 """The defence of stored suites. Projects name this module and its class in their configuration."""
 
+from io import StringIO
+from pathlib import Path
 from typing import Any
 
-from great_expectations.data_context import AbstractDataContext, FileDataContext, store
+from great_expectations.data_context.data_context.abstract_data_context import AbstractDataContext
+from great_expectations.data_context.data_context.file_data_context import FileDataContext
+from great_expectations.data_context.store import expectations_store
 from great_expectations.expectations.registry import list_registered_expectation_implementations
+from ruamel.yaml import YAML
 
+from missingness.atomic import write_text
 from missingness.errors import MissingnessError
 
+GX_STORES = "great_expectations.data_context.store"
 
-class ExpectationsStore(store.ExpectationsStore):
+
+class ExpectationsStore(expectations_store.ExpectationsStore):
     """Refuses a suite from which GX would drop an expectation."""
 
     def deserialize(self, value: Any) -> Any:
@@ -34,13 +42,20 @@ def protect(context: AbstractDataContext) -> None:
     if not isinstance(context, FileDataContext):
         raise MissingnessError("protect needs a project on disk: gx.get_context(mode='file').")
     config: Any = context.config.stores[context.expectations_store_name]
-    module = config.get("module_name", store.__name__)
+    module = config.get("module_name", GX_STORES)
     if module == __name__:
         return
-    if not module.startswith(store.__name__) or config["class_name"] != "ExpectationsStore":
+    if not module.startswith(GX_STORES) or config["class_name"] != "ExpectationsStore":
         raise MissingnessError(
             f"This project has its own expectations store, in {module}. "
             f"Derive it from {__name__}.ExpectationsStore, which gives the same protection."
         )
+    # Not by way of GX, whose own writer drops the file's comments.
+    path, yaml, text = Path(context.root_directory, context.GX_YML), YAML(), StringIO()
+    yaml.preserve_quotes = True
+    yaml.indent(mapping=2, sequence=4, offset=2)
+    project = yaml.load(path)
+    project["stores"][context.expectations_store_name]["module_name"] = __name__
+    yaml.dump(project, text)
+    write_text(path, text.getvalue())
     config["module_name"] = __name__
-    context.variables.save()

@@ -51,7 +51,7 @@ class SqlSource(Source):
         storages = dict(self._described)
         # SQLAlchemy does not know every keyword, so quote unless it has changed the letter case.
         quote = None if self._connection.dialect.requires_name_normalize else True
-        named = [sa.column(sa.quoted_name(str(name), quote)) for name in names]
+        named: list[Expression] = [sa.column(sa.quoted_name(str(name), quote)) for name in names]
         rows = (
             sa.select(*(column.label(f"c{at}") for at, column in enumerate(named)))
             .select_from(self._rows)
@@ -218,8 +218,8 @@ class _Sampler:
         # Planners expect few rows from an equality, and only then scan in parallel.
         kept = sa.case((draw < bound, whole(1)), else_=whole(0)) == whole(1)
         frame = self._fetch(columns, known & kept, draw, limit)
-        draws = frame.pop(len(columns)).to_numpy(dtype=np.float64) / SPAN
-        return Sample(frame, census, plan, draws)
+        draws = frame.iloc[:, -1].to_numpy(dtype=np.float64) / SPAN
+        return Sample(frame.iloc[:, :-1], census, plan, draws)
 
     def _fetch(
         self,

@@ -146,14 +146,15 @@ class Postgres(Dialect):
 
     def describe(self, connection: sa.Connection, rows: sa.FromClause) -> list[tuple[str, Storage]]:
         with connection.execute(everything(rows).limit(0)) as probe:
-            fields = probe.cursor.description
+            fields: Any = probe.cursor.description
             return [(each[0], self.STORAGE_BY_OID.get(each[1], Storage.OTHER)) for each in fields]
 
     def fetched(self, column: SqlColumn) -> Expression:
         if column.storage not in TIMES:
             return column.value
         # Python has no date for 'infinity', the usual end of an open period.
-        first, last = sa.literal_column("'0001-01-02'"), sa.literal_column("'9999-12-30'")
+        first: Expression = sa.literal_column("'0001-01-02'")
+        last: Expression = sa.literal_column("'9999-12-30'")
         value = column.value
         return sa.case((value < first, first), (value > last, last), else_=value)
 

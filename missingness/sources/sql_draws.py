@@ -54,4 +54,6 @@ def _row_hash(dialect: Postgres, columns: Sequence[SqlColumn], seed: int) -> Exp
 
 def _constants(seed: int, count: int) -> list[int]:
     start = scramble(np.array([(seed + 1) % 2**64], dtype=np.uint64))
-    return [int(each) >> 2 for each in scramble(start + np.arange(count, dtype=np.uint64))]
+    keys = np.arange(count, dtype=np.uint64)
+    keys += start
+    return [int(each) >> 2 for each in scramble(keys)]

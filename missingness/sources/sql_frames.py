@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from decimal import Decimal
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -10,18 +11,22 @@ import sqlalchemy as sa
 
 from missingness.sources.sql_dialects import Storage
 
-CELLS_AT_ONCE = 200_000
+CELLS_AT_ONCE = 500_000
+# Few enough that the rows are freed before the garbage collector walks them.
+ROWS_AT_ONCE = 200
 
 
 def fetch(
     connection: sa.Connection, query: "sa.Select[Any]", storages: Sequence[Storage]
 ) -> pd.DataFrame:
     """The rows, in columns numbered from 0. Few are held as Python objects at any time."""
+    width = len(storages)
     parts: list[list[pd.Series[Any]]] = [[] for _ in storages]
     with connection.execute(query) as result:
-        for rows in result.partitions(max(1, CELLS_AT_ONCE // len(storages))):
-            for part, values in zip(parts, zip(*rows, strict=True), strict=True):
-                part.append(_compact(values))
+        cells = chain.from_iterable(chain.from_iterable(result.partitions(ROWS_AT_ONCE)))
+        while block := list(islice(cells, CELLS_AT_ONCE // width * width)):
+            for at, part in enumerate(parts):
+                part.append(_compact(block[at::width]))
     columns = [_join(part, storage) for part, storage in zip(parts, storages, strict=True)]
     return pd.DataFrame(dict(enumerate(columns)), copy=False)
 

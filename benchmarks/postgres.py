@@ -1,0 +1,103 @@
+"""Time and memory of one GX validation of a large PostgreSQL table.
+
+    python -m benchmarks.postgres [--rows 1000000 10000000]
+
+It starts its own server. One store loses 200 weights, which the test must find.
+"""
+
+import argparse
+import multiprocessing
+import resource
+import sys
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from benchmarks.postgres_server import find_programs, postgres_server
+
+COLUMNS = ("id", "store", "channel", "sold_at", "price", "quantity", "paid", "weight")
+LOST = 200
+CREATE = """
+CREATE UNLOGGED TABLE sales AS SELECT
+    i::bigint AS id,
+    'store ' || i % 500 AS store,
+    (ARRAY['web', 'shop', 'phone'])[1 + floor(random() * 3)] AS channel,
+    timestamp '2024-01-01' + random() * interval '365 days' AS sold_at,
+    CASE WHEN random() > 0.1 THEN round((random() * 100)::numeric, 2) END AS price,
+    CASE WHEN random() > 0.05 THEN 1 + floor(random() * 9)::int END AS quantity,
+    random() > 0.3 AS paid,
+    CASE WHEN i % (:rows / :lost) <> 7 THEN random() END AS weight
+FROM generate_series(1, :rows) AS i
+"""
+
+
+def processor_seconds(server: int) -> float:
+    """Of this process and of the server's finished sessions, so that other load does not count."""
+    time.sleep(0.3)
+    fields = Path(f"/proc/{server}/stat").read_text().rpartition(")")[2].split()
+    return time.process_time() + (int(fields[13]) + int(fields[14])) / 100
+
+
+def measure(url: str, server: int) -> str:
+    import great_expectations as gx
+
+    from gx_missingness import ExpectMissingnessToBeCompletelyAtRandom
+
+    def timed(run: Callable[[], object]) -> tuple[float, float]:
+        before, start = processor_seconds(server), time.perf_counter()
+        run()
+        wall = time.perf_counter() - start
+        return wall, processor_seconds(server) - before
+
+    def count_nulls() -> None:
+        counts = ", ".join(f"count(*) FILTER (WHERE {name} IS NULL)" for name in COLUMNS)
+        with sa.create_engine(url, poolclass=sa.NullPool).connect() as connection:
+            connection.execute(sa.text(f"SELECT {counts} FROM sales")).one()
+
+    source = gx.get_context(mode="ephemeral").data_sources.add_postgres(
+        "database", connection_string=url, kwargs={"poolclass": sa.NullPool}
+    )
+    asset = source.add_table_asset("sales", table_name="sales")
+    batch = asset.add_batch_definition_whole_table("all").get_batch()
+    expectation, outcomes = ExpectMissingnessToBeCompletelyAtRandom(), []
+    count = min(timed(count_nulls) for _ in range(3))
+    test = timed(lambda: outcomes.append(batch.validate(expectation)))
+    details = outcomes[0].result["details"]
+    print(details.get("message", details), file=sys.stderr)
+    found = any(
+        each["column"] == "weight" and "store" in each["related_to"] and not each["excused"]
+        for each in details["findings"]
+    )
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    return (
+        f"| {details['rows']:,} | {count[0]:.2f} s | {test[0]:.1f} s | {test[0] / count[0]:.1f} "
+        f"| {test[1] / count[1]:.1f} | {peak:.0f} MB | {'yes' if found else 'no'} |"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", type=int, nargs="+", default=[1_000_000, 10_000_000])
+    sizes = parser.parse_args().rows
+    if (programs := find_programs()) is None:
+        sys.exit("Install PostgreSQL's server programs first (Debian: postgresql).")
+    print("| Rows | Null count | Validation | Ratio | CPU ratio | Peak memory | Store found |")
+    print("|---|---|---|---|---|---|---|")
+    with postgres_server(programs) as url:
+        engine = sa.create_engine(url, poolclass=sa.NullPool, isolation_level="AUTOCOMMIT")
+        for rows in sizes:
+            with engine.connect() as connection:
+                connection.execute(sa.text("DROP TABLE IF EXISTS sales; SELECT setseed(0)"))
+                connection.execute(sa.text(CREATE), {"rows": rows, "lost": LOST})
+                connection.execute(sa.text("VACUUM ANALYZE sales"))
+                pid_file = connection.scalar(sa.text("SELECT pg_read_file('postmaster.pid')"))
+            # A fresh process for each size, so that each has its own peak.
+            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+                print(pool.submit(measure, url, int(pid_file.split()[0])).result(), flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+from tests.backends.spark import spark  # noqa: F401

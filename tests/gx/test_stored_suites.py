@@ -1,0 +1,144 @@
+"""Suites on disk: they come back whole, and never without their expectations."""
+
+import datetime
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import great_expectations as gx
+import pytest
+from great_expectations.expectations.row_conditions import Column
+from sklearn.linear_model import LogisticRegression
+
+import missingness
+from gx_missingness import ExpectMissingnessToBeCompletelyAtRandom as Mcar
+from gx_missingness import ExpectMissingnessToHaveNoUnobservedSource as Us
+from gx_missingness import ExpectMissingnessToMatchBaseline as Drift
+from gx_missingness import protect
+from missingness import MissingnessError
+from tests.gx.support import add_checkpoint, batch_of, loans, outcomes, run
+
+# Written by the first release. Never edit it: add a file for a new format.
+SAMPLE = Path(__file__).with_name("suite_v1.json")
+
+
+@pytest.fixture
+def reopen(tmp_path):
+    return lambda: gx.get_context(mode="file", project_root_dir=tmp_path)
+
+
+@pytest.fixture
+def suite_file(tmp_path):
+    return tmp_path / "gx" / "expectations" / "loans.json"
+
+
+def test_a_checkpoint_gives_the_same_results_after_reloading(reopen, tmp_path):
+    baseline = missingness.Baseline.fit(loans(cause=False, seed=1))
+    baseline.save(tmp_path / "baseline.json")
+    expectations = [
+        Mcar(columns=("Income",), missing_values={"?"}, alpha=0.01, severity="warning"),
+        Mcar(given={"Income": ("Job",)}, missing_values=[datetime.date(1900, 1, 1), float("inf")]),
+        Mcar(row_condition=(Column("Job") != "freelance") & Column("Age").is_not_null()),
+        Mcar(method="paper", learner="logistic", alpha={"$PARAMETER": "alpha"}, n_resamples=9),
+        Us(target="Age", description="No hidden cause"),
+        Drift(baseline=baseline),
+        Drift(baseline=tmp_path / "baseline.json"),
+    ]
+    parameters = {"expectation_parameters": {"alpha": 0.1}}
+    before = outcomes(run(add_checkpoint(reopen(), expectations), loans(), **parameters))
+    context = reopen()
+    assert context.suites.get("loans").expectations == expectations
+    after = outcomes(run(context.checkpoints.get("loans"), loans(), **parameters))
+    assert [each.success for each in after] == [False, True, True, False, True, False, False]
+    assert [each.result for each in after] == [each.result for each in before]
+    assert after[-1].result == after[-2].result
+
+
+def test_only_what_was_set_is_stored_even_where_it_equals_the_default(reopen, suite_file):
+    reopen().suites.add(gx.ExpectationSuite("loans", [Mcar(alpha=0.01, min_effect=0, group=None)]))
+    (stored,) = json.loads(suite_file.read_text())["expectations"]
+    assert stored["kwargs"] == {"alpha": 0.01, "min_effect": 0}
+
+
+def test_an_edit_is_saved(reopen):
+    (expectation,) = reopen().suites.add(gx.ExpectationSuite("loans", [Mcar()])).expectations
+    expectation.given = ("Job",)
+    expectation.save()
+    assert reopen().suites.get("loans").expectations[0].given == ["Job"]
+
+
+def test_an_estimator_is_refused_at_saving_and_nothing_is_lost(reopen, suite_file):
+    suite = reopen().suites.add(gx.ExpectationSuite("loans", [Mcar()]))
+    before = suite_file.read_text()
+    with pytest.raises(TypeError, match="LogisticRegression"):
+        suite.add_expectation(Mcar(method="refit", learner=LogisticRegression()))
+    assert suite_file.read_text() == before
+
+
+def test_a_suite_of_the_first_release_opens_whole_and_runs(reopen, suite_file):
+    context = reopen()
+    shutil.copy(SAMPLE, suite_file)
+    suite = context.suites.get("loans")
+    assert suite.to_json_dict()["expectations"] == json.loads(SAMPLE.read_text())["expectations"]
+    result = batch_of(loans()).validate(suite, expectation_parameters={"alpha": 0.1})
+    assert not any(each.exception_info["raised_exception"] for each in result.results)
+    assert [each.success for each in result.results] == [True, False, True, True]
+
+
+def test_an_option_of_a_later_release_is_refused(reopen, suite_file):
+    reopen().suites.add(gx.ExpectationSuite("loans", [Mcar(alpha=0.05)]))
+    suite_file.write_text(suite_file.read_text().replace('"alpha"', '"novelty"'))
+    with pytest.raises(MissingnessError, match="novelty"):
+        reopen().suites.get("loans")
+
+
+def test_a_protected_project_needs_no_import_where_an_unprotected_one_passes(tmp_path):
+    for name in ("plain", "protected"):
+        context = gx.get_context(mode="file", project_root_dir=tmp_path / name)
+        if name == "protected":
+            protect(context)
+        add_checkpoint(context, [Mcar()])
+    loans().to_csv(tmp_path / "loans.csv", index=False)
+    script = """
+import great_expectations as gx, pandas as pd
+for name in ("plain", "protected"):
+    checkpoint = gx.get_context(project_root_dir=name).checkpoints.get("loans")
+    print(checkpoint.run(batch_parameters={"dataframe": pd.read_csv("loans.csv")}).success)
+"""
+    (tmp_path / "job.py").write_text(script)
+    command = [sys.executable, "job.py"]
+    finished = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert finished.stdout.split() == ["True", "False"], finished.stderr
+
+
+def test_a_protected_project_refuses_an_expectation_that_nobody_defines(reopen, suite_file):
+    context = reopen()
+    protect(context)
+    add_checkpoint(context, [Mcar(), Us(target="Age")])
+    suite_file.write_text(suite_file.read_text().replace("no_unobserved_source", "a_novelty"))
+    with pytest.raises(MissingnessError, match="expect_missingness_to_have_a_novelty"):
+        reopen().suites.get("loans")
+    with pytest.raises(Exception, match="expect_missingness_to_have_a_novelty"):
+        run(reopen().checkpoints.get("loans"), loans())
+
+
+def test_protect_adds_one_line_and_writes_out_no_secret(reopen, tmp_path, monkeypatch):
+    monkeypatch.setenv("WAREHOUSE", f"sqlite:///{tmp_path}/secret.db")
+    reopen().data_sources.add_sqlite("warehouse", connection_string="${WAREHOUSE}")
+    config = tmp_path / "gx" / "great_expectations.yml"
+    before = config.read_text().splitlines()
+    protect(reopen())
+    protect(reopen())
+    after = config.read_text().splitlines()
+    after.remove("    module_name: gx_missingness.store")
+    assert "".join(after).split() == "".join(before).split()
+    assert "secret.db" not in config.read_text()
+
+
+def test_protect_leaves_a_custom_store_alone(reopen):
+    context = reopen()
+    context.config.stores[context.expectations_store_name]["module_name"] = "our.stores"
+    with pytest.raises(MissingnessError, match="its own expectations store"):
+        protect(context)

@@ -1,0 +1,1 @@
+from tests.backends.sql import database, postgres  # noqa: F401
