@@ -7,6 +7,7 @@ matters to one response is also controlled for in the other.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 
@@ -26,6 +27,10 @@ MOST_FLAG_CELLS = 100_000_000
 FEWEST_CODES = 5
 MOST_RULE_VIEWS = 3
 MOST_TREE_VIEWS = 24
+MOST_CELL_VIEWS = 8
+MOST_GRIDS = 3
+TREE_BINS = 128
+LINK_STEPS = 16
 POSSIBLE, LIKELY, CLEAR = np.log([0.2, 0.01, 1e-4])
 PRODUCT_Z = 3.3
 USED = 0.4
@@ -68,10 +73,13 @@ class Learner:
         self.add_curves(responses, residuals)
         self.add_products(residuals)
         self._add_codes(residuals)
+        self._add_cells(responses, residuals)
         self._add_rules(responses[0])
+        indices = [index for fit in fits if (index := self._index(fit)) is not None]
+        self._add_links(indices, residuals)
         if len(self.blocks) > before:
             fits = self.fit(responses, fits)
-        return self.fit(responses, fits) if self._add_trees(responses, fits) else fits
+        return self.fit(responses, fits) if self._add_trees(responses, fits, indices) else fits
 
     def fit(self, responses: Sequence[Array], starts: Sequence[Fit] = ()) -> list[Fit]:
         design = self.design()
@@ -178,15 +186,17 @@ class Learner:
         part._add_trees([response], self.fit([response]))
         self.blocks += part.blocks
 
-    def without(self, columns: frozenset[Column], rows: Array | slice, weights: Array) -> "Learner":
-        """This design, which must be on all rows, on some of them and without some columns."""
+    def subset(
+        self, wanted: Array, columns: frozenset[Column], rows: Array | slice, weights: Array
+    ) -> "Learner":
+        """This design, which must be on all rows, on some: its `wanted` blocks, less `columns`."""
         units = None if self.units is None else self.units[rows]
         part = Learner(self.views, rows, units, self.seed)
         part.weights = weights
         part.blocks = [
             Block(block.features[:, rows], block.owners)
-            for block in self.blocks
-            if columns.isdisjoint(block.owners)
+            for block, keep in zip(self.blocks, wanted[1:], strict=True)
+            if keep and columns.isdisjoint(block.owners)
         ]
         if self.factor is not None and self.factor.column not in columns:
             part.factor = self.factor
@@ -228,6 +238,51 @@ class Learner:
                 room -= len(table)
                 self._add_table((view, "flags"), view, table)
 
+    def _add_cells(self, responses: Sequence[Array], residuals: Sequence[Array]) -> None:
+        """Flag the cells of two views where every response follows their combination."""
+        views = self.views
+        if len(views) > MOST_CELL_VIEWS:
+            views = self._most_related(responses, MOST_CELL_VIEWS, 0.0)
+        sides = {
+            view: self._groups(view, 4 if view.ordered and not view.discrete else 12)
+            for view in views
+        }
+        left = [standard(each) for each in residuals]
+        found = []
+        for first, second in combinations(views, 2):
+            if first.discrete or second.discrete:
+                log_ps = _between(sides[first] * 13 + sides[second], left)
+                if min(log_ps) < CLEAR or max(log_ps) < LIKELY:
+                    found.append((sum(log_ps), first, second))
+        for _, first, second in sorted(found, key=lambda each: each[0])[:MOST_GRIDS]:
+            self._add_flags(
+                (first, second), sides[first] * 13 + sides[second], first.column, second.column
+            )
+
+    def _index(self, fit: Fit) -> Array | None:
+        """The quantile of each row in a fit's blend of several features."""
+        if np.count_nonzero(fit.usage > USED) < 3:
+            return None
+        blend = (
+            fit.linear if self.factor is None else fit.linear - fit.effects[self._bins(self.factor)]
+        )
+        cuts = np.quantile(blend, np.arange(1, TREE_BINS) / TREE_BINS, method="lower")
+        # The margin keeps equal rows together, whatever the rounding of their sums.
+        return np.searchsorted(cuts + 1e-4 * blend.std(), blend)
+
+    def _add_links(self, indices: Sequence[Array], residuals: Sequence[Array]) -> None:
+        """Let the responses bend or jump along a blend, as under a rule on a ratio."""
+        left = [standard(each) for each in residuals]
+        for index in indices:
+            steps = index * LINK_STEPS // TREE_BINS
+            if min(_between(steps, left)) < LIKELY:
+                self._add_flags(object(), steps, *self.columns)
+
+    def _add_flags(self, key: object, cells: Array, *owners: Column) -> None:
+        flags = np.array(cells == np.flatnonzero(np.bincount(cells))[:, None], dtype=np.float32)
+        if len(flags) > 1:
+            self._add(key, flags - flags.mean(axis=1, keepdims=True), *owners)
+
     def _add_rules(self, missing: Array) -> None:
         """Flag the rows of each exact rule, such as "under 35", that the holes follow."""
         views = [
@@ -236,12 +291,11 @@ class Learner:
         if not views or "rules" in self._added:
             return
         leaves = trees.rule_leaves(views, self.rows, missing)
-        flags = np.array(leaves == np.unique(leaves)[:, None], dtype=np.float32)
-        if len(flags) > 1:
-            flags -= flags.mean(axis=1, keepdims=True)
-            self._add("rules", flags, *(view.column for view in views))
+        self._add_flags("rules", leaves, *(view.column for view in views))
 
-    def _add_trees(self, responses: Sequence[Array], fits: Sequence[Fit]) -> bool:
+    def _add_trees(
+        self, responses: Sequence[Array], fits: Sequence[Fit], indices: Sequence[Array] = ()
+    ) -> bool:
         """Add what boosted trees, out of sample, can still predict. False if that is nothing."""
         residuals = [each - fit.mean for each, fit in zip(responses, fits, strict=True)]
         views = self.views
@@ -249,7 +303,11 @@ class Learner:
             views = self._most_related([*responses, *residuals], MOST_TREE_VIEWS, 0.0)
         if not views:
             return False
-        inputs = trees.Inputs.of(views, self.rows, self._order(responses), self.units)
+        inputs = trees.Inputs.of(
+            [*(self._groups(view, TREE_BINS) for view in views), *indices],
+            self._order(responses),
+            self.units,
+        )
         before = len(self.blocks)
         for each in residuals:
             if (prediction := trees.predict_left_over(inputs, each, self.seed)) is not None:

@@ -235,14 +235,9 @@ def log_loss(values: Array, linear: Array) -> Array:
     return np.asarray(np.log1p(np.exp(-np.abs(linear))) + np.maximum(linear, 0) - values * linear)
 
 
-def project_out(
-    features: Array, factor: Array | None, weights: Array, *lines: Array
-) -> list[Array]:
-    """What is left of each of `lines` after an unshrunk weighted regression."""
+def project_out(features: Array, factor: Array | None, weights: Array, values: Array) -> Array:
+    """What is left of `values` after an unshrunk weighted regression."""
     equations = _Equations(features, factor, weights)
     equations.penalise(np.full(len(features), 1e-4), 1e-4)
-    solutions = (equations.solve(*equations.moments(weights * line)) for line in lines)
-    return [
-        line - _predict(features, factor, *each)
-        for line, each in zip(lines, solutions, strict=True)
-    ]
+    solution = equations.solve(*equations.moments(weights * values))
+    return np.asarray(values - _predict(features, factor, *solution))

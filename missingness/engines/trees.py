@@ -13,7 +13,6 @@ from missingness.table import Array
 
 MOST_LEAVES = 24
 RULE_EVIDENCE = 6.0
-TREE_BINS = 128
 FEWEST_ROWS = 100
 PROBE_TREES = 12
 MOST_TREES = 150
@@ -49,21 +48,14 @@ class Inputs:
     folds: Array
 
     @classmethod
-    def of(
-        cls, views: Sequence[View], rows: Array | slice, order: Array, units: Array | None
-    ) -> "Inputs":
-        lines = []
-        for view in views:
-            bins = view.bins[rows][order]
-            groups = np.append(view.coarse(TREE_BINS), -1)[bins]
-            lines.append(groups)
+    def of(cls, lines: Sequence[Array], order: Array, units: Array | None) -> "Inputs":
         count = 3 if len(order) < FEW_ROWS else 2
         folds = (
             np.arange(len(order))
             if units is None
             else np.unique(units[order], return_inverse=True)[1]
         ) % count
-        return cls(np.array(lines, dtype=float).T, order, folds)
+        return cls(np.array(lines, dtype=float).T[order], order, folds)
 
 
 def predict_left_over(inputs: Inputs, residuals: Array, seed: int) -> Array | None:

@@ -8,6 +8,7 @@ and the holes that they share are tested once, without either.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -31,10 +32,20 @@ class Event:
     mates: tuple[Column, ...] = ()
     leader: Column | None = None
 
+    @cached_property
+    def rows(self) -> Array | slice:
+        return slice(None) if self.at_risk.all() else np.flatnonzero(self.at_risk)
+
+    @property
+    def weight(self) -> float:
+        """Its claim on alpha: that of its columns, by the part of their holes that it covers."""
+        covered = np.count_nonzero(self.missing) / np.count_nonzero(self.column.missing)
+        return float((1 + len(self.mates)) * covered)
+
 
 def find_events(
     table: Table, tested: Sequence[Column], keys: Array
-) -> tuple[list[Event], dict[Column, Column]]:
+) -> tuple[list[Event], list[Column]]:
     """The events, and the columns whose holes are all but those of a column that is not tested."""
     holed = [column for column in table.columns if column.filled < len(table)]
     holed.sort(key=lambda column: (column.holes, int(keys[column.missing].sum())))
@@ -54,7 +65,7 @@ def find_events(
     # An untested column must not take the holes that it shares with a tested one out of the test.
     may_lead = implies & np.triu(np.ones_like(implies), 1) & (is_tested[:, None] | ~implies.T)
 
-    events, shadowed = [], {}
+    events, shadowed = [], []
     for at in np.flatnonzero(is_tested):
         column, leader = holed[at], None
         at_risk, follows = table.rows_for(column), implies[at]
@@ -78,7 +89,7 @@ def find_events(
         found = [each for each in found if _can_vary(each)]
         events += found
         if not found and (leader is None or leader not in tested):
-            shadowed[column] = leader or column
+            shadowed.append(column)
     return events, shadowed
 
 

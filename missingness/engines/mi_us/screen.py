@@ -1,10 +1,11 @@
 """A quick test of every event at once, from one Gram matrix, to find the suspects."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.special import ndtri
 
 from missingness.engines import regression
 from missingness.engines.learning import Learner
@@ -16,19 +17,24 @@ from missingness.table import Array
 MOST_FEATURES = 1_500
 RIDGE = 1e-4
 RESPONSES_THAT_SHAPE = 4
+CAUSE_Z = 1.0
+MOST_CAUSES = 120
 
 
 @dataclass(frozen=True)
 class Screening:
-    """Arrays of (events, responses): two-sided log p-values, and the shift's normal score.
+    """`shift` and `spread` are two-sided log p-values, and `z` scores, by event and response.
 
-    `residuals` holds what the other columns leave of each event.
+    `residuals` is what the other columns leave of each event, and `left` of each response.
+    `causes` marks, for an event that they predict, the blocks of the design that may do so.
     """
 
     shift: Array
     spread: Array
     z: Array
     residuals: Array
+    left: Array
+    causes: Array
 
 
 def shape_design(learner: Learner, responses: Sequence[Response]) -> None:
@@ -37,102 +43,111 @@ def shape_design(learner: Learner, responses: Sequence[Response]) -> None:
     learner.start(values, most=MOST_FEATURES)
     learner.choose_factor(values)
     leading = values[:RESPONSES_THAT_SHAPE]
-    residuals = list(_LeastSquares(learner).residuals(np.array(leading, dtype=np.float32))[0])
+    residuals = list(_LeastSquares(learner, leading).residuals)
     learner.add_curves(leading, residuals)
     learner.add_products(residuals)
 
 
 def screen(learner: Learner, events: Sequence[Event], responses: Sequence[Response]) -> Screening:
-    shape = len(events), len(responses)
-    shift, spread, z = np.zeros(shape), np.zeros(shape), np.zeros(shape)
-    holes_left = np.zeros((len(events), len(responses[0].values)), dtype=np.float32)
-    for at, holes, targets, spare in _residuals(learner, events, responses):
-        event = events[at]
+    count = len(responses)
+    lines = [*(each.values for each in responses), *(each.missing for each in events)]
+    whole = _LeastSquares(learner, lines)
+    factor = None if learner.factor is None else learner.factor.column
+    unfactored = None
+    if any(factor in event.left_out for event in events):
+        unfactored = _LeastSquares(learner, lines, with_factor=False)
+    shape = len(events), count
+    found = Screening(
+        shift=np.zeros(shape),
+        spread=np.zeros(shape),
+        z=np.zeros(shape),
+        residuals=np.zeros((len(events), len(lines[0])), dtype=np.float32),
+        left=whole.residuals[:count],
+        causes=np.zeros((len(events), len(learner.blocks) + 1), dtype=bool),
+    )
+    for at, event in enumerate(events):
+        system = unfactored if unfactored and factor in event.left_out else whole
+        dropped = np.array(
+            [False, *(not event.left_out.isdisjoint(each.owners) for each in learner.blocks)]
+        )
+        left, spare = system.without(dropped, [*range(count), count + at])
+        holes = found.residuals[at] = left[-1]
+        found.causes[at] = system.causes(count + at, dropped)
         chances = np.clip(event.missing - holes, 0, 1) * event.at_risk
         variances = chances * (1 - chances)
         noise = float(holes @ holes) / spare
         variances *= noise * len(holes) / max(float(variances.sum()), TINY)
-        rate = float(event.missing.mean())
-        holes_left[at] = holes
-        for place, (response, left) in enumerate(zip(responses, targets, strict=True)):
-            shift[at, place], z[at, place] = _tail(holes, left, noise, variances, rate)
-            wide = spread_of(response.values, response.values - left)
-            spread[at, place] = _tail(
-                holes,
-                wide - wide.mean(),
-                noise * spare / len(holes),
-                variances * spare / len(holes),
-                rate,
+        lean = 1 - 2 * float(event.missing.mean())
+        for place, response in enumerate(responses):
+            wide = spread_of(response.values, response.values - left[place])
+            wide = (wide - wide.mean()).astype(np.float32)
+            found.shift[at, place], found.z[at, place] = _tail(
+                holes, left[place], noise, variances, lean
+            )
+            found.spread[at, place] = _tail(
+                holes, wide, noise, variances, lean, spare / len(holes)
             )[0]
-    return Screening(shift, spread, z, holes_left)
+    return found
 
 
 def _tail(
-    holes: Array, left: Array, noise: float, variances: Array, rate: float
+    holes: Array, left: Array, noise: float, variances: Array, lean: float, scale: float = 1.0
 ) -> tuple[float, float]:
     """Lenient, since a suspect is confirmed anyway: the smaller of two variances counts."""
     total, squares = float(holes @ left), left * left
-    second = max(min(noise * float(squares.sum()), float(variances @ squares)), TINY)
-    z = total / np.sqrt(noise * float(squares.sum()) + TINY)
-    third = noise * (1 - 2 * rate) * float(squares @ left)
-    return min(0.0, float(sum_tail(total, second, third, 0.0)) + LOG_2), z
-
-
-def _residuals(
-    learner: Learner, events: Sequence[Event], responses: Sequence[Response]
-) -> Iterator[tuple[int, Array, Array, float]]:
-    """For each event, what the other columns leave of its holes and of each response."""
-    lines = [*(each.values for each in responses), *(each.missing for each in events)]
-    values = np.array(lines, dtype=np.float32)
-    owners = [frozenset(block.owners) for block in learner.blocks]
-    factor = None if learner.factor is None else learner.factor.column
-    for with_factor in (True, False):
-        mine = [
-            at for at, event in enumerate(events) if (factor not in event.left_out) == with_factor
-        ]
-        if not mine:
-            continue
-        system = _LeastSquares(learner, with_factor)
-        residuals, slopes = system.residuals(values)
-        for at in mine:
-            wanted = [*range(len(responses)), len(responses) + at]
-            dropped = np.array([False, *(bool(each & events[at].left_out) for each in owners)])
-            features = np.flatnonzero(dropped[system.blocks])
-            # Leaving features out needs no new fit: their part is put back.
-            inverse = system.inverse[features]
-            pull = np.linalg.solve(inverse[:, features], slopes[np.ix_(features, wanted)])
-            left = residuals[wanted] + pull.T.astype(np.float32) @ system.own_parts[features]
-            yield at, left[-1], left[:-1], max(system.spare + len(features), 1.0)
+    even = noise * float(squares.sum()) + TINY
+    second = scale * min(even, float(variances @ squares))
+    log_p = float(sum_tail(total, second, noise * lean * float(squares @ left), 0.0)) + LOG_2
+    return min(0.0, log_p), total / np.sqrt(even)
 
 
 class _LeastSquares:
     """Regressions on one design. The factor's effects are removed unshrunk, level by level."""
 
-    def __init__(self, learner: Learner, with_factor: bool = True) -> None:
+    def __init__(self, learner: Learner, lines: Sequence[Array], with_factor: bool = True) -> None:
         design = learner.design()
         self.blocks = design.blocks
         self.factor = design.factor if with_factor else None
         self.features = self._within_levels(design.features)
-        gram = regression.gram(self.features)
-        rows = self.features.shape[1]
-        self.inverse = np.linalg.inv(gram + np.diag(RIDGE * np.diag(gram) + 1e-3))
+        self.gram = regression.gram(self.features)
+        self.inverse = np.linalg.inv(self.gram + np.diag(RIDGE * np.diag(self.gram) + 1e-3))
         levels = 0 if self.factor is None else np.count_nonzero(np.bincount(self.factor))
-        self.spare = rows - levels - float((self.inverse * gram).sum())
+        self.spare = len(lines[0]) - levels - float((self.inverse * self.gram).sum())
+        values = np.array(lines, dtype=np.float32)
+        values -= values.mean(axis=1, keepdims=True)
+        self.variances = np.einsum("ij,ij->i", values, values) / len(lines[0])
+        self.moments = self.features @ self._within_levels(values).T
+        self.slopes = self.inverse @ self.moments
+        values -= self.slopes.T.astype(np.float32) @ self.features
+        self.residuals = values
+
+    def without(self, dropped: Array, lines: Sequence[int]) -> tuple[Array, float]:
+        """Residuals, and their degrees of freedom, without some blocks. It needs no new fit."""
+        features = np.flatnonzero(dropped[self.blocks])
+        inverse = self.inverse[np.ix_(features, features)]
+        pull = np.linalg.solve(inverse, self.slopes[np.ix_(features, lines)]).astype(np.float32)
+        left = self.residuals[lines] + pull.T @ self._own_parts[features]
+        return left, max(self.spare + len(features), 1.0)
+
+    def causes(self, line: int, dropped: Array) -> Array:
+        """The blocks that may predict a line; none, if it looks unrelated to them all."""
+        squares = self.moments[:, line] ** 2 / (np.diag(self.gram) * self.variances[line] + TINY)
+        squares[dropped[self.blocks]] = 0
+        count = len(squares)
+        related = squares.max() > ndtri(0.01 / count) ** 2 or squares.sum() > count + 4 * np.sqrt(
+            count
+        )
+        bar = max(CAUSE_Z**2, np.sort(squares)[-MOST_CAUSES:][0]) if count > 20 else 0.0
+        return np.asarray((np.bincount(self.blocks, squares >= bar) > 0) & related)
 
     @cached_property
-    def own_parts(self) -> Array:
+    def _own_parts(self) -> Array:
         """What each feature has that the others lack, up to a scale."""
         return np.asarray(self.inverse.astype(np.float32) @ self.features)
 
-    def residuals(self, values: Array) -> tuple[Array, Array]:
-        values = self._within_levels(values - values.mean(axis=1, keepdims=True))
-        slopes = self.inverse @ (self.features @ values.T)
-        return values - slopes.T.astype(np.float32) @ self.features, slopes
-
     def _within_levels(self, lines: Array) -> Array:
-        if self.factor is None:
-            return lines
-        sizes = np.maximum(np.bincount(self.factor), 1)
-        for line in lines:
-            line -= (np.bincount(self.factor, line) / sizes)[self.factor]
+        if self.factor is not None:
+            sizes = np.maximum(np.bincount(self.factor), 1)
+            for line in lines:
+                line -= (np.bincount(self.factor, line) / sizes)[self.factor]
         return lines
