@@ -1,11 +1,13 @@
 """The three sentences that say whether a conclusion depends on the holes."""
 
 from collections.abc import Sequence
+from operator import attrgetter
 
 from missingness.impact_estimates import Change, Fit, Sweep
 from missingness.verdict import join_names
 
 TERMS_NAMED = 4
+_mean = attrgetter("mean")
 
 
 def conclude(
@@ -113,8 +115,12 @@ def _tipping(sweeps: Sequence[Sweep], tipping_points: Sequence[Change], level: s
     odds = [fit.odds or 1 for fit in sweeps[0].fits]
     steps = {sweep.step for sweep in sweeps}
     step = steps.pop() if len(steps) == 1 else "a higher value or another category"
+    by_term = zip(*(fit.standardised[1:] for sweep in sweeps for fit in sweep.fits), strict=True)
+    ends = [(min(each, key=_mean), max(each, key=_mean)) for each in by_term]
+    low, high = max(ends, key=lambda pair: (pair[1].mean - pair[0].mean) / pair[0].sd)
     return (
-        f"There is no {'clear ' if tipping_points else ''}tipping point in range: in "
-        f"{join_names(sweep.column for sweep in sweeps)}, {step} may have from "
-        f"{format_odds(odds[0])} to {format_odds(odds[-1])} times the odds of being missing."
+        f"There is no {'clear ' if tipping_points else ''}tipping point if, in "
+        f"{join_names(sweep.column for sweep in sweeps)}, {step} has from "
+        f"{format_odds(odds[0])} to {format_odds(odds[-1])} times the odds of being missing; "
+        f"{low.term} moves most, between {low.mean:.2f} and {high.mean:.2f}."
     )

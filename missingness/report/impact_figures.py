@@ -12,10 +12,11 @@ from missingness.errors import MissingnessError, unknown_name
 from missingness.impact_estimates import Fit, Sweep
 from missingness.impact_result import ImpactResult, Units, estimates_in
 from missingness.impact_verdict import format_odds
+from missingness.report.canvas import BLUE, GREY, VERMILION, shorten, shorten_all
 from missingness.table import Array
 
 # Okabe and Ito's colours. Each model also has its own marker.
-ORANGE, BLUE, GREEN, VERMILION, GREY = "#E69F00", "#0072B2", "#009E73", "#D55E00", "#666666"
+ORANGE, GREEN = "#e69f00", "#009e73"
 TERMS_SHOWN = 4
 LONGEST_NAME = 40
 
@@ -40,12 +41,14 @@ def forest_plot(result: ImpactResult, units: Units = "standardised") -> Figure:
         span = (lower.min(axis=0)[1:], upper.max(axis=0)[1:])
         label = "Span of the selection models"
         axes.hlines(places + 0.24, *span, color=GREEN, linestyle=(0, (2, 1)), label=label)
-    axes.set_yticks(places, map(_short, terms), parse_math=False)
+    axes.set_yticks(places, shorten_all(terms, LONGEST_NAME), parse_math=False)
     axes.set_ylim(len(terms) - 0.4, -0.6)
     axes.axvline(0, color=GREY, linewidth=0.8, zorder=0)
     scale = "Standardised coefficient" if units == "standardised" else "Coefficient per unit"
     axes.set_xlabel(f"{scale}, with its {_level(result)} interval")
-    axes.set_title(f"Effects on {_short(result.settings.target)}", loc="left", parse_math=False)
+    axes.set_title(
+        f"Effects on {shorten(result.settings.target, LONGEST_NAME)}", loc="left", parse_math=False
+    )
     axes.spines[["top", "right"]].set_visible(False)
     figure.legend(loc="outside lower center", ncols=3, frameon=False, fontsize="small")
     return figure
@@ -69,11 +72,11 @@ def sensitivity_plot(result: ImpactResult, terms: Sequence[str] | None = None) -
         len(shown), len(result.sweeps), sharex="col", sharey="row", squeeze=False
     )
     for term, panels in zip(shown, grid, strict=True):
-        panels[0].set_ylabel(textwrap.fill(_short(term), 20), parse_math=False)
+        panels[0].set_ylabel(textwrap.fill(shorten(term, LONGEST_NAME), 20), parse_math=False)
         for sweep, axes in zip(result.sweeps, panels, strict=True):
             _draw_sweep(axes, result, sweep, known.index(term))
     for sweep, top, bottom in zip(result.sweeps, grid[0], grid[-1], strict=True):
-        top.set_title(f"Holes in {_short(sweep.column)}", fontsize="medium", parse_math=False)
+        top.set_title(f"Holes in {shorten(sweep.column)}", fontsize="medium", parse_math=False)
         label = textwrap.fill(f"Odds of being missing, for {sweep.step}", 38, max_lines=3)
         bottom.set_xlabel(label, parse_math=False)
     keys = {
@@ -121,9 +124,3 @@ def _figures(fits: Sequence[Fit], units: Units) -> Array:
 
 def _level(result: ImpactResult) -> str:
     return f"{result.settings.interval * 100:g}%"
-
-
-def _short(name: object) -> str:
-    text = str(name)
-    half = LONGEST_NAME // 2
-    return text if len(text) <= LONGEST_NAME else f"{text[: half - 1]}…{text[-half:]}"

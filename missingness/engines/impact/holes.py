@@ -9,7 +9,9 @@ from missingness.engines.impact.design import Design
 from missingness.errors import MissingnessError
 from missingness.table import Array
 
-MOST_CANDIDATES = 50_000
+MOST_CANDIDATES = 10_000
+# Padding a line of rivals costs about this share of a real candidate.
+PADDING_COST = 0.04
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,13 +39,7 @@ def list_candidates(design: Design, incomplete: Array) -> Candidates:
     levels = np.array([len(each.coding) for each in variables])
     missing = design.codes[incomplete] < 0
     ways = np.where(missing & discrete, levels, 1).prod(axis=1, dtype=np.float64)
-    if ways[ways > 1].sum() > MOST_CANDIDATES:
-        names = [each.name for each in variables if each.order is not None and each.holes]
-        raise MissingnessError(
-            f"The holes in {', '.join(map(repr, names))} can be filled in {ways.sum():,.0f} ways, "
-            f"and the limit is {MOST_CANDIDATES:,}. Merge rare categories, leave out one of "
-            "these columns, or lower max_rows."
-        )
+    _check_size(design, ways[ways > 1])
     ways = ways.astype(np.intp)
     rows = np.repeat(incomplete, ways)
     codes, values = design.codes[rows], design.values[rows]
@@ -57,10 +53,23 @@ def list_candidates(design: Design, incomplete: Array) -> Candidates:
     for place in np.flatnonzero(discrete):
         values[:, variables[place].span] = variables[place].coding[codes[:, place]]
 
-    candidate, place = np.nonzero(codes < 0)
+    candidate, variable = np.nonzero(codes < 0)
     numbers, cell_numbers = np.unique(
-        np.column_stack([rows[candidate], place]), axis=0, return_inverse=True
+        np.column_stack([rows[candidate], variable]), axis=0, return_inverse=True
     )
     first_term = np.array([each.span[0] for each in variables])
-    cells = candidate * values.shape[1] + first_term[place]
+    cells = candidate * values.shape[1] + first_term[variable]
     return Candidates(rows, codes, values, rivals, numbers, cells, cell_numbers.ravel())
+
+
+def _check_size(design: Design, ways: Array) -> None:
+    size = max(ways.sum(), PADDING_COST * len(ways) * ways.max(initial=0))
+    if size > MOST_CANDIDATES:
+        names = [each.name for each in design.variables if each.order is not None and each.holes]
+        rows = int(0.8 * len(design.values) * MOST_CANDIDATES / size) // 100 * 100
+        raise MissingnessError(
+            f"impact cannot model the holes in {', '.join(map(repr, names))}: it sums over the "
+            f"ways to fill them, which come to {size:,.0f}, and the limit is {MOST_CANDIDATES:,}. "
+            "Merge rare categories, or leave out one of these columns"
+            + (f", or pass max_rows={rows}." if rows else ".")
+        )

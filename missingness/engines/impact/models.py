@@ -114,7 +114,7 @@ def _model(
     normal = np.array([each.signs is None for each in equations])
     logistic = [each for each in equations if each.signs is not None]
     rough = {each: _rough_fit(design, each, used, priors.coefficient) for each in equations}
-    data = {
+    data: dict[str, Array] = {
         "prior_sd": np.full(len(labels), priors.coefficient),
         "sigma_scale": np.full(normal.sum(), priors.sigma),
         "number_starts": np.zeros(len(candidates.numbers)),
