@@ -38,6 +38,7 @@ class MissingnessCheck(Check):
     ) -> None:
         chosen = dict(options)
         labels = {label: chosen.pop(label, None) for label in LABELS}
+        ignore_na = chosen.pop("ignore_na", True)
         raise_warning = chosen.pop("raise_warning", None)
         if not isinstance(raise_warning, bool | None):
             raise MissingnessError(f"raise_warning must be True or False, not {raise_warning!r}.")
@@ -50,7 +51,7 @@ class MissingnessCheck(Check):
         if not PANDERA_STORES_LABELS:
             self._unstored = {label: text for label, text in labels.items() if text is not None}
             labels["name"] = None
-        super().__init__(factory, raise_warning=bool(raise_warning), **labels)
+        super().__init__(factory, ignore_na=ignore_na, raise_warning=bool(raise_warning), **labels)
         self._options = {
             option: value if option in REFIT_OPTIONS else getattr(settings, option)
             for option, value in chosen.items()

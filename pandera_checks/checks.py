@@ -15,13 +15,17 @@ if TYPE_CHECKING:
 
 
 class PanderaOptions(TypedDict, total=False):
-    """Pandera's own options. `error` is put before the findings."""
+    """Pandera's own options. `error` is put before the findings.
+
+    `ignore_na` changes nothing, and is taken because `schema.to_script()` writes it.
+    """
 
     raise_warning: bool | None
     name: str | None
     title: str | None
     description: str | None
     error: str | None
+    ignore_na: bool
 
 
 class McarCheckOptions(McarOptions, PanderaOptions, total=False):

@@ -13,6 +13,7 @@ from missingness import MissingnessWarning
 from missingness.verdict import join_names
 
 SAFE_CALL = "pandera_checks.validate(schema, data)"
+PARSED_BY = "parsed_by"
 failures_are_raised = ContextVar("failures_are_raised", default=False)
 
 
@@ -27,6 +28,11 @@ def calling_schema() -> Any:
     return None
 
 
+def schema_of_only(checks: list[Any], schema: Any) -> Any:
+    """A schema that runs only `checks`, on a frame that `schema` has parsed."""
+    return type(schema)(checks=checks, name=schema.name, metadata={PARSED_BY: schema})
+
+
 def refuse_one_column(name: str, data: object, column: str | None) -> None:
     """A column's checks are handed its values without the holes."""
     if column is not None or isinstance(data, pd.Series | pd.Index):
@@ -39,7 +45,9 @@ def refuse_one_column(name: str, data: object, column: str | None) -> None:
 def warn_of_filled_holes(schema: Any, options: Mapping[str, Any]) -> None:
     """Checks run after parsing, when a default or a cast to bool has filled the holes."""
     tested = {str(name) for name in options.get("columns", ())}
-    ignored = {str(name) for name in options.get("exclude", ())}
+    roles = [options[role] for role in ("target", "group") if role in options]
+    ignored = {str(name) for name in (*options.get("exclude", ()), *roles)}
+    schema = (getattr(schema, "metadata", None) or {}).get(PARSED_BY, schema)
     filled = [
         name
         for name, column in getattr(schema, "columns", {}).items()

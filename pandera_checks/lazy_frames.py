@@ -7,7 +7,7 @@ from typing import Any
 from pandera.config import ValidationDepth, config_context, get_config_context, get_config_global
 
 from missingness import MissingnessWarning
-from pandera_checks.guards import SAFE_CALL
+from pandera_checks.guards import SAFE_CALL, schema_of_only
 
 
 def check_lazy_frames(kind: type) -> None:
@@ -39,7 +39,7 @@ def check_lazy_frames(kind: type) -> None:
                 )
                 return validated
             with config_context(validation_depth=ValidationDepth.SCHEMA_AND_DATA):
-                gate = DataFrameSchema(checks=checks, name=schema.name)  # type: ignore[arg-type]
+                gate = schema_of_only(checks, schema)
                 super().validate(validated, gate, lazy=options.get("lazy", False))
             return validated
 

@@ -55,5 +55,5 @@ def _drop_then_test(schema: Any, data: Frame, lazy: bool) -> Frame:
     rest = copy.deepcopy(schema)
     rest.checks = [check for check in schema.checks if not isinstance(check, MissingnessCheck)]
     kept: Frame = rest.validate(data, lazy=True)
-    type(schema)(checks=ours, name=schema.name).validate(kept, lazy=lazy)
+    guards.schema_of_only(ours, schema).validate(kept, lazy=lazy)
     return kept

@@ -18,6 +18,8 @@ from missingness.sources.source import Census, Plan, Sample, Source, plan_sample
 
 Query = nw.LazyFrame[Any]
 DRAW_STEPS = 2**52
+# The most hashes that an engine takes in a filter with ease.
+LONGEST_LIST = 2_000
 
 
 @dataclass(frozen=True)
@@ -31,9 +33,6 @@ class _Field:
 
 class LazySource(Source):
     """What the engines share. Each supplies the few steps for which narwhals has no word."""
-
-    # The longest list of hashes that the engine takes in a filter with ease.
-    longest_list = 2_000
 
     def __init__(self, native: Any) -> None:
         self._native = native
@@ -153,8 +152,8 @@ class LazySource(Source):
     def _repeated_keys(self, query: Query) -> list[int] | None:
         """The hashes of the rows that occur more than once, or None if they are many."""
         repeats = self._count(query.select("row_key"), "row_key").filter(nw.col("rows") > 1)
-        keys: list[int] = self._fetch(repeats.head(self.longest_list + 1))["row_key"].to_pylist()
-        return keys if len(keys) <= self.longest_list else None
+        keys: list[int] = self._fetch(repeats.head(LONGEST_LIST + 1))["row_key"].to_pylist()
+        return keys if len(keys) <= LONGEST_LIST else None
 
     def _with_hash(self, query: Query, columns: Sequence[str], alias: str) -> Query:
         hashed: Query = nw.from_native(self._hash(query.to_native(), columns, alias))

@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from missingness.settings import Name
 from missingness.sources.frames import LazySource, Query
 
+LONGEST_LIST = 1_000_000
+
 
 class PolarsSource(LazySource):
-    longest_list = 1_000_000
-
     def names(self) -> Sequence[Name]:
         return list(self._native.collect_schema().names())
 
@@ -23,3 +24,9 @@ class PolarsSource(LazySource):
 
     def _fetch(self, query: Query) -> Any:
         return query.to_native().collect(engine="streaming").to_arrow()
+
+    def _repeated_keys(self, query: Query) -> list[int] | None:
+        # A sort takes a fraction of the time and memory of counting by group.
+        keys = np.sort(self._fetch(query.select("row_key"))["row_key"].to_numpy())
+        repeated = np.unique(keys[1:][keys[1:] == keys[:-1]])
+        return repeated.tolist() if len(repeated) <= LONGEST_LIST else None

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pandera.pandas as pa
 import pytest
-from pandera.errors import SchemaError, SchemaErrors, SchemaWarning
+from pandera.errors import SchemaError, SchemaErrors, SchemaInitError, SchemaWarning
 
 import missingness
 from missingness import MissingnessError, MissingnessWarning
@@ -139,6 +139,14 @@ def test_a_model_takes_the_checks_in_its_config(clean, faulty):
         Customers.validate(faulty, lazy=True)
 
 
+def test_a_check_as_an_attribute_of_a_model_is_refused(faulty):
+    class Customers(pa.DataFrameModel):
+        gate = missing_completely_at_random()
+
+    with pytest.raises(SchemaInitError, match="gate"):
+        Customers.validate(faulty)
+
+
 def test_the_checks_are_methods_of_check():
     assert pa.Check.no_unobserved_source("y") == no_unobserved_source("y")
     assert pa.Check.no_unobserved_source("y") != no_unobserved_source("z")
@@ -202,7 +210,10 @@ def test_importing_the_checks_does_not_import_gx():
     ],
 )
 def test_real_tables(shared_table, name, target, failing):
-    checks = {"MI-MCAR": missing_completely_at_random(), "MI-US": no_unobserved_source(target)}
+    checks = {
+        "MI-MCAR": missing_completely_at_random(),
+        "MI-US": no_unobserved_source(target, max_rows=2_000),
+    }
     try:
         pa.DataFrameSchema(checks=list(checks.values())).validate(shared_table(name), lazy=True)
         messages = {}

@@ -154,6 +154,15 @@ def test_holes_that_the_schema_fills_are_not_passed_in_silence(faulty, column):
         run(exclude="income")
 
 
+def test_filled_holes_are_named_on_a_lazy_frame_too(faulty):
+    pa = pandera.polars
+    schema = pa.DataFrameSchema(
+        {"income": pa.Column(float, default=0.0)}, checks=[missing_completely_at_random()]
+    )
+    with pytest.warns(MissingnessWarning, match="fills any holes in income"):
+        schema.validate(pl.from_pandas(faulty).lazy())
+
+
 def test_a_column_that_the_schema_adds_fails_as_empty(clean):
     pa = pandera.pandas
     schema = pa.DataFrameSchema(

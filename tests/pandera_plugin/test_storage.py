@@ -101,6 +101,13 @@ def test_an_estimator_object_is_refused(reload):
         reload(check)
 
 
+def test_a_schema_survives_as_a_script():
+    checks = [no_unobserved_source("spend", name="leak", raise_warning=True)]
+    names = {}
+    exec(pa.DataFrameSchema({"age": pa.Column(int)}, checks=checks).to_script(), names)
+    assert names["schema"].checks == checks
+
+
 def test_findings_are_not_written_into_the_schema(faulty):
     schema = pa.DataFrameSchema(checks=missing_completely_at_random())
     before = schema.to_yaml()
@@ -110,7 +117,7 @@ def test_findings_are_not_written_into_the_schema(faulty):
 
 
 def test_a_schema_stored_by_version_0_1_opens_whole(clean, faulty):
-    schema = pa.DataFrameSchema.from_yaml(Path(__file__).with_name("schema-0.1.yaml"))
+    schema = pa.DataFrameSchema.from_yaml(Path(__file__).with_name("schema-0.1.yaml").read_text())
     mcar, leak, warning, drift = schema.checks
     assert mcar == missing_completely_at_random(
         given={"income": ["age"]}, missing_values=[-999, "N/A"], alpha=0.001
