@@ -20,9 +20,9 @@ def run(table: Table, tested: Sequence[Column], settings: Settings) -> Evidence:
     rng = np.random.default_rng(settings.random_state)
     # An order that follows the values alone: the caller's must not change a draw.
     table = table.take(rng.permutation(np.argsort(row_keys(table.every_column), kind="stable")))
-    method = published if settings.method == "paper" else guarded
+    method = published.run if settings.method == "paper" else guarded.run
     with one_thread():
-        evidence = method.run(table, [table[column.name] for column in tested], settings, rng)
+        evidence = method(table, [table[column.name] for column in tested], settings, rng)
     return replace(evidence, notes=[*evidence.notes, *_merged_levels(table)])
 
 

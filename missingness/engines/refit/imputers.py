@@ -43,7 +43,7 @@ def chained(values: Array, levels: Sequence[int], rng: Rng) -> Array:
     holes = np.isnan(values)
     completed = _random_start(values, rng)
     numbers = np.flatnonzero(np.equal(levels, 0))
-    categories = np.flatnonzero(levels)
+    categories = [place for place, count in enumerate(levels) if count]
     holed_categories = [place for place in categories if holes[:, place].any()]
     for _ in range(2 if holed_categories else 1):
         indicators = one_hot(completed[:, categories], [levels[place] for place in categories])
@@ -86,7 +86,8 @@ class PosteriorDraw(BaseEstimator):  # type: ignore[misc]
         return self
 
     def predict(self, x: Array) -> Array:
-        return self.rng.normal(self.mean_ + (x - self.centre_) @ self.weights_, self.scale_)
+        means: Array = self.mean_ + (x - self.centre_) @ self.weights_
+        return np.asarray(self.rng.normal(means, self.scale_))
 
 
 class MissForest(BaseEstimator):  # type: ignore[misc]

@@ -3,7 +3,7 @@
 from sklearn.base import is_classifier
 
 from missingness.engines.refit.matrix import MOST_CLASSES, is_classes
-from missingness.engines.refit.models.estimators import Estimators, boosting
+from missingness.engines.refit.models.estimators import Boosting, Estimators
 from missingness.engines.refit.models.learner import Learner
 from missingness.engines.refit.models.linear import Linear
 from missingness.engines.refit.models.stacked import Stacked
@@ -23,7 +23,7 @@ def make_learner(choice: Choice, rows: int, side: int = 0, pixels: tuple[int, ..
     if choice == "stacked":
         return Stacked()
     if choice == "boosting":
-        return boosting(rows)
+        return Boosting(rows)
     import_extra("torch", "neural")
     from missingness.engines.refit.models import neural
 

@@ -63,19 +63,28 @@ class Estimators(Learner):
         return predicted
 
 
-def boosting(rows: int) -> Estimators:
+class Boosting(Estimators):
     """Few and shallow trees, which can be scored on their own rows: that has more power."""
-    options = {
-        "max_iter": 30,
-        "learning_rate": 0.2,
-        "max_depth": 3,
-        "min_samples_leaf": int(np.clip(rows // 10, 3, 20)),
-        "l2_regularization": 5.0,
-        "early_stopping": False,
-    }
-    return Estimators(
-        HistGradientBoostingClassifier(**options), HistGradientBoostingRegressor(**options), folds=1
-    )
+
+    def __init__(self, rows: int) -> None:
+        options = {
+            "max_iter": 30,
+            "learning_rate": 0.2,
+            "max_depth": 3,
+            "min_samples_leaf": int(np.clip(rows // 10, 3, 20)),
+            "l2_regularization": 5.0,
+            "early_stopping": False,
+        }
+        classifier = HistGradientBoostingClassifier(**options)
+        super().__init__(classifier, HistGradientBoostingRegressor(**options), folds=1)
+
+    def entropy(self, x: Array, outcome: Array, seed: int) -> Array:
+        if not is_masks(outcome):
+            return super().entropy(x, outcome, seed)
+        # MI-MCAR needs no close fit, and whatever a model finds in noise widens its null.
+        smaller = {"max_iter": 12, "learning_rate": 0.4, "max_depth": 2, "max_bins": 64}
+        classifier = clone(self.classifier).set_params(**smaller)
+        return Estimators(classifier, None, folds=1).entropy(x, outcome, seed)
 
 
 def seeded_clone(estimator: Any, seed: int) -> Any:

@@ -48,7 +48,7 @@ def residuals(x: Array, y: Array) -> Array:
     """What least squares on `x` and a constant leaves of `y`."""
     x, y = x - x.mean(axis=0), y - y.mean(axis=0)
     if not x.shape[1]:
-        return y
+        return np.asarray(y)
     gram = x.T @ x + TRACE_OF_RIDGE * np.eye(x.shape[1])
     return np.asarray(y - x @ cho_solve(cho_factor(gram), x.T @ y))
 

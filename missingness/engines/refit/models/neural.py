@@ -96,7 +96,9 @@ class Convolutional(Network):
     def train(self, network: networks.Density, x: Tensor, outcome: Tensor) -> None:
         """One pass over the rows (more for few rows), with a rate that falls to zero."""
         passes = math.ceil(self.fewest_steps / math.ceil(len(x) / BATCH))
-        batches = [rows for _ in range(passes) for rows in torch.randperm(len(x)).split(BATCH)]
+        batches = [
+            rows for _ in range(passes) for rows in torch.split(torch.randperm(len(x)), BATCH)
+        ]
         optimiser = torch.optim.Adam(network.parameters(), lr=2 * LEARNING_RATE)
         schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1.0, 0.0, len(batches))
         for rows in batches:
@@ -122,7 +124,8 @@ def _step(
 
 def _log_loss(network: networks.Density, x: Tensor, outcome: Tensor) -> Array:
     with torch.no_grad():
-        parts = map(network.log_density, x.split(SCORING_BATCH), outcome.split(SCORING_BATCH))
+        batches = [torch.split(each, SCORING_BATCH) for each in (x, outcome)]
+        parts = map(network.log_density, *batches)
         return -torch.cat(list(parts)).double().mean(dim=0).numpy()
 
 
@@ -146,7 +149,7 @@ def _repeatable(seed: int) -> Iterator[None]:
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
-        with torch.random.fork_rng(devices=[]), torch.enable_grad():  # type: ignore[no-untyped-call]
+        with torch.random.fork_rng(devices=[]), torch.enable_grad():
             torch.default_generator.manual_seed(seed)
             yield
     finally:
