@@ -230,3 +230,13 @@ def mnar_within_customers(rng, n):
     table["y"] = table.x0 + table.x2 + level + rng.normal(size=n)
     hide(table, "x0", flip(rng, expit(-1.5 + habit + table.x0), n))
     return table
+
+
+@scenario(True, False)
+def mar_fallback(rng, n):
+    """A rule reads x1, or its stand-in x2 where x1 is missing."""
+    table = with_linear_target(rng, n, 5, noise=0.5)
+    table["y"] += table.x1
+    hide(table, "x1", flip(rng, 0.4, n))
+    hide(table, "x0", flip(rng, expit(-1 + 1.5 * table.x1.fillna(table.x2)), n))
+    return table

@@ -16,10 +16,14 @@ MOST_LEVELS = 24
 
 @dataclass(frozen=True, eq=False)
 class Term:
-    """One bounded score per bin of a view, and a last zero for its holes."""
+    """One bounded score per bin of a view, and a last one for its holes."""
 
     view: View
     scores: Array
+
+    @property
+    def is_rank(self) -> bool:
+        return self.view.ordered and not self.scores[-1]
 
     def at(self, rows: Array | slice) -> Array:
         return np.asarray(self.scores.take(self.view.bins[rows]))
@@ -34,6 +38,17 @@ def main_terms(views: Sequence[View]) -> list[Term]:
         views = in_content_order(views)
     ranked = [(place, term) for view in views for place, term in enumerate(_terms_of(view))]
     return [term for _, term in sorted(ranked, key=lambda each: each[0])[:MOST_TERMS]]
+
+
+def hole_terms(views: Sequence[View]) -> list[Term]:
+    """Flags for the holes of columns: where one is missing, the others may count differently."""
+    terms = []
+    for view in {view.column: view for view in views}.values():
+        share = 1 - view.column.filled / len(view.bins)
+        if RAREST_TERM <= share <= 1 - RAREST_TERM:
+            flag = (np.arange(view.size + 1) == view.size) - share
+            terms.append(Term(view, (flag / np.sqrt(share * (1 - share))).astype(np.float32)))
+    return terms[: MOST_TERMS // 3]
 
 
 def _terms_of(view: View) -> list[Term]:

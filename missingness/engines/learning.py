@@ -6,6 +6,7 @@ matters to one response is also controlled for in the other.
 """
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -42,6 +43,7 @@ class Block:
 
     features: Array
     owners: tuple[Column, ...]
+    is_line: bool = False
 
 
 class Learner:
@@ -159,7 +161,7 @@ class Learner:
             self._add_table((view, "curve"), view, basis.curves(view, knots))
 
     def add_products(self, residuals: Sequence[Array]) -> None:
-        terms = basis.main_terms(self.views)
+        terms = [*basis.main_terms(self.views), *basis.hole_terms(self.views)]
         if len(terms) < 2:
             return
         values = np.array([term.at(self.rows) for term in terms])
@@ -173,18 +175,23 @@ class Learner:
         for flat in np.argsort(-z, axis=None, kind="stable")[:MOST_PRODUCTS]:
             left, right = divmod(int(flat), len(terms))
             first, second = terms[left].view, terms[right].view
-            if z[left, right] > PRODUCT_Z and first is not second:
+            if z[left, right] > PRODUCT_Z and (first.column, first.part) != (
+                second.column,
+                second.part,
+            ):
                 # Ranks level off in the tails and normal scores do not: the fit may mix the two.
                 product = [values[left] * values[right]]
-                if first.ordered or second.ordered:
+                if terms[left].is_rank or terms[right].is_rank:
                     product.append(self._unbounded(terms[left]) * self._unbounded(terms[right]))
                 self._add((left, right), np.array(product), first.column, second.column)
 
-    def add_trees_on(self, views: Sequence[View], response: Array) -> None:
-        """Add what boosted trees on some of the views can still predict."""
+    def with_trees_on(self, views: Sequence[View], response: Array) -> "Learner":
+        """This design, and what boosted trees on some of the views can still predict."""
         part = Learner(views, self.rows, self.units, self.seed)
         part._add_trees([response], self.fit([response]))
-        self.blocks += part.blocks
+        grown = copy(self)
+        grown.blocks = [*self.blocks, *part.blocks]
+        return grown
 
     def subset(
         self, wanted: Array, columns: frozenset[Column], rows: Array | slice, weights: Array
@@ -318,7 +325,8 @@ class Learner:
     def _add(self, key: object, features: Array, *owners: Column) -> None:
         if key not in self._added:
             self._added.add(key)
-            self.blocks.append(Block(features, owners))
+            is_line = isinstance(key, View) and key.ordered
+            self.blocks.append(Block(features, owners, is_line))
 
     def _add_table(self, key: object, view: View, table: Array) -> None:
         self._add(key, table.take(self._bins(view), axis=1), view.column)
@@ -330,7 +338,7 @@ class Learner:
         return np.append(view.coarse(most), most).take(self._bins(view))
 
     def _unbounded(self, term: basis.Term) -> Array:
-        table = basis.straight(term.view)[0] if term.view.ordered else term.scores
+        table = basis.straight(term.view)[0] if term.is_rank else term.scores
         return np.asarray(table.take(self._bins(term.view)))
 
     def _relation(self, source: View | Column, scaled: Sequence[Array]) -> float:

@@ -12,7 +12,7 @@ from missingness.engines.learning import Learner
 from missingness.engines.mi_us.confirm import Confirmer
 from missingness.engines.mi_us.events import Event, find_events
 from missingness.engines.mi_us.explain import joint_finding, single_finding
-from missingness.engines.mi_us.joint import Parts, confirm_jointly, screen_jointly
+from missingness.engines.mi_us.joint import JointTest, screen_echo, screen_jointly
 from missingness.engines.mi_us.responses import Response, responses_of
 from missingness.engines.mi_us.screen import screen, shape_design
 from missingness.engines.views import all_views, in_content_order
@@ -25,6 +25,10 @@ SUSPECT = 0.05
 SPREAD_SHARE = 0.15
 JOINT_SHARE_PER_EVENT = 0.12
 MOST_JOINT_SHARE = 0.5
+ECHO_SHARE_PER_EVENT = 0.15
+MOST_ECHO_SHARE = 0.5
+# The linear screen is blunter than the joint tests that it stands in for.
+JOINT_LENIENCE = 3.0
 MOST_TRIES_PER_EVENT = 3
 ENOUGH_FINDINGS = 5
 SHADOWED = "too few of its holes can be told from those of other columns"
@@ -40,8 +44,9 @@ def run(table: Table, tested: Sequence[Column], settings: Settings) -> Evidence:
         return Evidence(untested=untested)
     inquiry = _Inquiry(table, events, responses, keys, settings)
     inquiry.one_by_one()
-    if len(events) > 1 and all(finding.excused for finding in inquiry.findings):
-        inquiry.jointly()
+    for as_echo in (True, False):
+        if all(finding.excused for finding in inquiry.findings):
+            inquiry.jointly(as_echo)
     return Evidence(
         p_value=float(np.exp(inquiry.log_p)),
         mutual_information=sum(finding.mutual_information for finding in inquiry.findings),
@@ -72,14 +77,19 @@ class _Inquiry:
         weights /= weights.sum()
         more_events = 1 / (weights @ weights) - 1
         self.joint_share = min(MOST_JOINT_SHARE, JOINT_SHARE_PER_EVENT * more_events)
-        self.shares = weights * (1 - self.joint_share)
+        echoing = np.count_nonzero(self.screening.echoes.any(axis=(1, 2)))
+        self.echo_share = min(MOST_ECHO_SHARE, ECHO_SHARE_PER_EVENT * echoing)
+        self.shares = weights * (1 - self.joint_share) * (1 - self.echo_share)
+        self.joint_share *= 1 - self.echo_share
+        # An event that has been examined counts jointly for what the examination left of it.
+        self.z = self.screening.z.copy()
         self.log_alpha = float(np.log(settings.alpha))
         self.log_suspect = float(np.log(max(settings.alpha, SUSPECT)))
         self.log_p = 0.0
         self.findings: list[Finding] = []
         self.notes: list[str] = []
         self.reported: set[Event] = set()
-        self.refuted: list[dict[Event, Parts]] = [{} for _ in responses]
+        self.refuted: list[set[Event]] = [set() for _ in responses]
 
     def one_by_one(self) -> None:
         by_test = np.outer(
@@ -123,24 +133,25 @@ class _Inquiry:
                 )
                 return
             if not of_spread:
-                self.refuted[place][event] = Parts(score.z, score.parts)
+                self.refuted[place].add(event)
+                self.z[at, place] = min(self.z[at, place], score.z, key=abs)
 
-    def jointly(self) -> None:
+    def jointly(self, as_echo: bool) -> None:
         events = {at: event for at, event in enumerate(self.events) if event not in self.reported}
-        if len(events) < 2:
+        share = self.echo_share if as_echo else self.joint_share
+        if not share or len(events) < (1 if as_echo else 2):
             return
-        log_shares = np.log([self.joint_share * each.share for each in self.responses])
-        # An event that has been examined counts for what the examination left of it.
-        z = self.screening.z.copy()
-        for place, refuted in enumerate(self.refuted):
-            for event, score in refuted.items():
-                at = self.events.index(event)
-                z[at, place] = min(z[at, place], score.z, key=abs)
-        screened = screen_jointly(z[[*events]], self.screening.residuals[[*events]]) - log_shares
+        log_shares = np.log([share * each.share for each in self.responses])
+        if as_echo:
+            screened = screen_echo(self.screening) - log_shares
+        else:
+            screened = (
+                screen_jointly(self.z[[*events]], self.screening.residuals[[*events]]) - log_shares
+            )
         place = int(screened.argmin())
         log_p, response = float(screened[place]), self.responses[place]
-        if log_p <= self.log_suspect:
-            joint = confirm_jointly(
+        if log_p <= self.log_suspect + np.log(JOINT_LENIENCE):
+            test = JointTest(
                 self.confirmer,
                 self.shared,
                 self.screening,
@@ -149,7 +160,8 @@ class _Inquiry:
                 response,
                 self.refuted[place],
             )
-            log_p = max(log_p, joint.log_p - float(log_shares[place]))
+            joint = test.confirm(as_echo)
+            log_p = max(log_p - np.log(JOINT_LENIENCE), joint.log_p - float(log_shares[place]))
             if log_p <= self.log_alpha:
                 first = max(joint.z, key=lambda event: abs(joint.z[event]))
                 score = self.confirmer.confirm(first, response, False, -np.inf)

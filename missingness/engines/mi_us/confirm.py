@@ -28,13 +28,14 @@ LEVERAGE = 0.1
 
 @dataclass(frozen=True, eq=False)
 class Score:
-    """One test, with its models, on the rows at risk. `parts` sum to the statistic."""
+    """One test, with its models, on the rows at risk. `parts` sum to `z * spread`."""
 
     event: Event
     response: Response
     of_spread: bool
     log_p: float
     z: float
+    spread: float
     parts: Array
     learner: Learner
     holes: Fit
@@ -47,13 +48,20 @@ class Confirmer:
     views: Sequence[View]
     seed: int
 
-    def confirm(self, event: Event, response: Response, of_spread: bool, log_alpha: float) -> Score:
+    def confirm(
+        self,
+        event: Event,
+        response: Response,
+        of_spread: bool,
+        log_alpha: float,
+        emphasis: Array | None = None,
+    ) -> Score:
         """The weakest result over the fair ways to explain the event, while it is below alpha.
 
         A column whose holes follow the event's own values is a witness to them, and conditioning
         on it opens a path to the target. Yet it may also be a cause, so both ways are tried.
         """
-        score = self._thorough(event, response, of_spread, event.left_out)
+        score = self._thorough(event, response, of_spread, event.left_out, emphasis)
         if score.log_p > log_alpha:
             return score
         holed = [
@@ -66,18 +74,32 @@ class Confirmer:
         causes = {each for each in witnesses if self._followers([each], [event.column])}
         for doubted in dict.fromkeys([witnesses - causes, witnesses]):
             if doubted and score.log_p <= log_alpha:
-                other = self._thorough(event, response, of_spread, event.left_out | doubted)
+                other = self._thorough(
+                    event, response, of_spread, event.left_out | doubted, emphasis
+                )
                 score = max(score, other, key=lambda each: each.log_p)
         return score
 
-    def quickly(self, event: Event, response: Response, shared: Learner, wanted: Array) -> Score:
+    def quickly(
+        self,
+        event: Event,
+        response: Response,
+        shared: Learner,
+        wanted: Array,
+        emphasis: Array | None,
+    ) -> Score:
         """The shift, on the `wanted` blocks of the shared design."""
         missing, values = event.missing[event.rows], response.values[event.rows]
         learner = shared.subset(wanted, event.left_out, event.rows, self._weights(event))
-        return _score(event, response, learner, learner.fit([missing, values]), values)
+        return _score(event, response, learner, learner.fit([missing, values]), values, emphasis)
 
     def _thorough(
-        self, event: Event, response: Response, of_spread: bool, left_out: frozenset[Column]
+        self,
+        event: Event,
+        response: Response,
+        of_spread: bool,
+        left_out: frozenset[Column],
+        emphasis: Array | None,
     ) -> Score:
         missing, values = event.missing[event.rows], response.values[event.rows]
         views = [view for view in self.views if view.column not in left_out]
@@ -89,7 +111,7 @@ class Confirmer:
             values = spread_of(values, fits[1].mean)
             holes, spread = learner.fit_thoroughly([missing, values], learner.weights)
             fits = [holes, fits[1], spread]
-        return _score(event, response, learner, fits, values)
+        return _score(event, response, learner, fits, values, emphasis)
 
     def _weights(self, event: Event) -> Array:
         missing = event.missing[event.rows]
@@ -111,16 +133,20 @@ class Confirmer:
 
 
 def _score(
-    event: Event, response: Response, learner: Learner, fits: Sequence[Fit], values: Array
+    event: Event,
+    response: Response,
+    learner: Learner,
+    fits: Sequence[Fit],
+    values: Array,
+    emphasis: Array | None,
 ) -> Score:
     """`fits` are of the holes, the target and, where that is what `values` holds, its spread."""
     holes, weights = fits[0], learner.weights
     residuals = event.missing[event.rows] - holes.mean
     second, third, fourth = bernoulli_cumulants(holes.mean)
+    left = (values - fits[-1].mean) * (1.0 if emphasis is None else emphasis[event.rows])
     # Weighted so, the errors of the fitted chances cancel to first order.
-    left = regression.project_out(
-        *learner.used(fits), weights * (second + 1e-6), values - fits[-1].mean
-    )
+    left = regression.project_out(*learner.used(fits), weights * (second + 1e-6), left)
     squares, parts = left**2, weights * residuals * left
     # Fitted chances are nearer to 0 and 1 than true ones, where a row has much say in its own.
     second = np.minimum(second + LEVERAGE * holes.leverage / weights * (1 - 4 * second), 0.25)
@@ -135,7 +161,8 @@ def _score(
         )
         ratio = max(modelled, (np.bincount(units, parts) ** 2).sum()) / max(variance, TINY)
         variance, k3, k4 = variance * ratio, k3 * ratio**1.5, k4 * ratio**2
-    variance += 1e-6 * float(np.var(values)) + TINY
+    variance += 1e-6 * float(squares.mean() + np.var(values) * (emphasis is None)) + TINY
     log_p = min(0.0, float(sum_tail(parts.sum(), variance, k3, k4)) + LOG_2)
-    z = float(parts.sum() / np.sqrt(variance))
-    return Score(event, response, len(fits) > 2, log_p, z, parts, learner, holes, fits[1])
+    spread = float(np.sqrt(variance))
+    z = float(parts.sum()) / spread
+    return Score(event, response, len(fits) > 2, log_p, z, spread, parts, learner, holes, fits[1])

@@ -15,7 +15,9 @@ import numpy as np
 from missingness.engines.together import go_together
 from missingness.table import Array, Column, Table
 
-IMPLIES = 0.6
+IMPLIES = 0.8
+IMPLIES_IF_SELDOM = 0.5
+SELDOM = 0.1
 SURE_Z = 4.0
 SURE_Z_IF_ALWAYS = 2.5
 FEWEST_EVENTS = 3
@@ -104,7 +106,10 @@ def _implied(rates: Array, shares: Array, own_share: float, holes: int) -> Array
     z = (rates - shares) * np.sqrt(
         holes / np.maximum(shares * (1 - shares) * (1 - own_share), 1e-9)
     )
-    return np.asarray((lift >= IMPLIES) & (z > np.where(rates == 1, SURE_Z_IF_ALWAYS, SURE_Z)))
+    return np.asarray(
+        (lift >= np.where(elsewhere < SELDOM, IMPLIES_IF_SELDOM, IMPLIES))
+        & (z > np.where(rates == 1, SURE_Z_IF_ALWAYS, SURE_Z))
+    )
 
 
 def _can_vary(event: Event) -> bool:

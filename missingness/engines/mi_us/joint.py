@@ -1,13 +1,19 @@
-"""Many columns whose holes each shift the target a little."""
+"""Many columns whose holes each shift the target a little: in any way, or as an echo.
 
-from collections.abc import Mapping, Sequence
+An echo is a shift that the data leads one to expect. If holes follow a column's values where they
+are known, and so does the target, both may go on following them where they are hidden. That fixes
+the sign and the rows of the shift in every column at once, which makes one sharp test of many.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import log_ndtr
 
 from missingness.engines import regression
 from missingness.engines.learning import USED, Learner
-from missingness.engines.mi_us.confirm import Confirmer
+from missingness.engines.mi_us.confirm import Confirmer, Score
 from missingness.engines.mi_us.events import Event
 from missingness.engines.mi_us.responses import Response
 from missingness.engines.mi_us.screen import Screening
@@ -15,18 +21,14 @@ from missingness.engines.tails import TINY, whitened_tail
 from missingness.table import Array
 
 RIDGE = 0.1
-
-
-@dataclass(frozen=True)
-class Parts:
-    """What the joint test needs of a score."""
-
-    z: float
-    parts: Array
+ECHO_RIDGE = 0.3
+DOMINANT = 0.4
 
 
 @dataclass(frozen=True)
 class Joint:
+    """A confirmed joint test, and each event's own score."""
+
     log_p: float
     z: dict[Event, float]
 
@@ -37,42 +39,73 @@ def screen_jointly(z: Array, residuals: Array) -> Array:
     return np.array([whitened_tail(each, correlation, RIDGE)[0] for each in z.T])
 
 
-def confirm_jointly(
-    confirmer: Confirmer,
-    shared: Learner,
-    screening: Screening,
-    events: Mapping[int, Event],
-    place: int,
-    response: Response,
-    examined: Mapping[Event, Parts],
-) -> Joint:
-    """Give a logistic model to each event that other columns predict; the screen had the rest right.
+def screen_echo(screening: Screening) -> Array:
+    """A log p-value for each response."""
+    spread = np.sqrt(np.einsum("ij,ij->i", screening.echo, screening.echo) + TINY)
+    return np.asarray(log_ndtr(-screening.echo.sum(axis=1) / spread))
 
-    `events` and `place` give the positions of the events and of the response in the screening.
-    """
-    units = confirmer.table.units
-    aside = frozenset().union(*(event.left_out for event in events.values()))
-    screened = len(shared.blocks) + 1
-    shared.add_trees_on(
-        [view for view in shared.views if view.column not in aside], response.values
-    )
-    for_target = shared.fit([response.values])[0].usage > USED
-    curved = len(shared.blocks) + 1 > screened
-    z, lines = {}, []
-    for at, event in events.items():
-        if event in examined or screening.causes[at].any() or curved or units is not None:
-            wanted = for_target.copy()
-            wanted[:screened] |= screening.causes[at]
-            score = examined.get(event) or confirmer.quickly(event, response, shared, wanted)
-            z[event] = score.z
-            line = np.zeros(len(event.missing), dtype=np.float32)
-            line[event.rows] = score.parts
-        else:
-            z[event] = float(screening.z[at, place])
-            line = screening.residuals[at] * screening.left[place]
-        lines.append(line if units is None else np.bincount(units, line))
-    correlation = _correlation(lines)
-    return Joint(whitened_tail(np.array([*z.values()]), correlation, RIDGE)[0], z)
+
+@dataclass(frozen=True, eq=False)
+class JointTest:
+    """The joint tests of `events`, which are keyed by their places in the screening."""
+
+    confirmer: Confirmer
+    shared: Learner
+    screening: Screening
+    events: Mapping[int, Event]
+    place: int
+    response: Response
+    refuted: Collection[Event]
+
+    def confirm(self, as_echo: bool) -> Joint:
+        """Give a logistic model to each event that other columns predict.
+
+        The screen had the others right. One that carries much of the result, or that was a suspect
+        in its own right, gets the full treatment.
+        """
+        units, screening = self.confirmer.table.units, self.screening
+        aside = frozenset().union(*(event.left_out for event in self.events.values()))
+        views = [view for view in self.shared.views if view.column not in aside]
+        shared = self.shared.with_trees_on(views, self.response.values)
+        for_target = shared.fit([self.response.values])[0].usage > USED
+        screened = screening.causes.shape[1]
+        suspicious = len(for_target) > screened or units is not None
+        says = (screening.echo_sizes if as_echo else screening.z**2)[:, self.place]
+        own, z, spreads, lines = {}, [], [], []
+        for at, event in self.events.items():
+            own[event] = float(screening.z[at, self.place])
+            emphasis = screening.emphasis(at, self.place) if as_echo else None
+            if emphasis is not None and not emphasis[event.rows].any():
+                continue
+            if event in self.refuted or says[at] > DOMINANT * says.sum():
+                score = self.confirmer.confirm(event, self.response, False, 0.0, emphasis)
+            elif as_echo or suspicious or screening.causes[at].any():
+                wanted = for_target.copy()
+                wanted[:screened] |= screening.causes[at]
+                score = self.confirmer.quickly(event, self.response, shared, wanted, emphasis)
+            else:
+                z.append(own[event])
+                lines.append(screening.residuals[at] * screening.left[self.place])
+                continue
+            own[event] = score.z
+            z.append(score.z)
+            spreads.append(score.spread)
+            lines.append(_by_unit(score, units))
+        if not z:
+            return Joint(0.0, own)
+        correlation = _correlation(lines)
+        if not as_echo:
+            return Joint(whitened_tail(np.array(z), correlation, RIDGE)[0], own)
+        weights = np.linalg.solve(correlation + ECHO_RIDGE * np.eye(len(z)), spreads)
+        return Joint(
+            float(log_ndtr(-(weights @ z) / np.sqrt(weights @ correlation @ weights + TINY))), own
+        )
+
+
+def _by_unit(score: Score, units: Array | None) -> Array:
+    line = np.zeros(len(score.event.missing), dtype=np.float32)
+    line[score.event.rows] = score.parts
+    return line if units is None else np.bincount(units, line)
 
 
 def _correlation(lines: Array | Sequence[Array]) -> Array:

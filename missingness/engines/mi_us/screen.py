@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import chdtri, ndtri
 
 from missingness.engines import regression
 from missingness.engines.learning import Learner
@@ -18,6 +18,7 @@ MOST_FEATURES = 1_500
 RIDGE = 1e-4
 RESPONSES_THAT_SHAPE = 4
 CAUSE_Z = 1.0
+ECHO_P = 1e-4
 MOST_CAUSES = 120
 
 
@@ -27,6 +28,8 @@ class Screening:
 
     `residuals` is what the other columns leave of each event, and `left` of each response.
     `causes` marks, for an event that they predict, the blocks of the design that may do so.
+    `echoes` is, by event, holed column and response, the shift expected where that column is one of
+    `hidden`; `echo` is each row's part in the test of that, by response.
     """
 
     shift: Array
@@ -35,6 +38,18 @@ class Screening:
     residuals: Array
     left: Array
     causes: Array
+    hidden: Array
+    echoes: Array
+    echo: Array
+
+    @property
+    def echo_sizes(self) -> Array:
+        return np.asarray((self.echoes**2).sum(axis=1))
+
+    def emphasis(self, at: int, place: int) -> Array:
+        """The shift expected in each row, for one event and response."""
+        sources = np.flatnonzero(self.echoes[at, :, place])
+        return np.asarray(self.echoes[at, sources, place] @ self.hidden[sources])
 
 
 def shape_design(learner: Learner, responses: Sequence[Response]) -> None:
@@ -57,6 +72,11 @@ def screen(learner: Learner, events: Sequence[Event], responses: Sequence[Respon
     if any(factor in event.left_out for event in events):
         unfactored = _LeastSquares(learner, lines, with_factor=False)
     shape = len(events), count
+    holed = [at for at, each in enumerate(learner.blocks) if each.is_line and each.owners[0].holes]
+    sources = np.searchsorted(whole.blocks, np.array(holed, dtype=int) + 1)
+    hidden = np.array([learner.blocks[at].owners[0].missing for at in holed], dtype=bool).reshape(
+        len(holed), len(lines[0])
+    )
     found = Screening(
         shift=np.zeros(shape),
         spread=np.zeros(shape),
@@ -64,21 +84,27 @@ def screen(learner: Learner, events: Sequence[Event], responses: Sequence[Respon
         residuals=np.zeros((len(events), len(lines[0])), dtype=np.float32),
         left=whole.residuals[:count],
         causes=np.zeros((len(events), len(learner.blocks) + 1), dtype=bool),
+        hidden=hidden,
+        echoes=np.zeros((len(events), len(holed), count), dtype=np.float32),
+        echo=np.zeros((count, len(lines[0])), dtype=np.float32),
     )
     for at, event in enumerate(events):
         system = unfactored if unfactored and factor in event.left_out else whole
         dropped = np.array(
             [False, *(not event.left_out.isdisjoint(each.owners) for each in learner.blocks)]
         )
-        left, spare = system.without(dropped, [*range(count), count + at])
+        left, spare, slopes = system.without(dropped, [*range(count), count + at])
         holes = found.residuals[at] = left[-1]
         found.causes[at] = system.causes(count + at, dropped)
         chances = np.clip(event.missing - holes, 0, 1) * event.at_risk
         variances = chances * (1 - chances)
         noise = float(holes @ holes) / spare
         variances *= noise * len(holes) / max(float(variances.sum()), TINY)
+        found.echoes[at] = _echoes(slopes[sources], left, spare, hidden)
         lean = 1 - 2 * float(event.missing.mean())
         for place, response in enumerate(responses):
+            if found.echoes[at, :, place].any():
+                found.echo[place] += holes * left[place] * found.emphasis(at, place) * event.at_risk
             wide = spread_of(response.values, response.values - left[place])
             wide = (wide - wide.mean()).astype(np.float32)
             found.shift[at, place], found.z[at, place] = _tail(
@@ -88,6 +114,16 @@ def screen(learner: Learner, events: Sequence[Event], responses: Sequence[Respon
                 holes, wide, noise, variances, lean, spare / len(holes)
             )[0]
     return found
+
+
+def _echoes(slopes: Array, left: Array, spare: float, hidden: Array) -> Array:
+    """How much each holed column makes the holes and each response vary together, where known."""
+    t = slopes / np.sqrt(np.einsum("ij,ij->i", left, left) / spare + TINY)
+    if not len(t) or (t[:, -1] ** 2).sum() < chdtri(len(t), ECHO_P):
+        return np.zeros((len(t), len(left) - 1))
+    known = np.maximum(hidden.shape[1] - hidden.sum(axis=1), 1)
+    clear = (np.abs(t[:, -1:]) > CAUSE_Z) & (np.abs(t[:, :-1]) > CAUSE_Z)
+    return np.asarray(clear * slopes[:, -1:] * slopes[:, :-1] / known[:, None])
 
 
 def _tail(
@@ -121,13 +157,23 @@ class _LeastSquares:
         values -= self.slopes.T.astype(np.float32) @ self.features
         self.residuals = values
 
-    def without(self, dropped: Array, lines: Sequence[int]) -> tuple[Array, float]:
-        """Residuals, and their degrees of freedom, without some blocks. It needs no new fit."""
+    def without(self, dropped: Array, lines: Sequence[int]) -> tuple[Array, float, Array]:
+        """The residuals, their degrees of freedom and the slopes without some blocks, with no refit.
+
+        Slopes are scaled to be t-scores but for the size of the residuals.
+        """
         features = np.flatnonzero(dropped[self.blocks])
         inverse = self.inverse[np.ix_(features, features)]
         pull = np.linalg.solve(inverse, self.slopes[np.ix_(features, lines)]).astype(np.float32)
         left = self.residuals[lines] + pull.T @ self._own_parts[features]
-        return left, max(self.spare + len(features), 1.0)
+        across = self.inverse[:, features]
+        slopes = self.slopes[:, lines] - across @ pull
+        variances = np.diag(self.inverse) - (across * np.linalg.solve(inverse, across.T).T).sum(
+            axis=1
+        )
+        slopes /= np.sqrt(np.maximum(variances, TINY))[:, None]
+        slopes[features] = 0
+        return left, max(self.spare + len(features), 1.0), slopes
 
     def causes(self, line: int, dropped: Array) -> Array:
         """The blocks that may predict a line; none, if it looks unrelated to them all."""
