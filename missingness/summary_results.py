@@ -128,9 +128,10 @@ class LittleResult:
             f"({why})."
             for why in dict.fromkeys(self.left_out.values())
         ]
+        p_value = f"p = {self.p_value:.3g}" if self.p_value > 1e-4 else format_p(self.p_value)
         return [
             f"Little's test: chi-squared = {self.statistic:,.3f} on {self.df:,} degrees of "
-            f"freedom, {format_p(self.p_value)} ({self.n_patterns:,} patterns in {self.rows:,} "
+            f"freedom, {p_value} ({self.n_patterns:,} patterns in {self.rows:,} "
             "rows).",
             "A small p-value speaks against MCAR. The test compares only means, and a large "
             "p-value does not confirm MCAR.",

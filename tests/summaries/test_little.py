@@ -28,7 +28,7 @@ def test_airquality_agrees_with_naniar(air):
         14,
         0.00142,
     )
-    assert "35.106" in str(result) and "35.106" in result._repr_html_()
+    assert "p = 0.00142" in str(result) and "35.106" in result._repr_html_()
     assert json.loads(json.dumps(result.to_dict(), allow_nan=False))["n_patterns"] == 4
 
 

@@ -65,6 +65,14 @@ def test_a_frame_is_counted_whole_and_a_sample_says_so():
     assert "sample" in sampled.notes[0]
 
 
+def test_a_lazy_frame_is_sampled_and_its_columns_counted_whole():
+    frame = pl.LazyFrame({"id": range(3000), "x": [None, 1.0, 2.0] * 1000})
+    summary = patterns(frame, max_rows=600)
+    assert summary.n_missing == {"x": 1000, "id": 0}
+    assert 400 < summary.rows_counted < 800
+    assert summary.prop_complete == pytest.approx(2 / 3, abs=0.08)
+
+
 def test_polars_counts_nan_null_and_blanks():
     frame = pl.DataFrame({"x": [1.0, None, float("nan")], "word": ["a", " ", "b"]})
     assert patterns(frame).n_missing == {"x": 2, "word": 1}
