@@ -94,7 +94,7 @@ class Suggestion:
                 return "Nothing to accept: the table passes as it is."
             return f"No accepted cause can help. {self.result.summary}"
         if self.passed:
-            return "The table passes with the lines below. Accept only causes that you know to be harmless."
+            return "The table passes with the lines below. Accept only the causes that you expect."
         if not self.unexplained:
             return f"No dependence is left with the lines below, but {self.result.summary}"
         return "No accepted cause is enough for some holes, so the table still fails."
@@ -170,7 +170,7 @@ class Suggestion:
 
     def _sections(self) -> list[tuple[str, list[str]]]:
         sections = {
-            "Incidents (to accept an id or a timestamp would accept every future outage):": [
+            "Incidents (accepting an id or a timestamp would accept every future outage):": [
                 incident.description for incident in self.incidents
             ],
             "Still failing (fix the load, or leave the column out with columns=[...]):": [

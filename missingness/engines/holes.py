@@ -81,7 +81,7 @@ class Holes:
         return replace(self, weights=unit_weights(self.units, self.missing, self.chances))
 
     def setting_aside(self, rows: Array) -> "Holes":
-        """The same holes, where each of `rows` is alone in its stratum and so counts for nothing."""
+        """The same holes, with each of `rows` alone in a stratum, where it counts for nothing."""
         strata = np.zeros(len(rows), dtype=np.intp) if self.strata is None else self.strata
         return replace(self, strata=np.where(rows, strata.max() + np.cumsum(rows), strata))
 

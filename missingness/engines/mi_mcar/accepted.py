@@ -1,16 +1,17 @@
 """What a `given` accepts: its own views, what they imply, and where they cannot be known."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from missingness.engines.holes import Holes
 from missingness.engines.learning import Learner
+from missingness.engines.shapes import Hit
 from missingness.engines.tails import TINY, chi_square_tail
 from missingness.engines.views import View, clock_part
 from missingness.errors import MissingnessError
-from missingness.settings import Name
+from missingness.settings import Name, Settings
 from missingness.table import CLOCK_PARTS, Array, Column, Kind, Table
 
 NEARLY_UNIQUE = 0.9
@@ -19,6 +20,7 @@ ORDERED_CELLS = 4
 MOST_CELLS = 500
 IMPLIED = 0.97
 NEAR_COPY = 0.9
+MARGIN = 2.0
 
 
 @dataclass(frozen=True)
@@ -103,6 +105,52 @@ def is_implied(view: View, accepted: Accepted, holes: Holes, seed: int) -> bool:
     learner.add_curves([scores], [scores - learner.fit([scores])[0].mean])
     learner.add_products([scores - learner.fit([scores])[0].mean])
     return bool((scores - learner.fit([scores])[0].mean).var() < (1 - IMPLIED) * spread)
+
+
+def without_echoes(
+    holes: Holes, hits: list[Hit], views: Sequence[View], settings: Settings
+) -> list[Hit]:
+    """`hits`, less those that only echo the part of this column in another one's holes.
+
+    Where a column is why another is missing, the rows that have the other are no fair sample. A
+    hit on that other stands only if it is larger than anything its lost rows could account for.
+    """
+    if not settings.given or not hits:
+        return hits
+    column = holes.column
+    followers = {
+        other
+        for other in {view.column for hit in hits for view in hit.views}
+        if other.holes and column.name in settings.given_for(other.name)
+    }
+    if followers and not isinstance(settings.given, Mapping):
+        # One list for all columns does not say whose cause this one is.
+        own = [cells_of(view) for view in views if view.column is column]
+        followers = {
+            other for other in followers if any(are_related(each, other.missing) for each in own)
+        }
+    return [
+        hit
+        for hit in hits
+        if followers.isdisjoint(view.column for view in hit.views)
+        or _outweighs_lost_rows(holes, hit)
+    ]
+
+
+def _outweighs_lost_rows(holes: Holes, hit: Hit) -> bool:
+    if hit.span is None:
+        return False
+    bins = hit.views[0].bins[holes.rows]
+    lost = bins == hit.views[0].size
+    inside = (bins >= hit.span[0]) & (bins < hit.span[1])
+    residuals = holes.missing - holes.chances_within(lost)
+    share = inside.sum() / (~lost).sum()
+    rate = holes.missing[~lost].mean()
+    values, gaps = np.count_nonzero(lost & ~holes.missing), np.count_nonzero(lost & holes.missing)
+    # At worst, the lost rows with a value all lay on one side of the range, and the rest not.
+    excess = residuals[inside].sum()
+    sides = (1 - share, share) if excess > 0 else (share, 1 - share)
+    return bool(abs(excess) > MARGIN * (values * rate * sides[0] + gaps * (1 - rate) * sides[1]))
 
 
 def cells_of(view: View) -> Array:

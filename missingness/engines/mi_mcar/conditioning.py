@@ -32,7 +32,7 @@ MOST_SWEEPS = 15
 def given_causes(
     holes: Holes, accepted: Sequence[View], seed: int, masked: Sequence[Column] = ()
 ) -> Holes:
-    """`holes` under the null that they follow `accepted`, and the holes of those and of `masked`."""
+    """`holes` under the null that they follow `accepted`, its holes, and those of `masked`."""
     columns = list(dict.fromkeys([*(view.column for view in accepted), *masked]))
     masks = [mask for column in columns if (mask := column.missing[holes.rows]).any()]
     if not accepted and not masks:

@@ -15,6 +15,7 @@ from missingness.engines.mi_mcar.accepted import (
     cells_of,
     is_implied,
     is_unique_text,
+    without_echoes,
 )
 from missingness.engines.mi_mcar.combinations import scan_combinations
 from missingness.engines.mi_mcar.conditioning import given_causes
@@ -50,42 +51,23 @@ def search(
     table: Table, tested: Sequence[Column], views: Sequence[View], settings: Settings, share: float
 ) -> list[Search]:
     """Search each column in `tested`, which has `share` of alpha."""
-    searches = {}
-    batches: dict[tuple[View, ...], list[Column]] = {}
+    searches, plain = {}, []
     for column in tested:
         holes = Holes.of(table, column)
         accepted = accept(table, settings.given_for(column.name), views)
-        fair = fair_views(column, views, settings)
         if accepted.columns or table.group is not None:
-            searches[column] = search_given(holes, accepted, fair, settings, share)
+            searches[column] = search_given(holes, accepted, views, settings, share)
         else:
             searches[column] = Search(holes)
-            batches.setdefault(tuple(fair), []).append(column)
-    for fair_to_all, columns in batches.items():
-        found = [searches[each] for each in columns]
-        _scan_even(EvenHoles(table, columns), found, fair_to_all, share, settings.alpha)
+            plain.append(column)
+    if plain:
+        found = [searches[each] for each in plain]
+        _scan_even(EvenHoles(table, plain), found, views, share, settings.alpha)
+        for each in found:
+            each.hits = without_echoes(each.holes, each.hits, views, settings)
     for caution in dict.fromkeys(text for each in searches.values() for text in each.cautions):
         warnings.warn(caution, MissingnessWarning, stacklevel=2)
     return list(searches.values())
-
-
-def fair_views(column: Column, views: Sequence[View], settings: Settings) -> Sequence[View]:
-    """Where `column` is why another is missing, the rows that have the other are no fair sample."""
-    if not settings.given:
-        return views
-    followers = [
-        other
-        for other in dict.fromkeys(view.column for view in views)
-        if other.holes and column.name in settings.given_for(other.name)
-    ]
-    own = [cells_of(view) for view in views if view.column is column] if followers else []
-    unfair = {
-        other
-        for other in followers
-        if isinstance(settings.given, Mapping)
-        or any(are_related(cells, other.missing.astype(np.intp)) for cells in own)
-    }
-    return [view for view in views if view.column not in unfair]
 
 
 def search_given(
@@ -93,12 +75,13 @@ def search_given(
 ) -> Search:
     """Search one column that has accepted causes, or units."""
     name, seed = holes.column.name, settings.random_state
-    views = [each for each in views if each.column is not holes.column]
+    every_view, views = views, [each for each in views if each.column is not holes.column]
     for _ in range(MOST_IMPLIED + 1):
         views = [view for view in views if not accepted.covers(view)]
         fitted = given_causes(holes, accepted.views, seed, accepted.columns).weighted_by_unit()
         found = Search(fitted)
         search_fitted(found, views, share, settings.alpha, accepted.views)
+        found.hits = without_echoes(fitted, found.hits, every_view, settings)
         best = min(found.hits, key=lambda hit: hit.log_p, default=None)
         if best is None or best.log_p > np.log(settings.alpha):
             break

@@ -111,7 +111,7 @@ def _tiles(hit: Hit, holes: Holes, scores: Array) -> Array:
 def _dispersion(
     holes: Holes, tiles: Array, residuals: Array, variances: Array, known: Array
 ) -> float:
-    """How much more a unit's holes in one tile vary than the scan assumed, the tile's effect aside."""
+    """How much more a unit's holes in a tile vary than the scan assumed, its effect aside."""
     assert holes.units is not None
     effects = np.bincount(tiles, residuals) / (np.bincount(tiles, variances) + TINY)
     cells = renumber(holes.units.astype(np.intp) * (tiles.max() + 1) + tiles)

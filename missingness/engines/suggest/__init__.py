@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import compress
 
 from missingness.engines import mi_mcar
+from missingness.engines.holes import Holes
 from missingness.engines.mi_mcar.accepted import split_cause
 from missingness.engines.suggest.roles import Role, barred_views, likely_group, names_the_date
-from missingness.engines.suggest.selection import Choice, Selection, lenient
+from missingness.engines.suggest.selection import Choice, Selection, lenient, wider_holes
 from missingness.engines.together import go_together, with_twins
 from missingness.engines.views import View, all_views
 from missingness.results import Result
@@ -14,6 +16,8 @@ from missingness.settings import Name, Settings
 from missingness.suggest_results import Incident, Reason, Suggestion
 from missingness.table import Column, Kind, Table
 from missingness.verdict import FEWEST_HOLES, join_names, judge
+
+FEW_HOLES = 30
 
 
 def run(table: Table, settings: Settings) -> Suggestion:
@@ -27,16 +31,7 @@ def run(table: Table, settings: Settings) -> Suggestion:
         unit = None
     grouped = (table, settings) if unit is None else _with_group(table, settings, unit)
     choices, barred = _choose(*grouped)
-    given = {
-        column.name: (*settings.given_for(column.name), *choices.get(column, Choice()).reasons)
-        for column in table.columns
-        if column.holes
-    }
-    # A list that the caller gave still holds for columns that have no holes today.
-    given = _per_column(table, settings) | {
-        name: causes for name, causes in given.items() if causes
-    }
-    settings = replace(settings, given=given)
+    settings = replace(settings, given=_given(table, settings, choices))
     result = _check(table, settings)
     if unit is not None and _alarmed(table, result):
         table, settings = _with_group(table, settings, unit)
@@ -69,12 +64,20 @@ def _alarmed(table: Table, result: Result) -> list[Column]:
     ]
 
 
-def _per_column(table: Table, settings: Settings) -> dict[Name, tuple[Name, ...]]:
-    return {
-        column.name: causes
+def _given(
+    table: Table, settings: Settings, choices: Mapping[Column, Choice]
+) -> dict[Name, tuple[Name, ...]]:
+    """The caller's own causes and the chosen ones, by column."""
+    given = {
+        column.name: (*settings.given_for(column.name), *choices.get(column, Choice()).reasons)
         for column in table.columns
-        if (causes := settings.given_for(column.name))
     }
+    return {name: tuple(dict.fromkeys(causes)) for name, causes in given.items() if causes}
+
+
+def _are_twins(first: Column, second: Column, settings: Settings) -> bool:
+    same_causes = settings.given_for(first.name) == settings.given_for(second.name)
+    return same_causes and len(with_twins([first, second])) == 1
 
 
 def _is_named(column: Column, settings: Settings) -> bool:
@@ -110,28 +113,47 @@ def _choose(table: Table, settings: Settings) -> tuple[dict[Column, Choice], dic
     # The strongest come first: a cause's own holes can look dependent until it is accepted.
     together = go_together(table, doubtful)
     choices: dict[Column, Choice] = {}
-    given = _per_column(table, settings)
+    rare = _rare_and_nested(table, settings, barred)
     for column, close in zip(doubtful, together, strict=True):
-        mates = [
-            other for other, near in zip(doubtful, close, strict=True) if near and other in choices
-        ]
-        start = choices[mates[-1]].reasons if mates else {}
+        mates = [each for each in compress(doubtful, close) if each in choices]
+        twin = next((each for each in mates if _are_twins(each, column, settings)), None)
+        if twin is not None:
+            choices[column] = choices[twin]
+            continue
+        inherited = choices[mates[0]].reasons if mates else {}
         start = {
-            name: why for name, why in start.items() if split_cause(table, name)[0] is not column
+            name: reason
+            for name, reason in (rare.get(column) or inherited).items()
+            if split_cause(table, name)[0] is not column
         }
-        if (
-            mates
-            and len(with_twins([mates[-1], column])) == 1
-            and settings.given_for(column.name) == settings.given_for(mates[-1].name)
-        ):
-            choices[column] = choices[mates[-1]]
-        else:
-            selection = Selection(
-                table, column, views, barred, replace(settings, given=given), share
-            )
-            choices[column] = selection.choose(start)
-        given = given | {column.name: (*given.get(column.name, ()), *choices[column].reasons)}
-    return choices, barred
+        so_far = replace(settings, given=_given(table, settings, choices))
+        choices[column] = Selection(table, column, views, barred, so_far, share).choose(start)
+        found = choices[column].reasons
+        # What shows in one of two columns that go missing together will soon show in the other.
+        for mate in mates:
+            if (
+                choices[mate].reasons.keys() == start.keys() < found.keys()
+                and mate.name not in found
+            ):
+                choices[mate].reasons = found
+    return choices | {each: Choice(rare[each]) for each in rare if each not in choices}, barred
+
+
+def _rare_and_nested(
+    table: Table, settings: Settings, barred: Mapping[View, Role]
+) -> dict[Column, dict[Name, str]]:
+    """A few holes cannot tell their own causes, and would name others in each batch.
+
+    Where they all lie among another column's holes, that is the cause to accept.
+    """
+    found = {
+        column: [*wider_holes(table, Holes.of(table, column), barred).items()]
+        for column in table.columns
+        if 0 < column.holes < FEW_HOLES
+        and (settings.columns is None or column.name in settings.columns)
+        and not settings.given_for(column.name)
+    }
+    return {column: dict(wider[:1]) for column, wider in found.items() if wider}
 
 
 def _without_row_ids(
