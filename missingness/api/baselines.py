@@ -23,6 +23,7 @@ from missingness.table import Table
 from missingness.verdict import FEWEST_ROWS, join_names
 
 SMALLEST_SAMPLE_OF_A_BATCH = 10_000
+VERDICT_OPTIONS = ("alpha", "min_effect", "on_untested")
 
 
 @dataclass(frozen=True)
@@ -39,18 +40,15 @@ class Baseline:
         `columns`, `exclude`, `missing_values` and `group` are as in `mi_mcar`, and are stored for
         `drift` to use. A list of batches shares `max_rows`.
         """
-        for option, value in options.items():
-            if value is not None and option in set(GateOptions.__annotations__) - set(
-                ReadOptions.__annotations__
-            ):
+        for option in VERDICT_OPTIONS:
+            if options.get(option) is not None:
                 raise MissingnessError(f"{option} does not apply to a baseline. Pass it to drift.")
         settings = parse_settings("drift", options)
         tables, settings = _read_batches(
             data if isinstance(data, list | tuple) else [data], settings
         )
-        for message in dict.fromkeys(each.warnings[0] for each in tables if each.warnings):
+        for message in next((table.warnings for table in tables if table.warnings), ()):
             warnings.warn(message, MissingnessWarning, stacklevel=2)
-            break
         plain = settings.to_dict()
         stored = {name: plain[name] for name in baseline_file.STORED_OPTIONS}
         return cls(learn(tables), {k: v for k, v in stored.items() if v not in (None, [], {})})
@@ -84,7 +82,9 @@ class Baseline:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the baseline as JSON. If that fails, an earlier file stays whole."""
-        write_text(path, baseline_file.to_text(self.to_dict()) + "\n")
+        text = baseline_file.to_text(self.to_dict())
+        # A label read from broken bytes holds characters that only an escape can write.
+        write_text(path, text.encode(errors="backslashreplace").decode() + "\n")
 
     def __repr__(self) -> str:
         learnt = self.mechanism

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
 from missingness.engines.drift.mechanism import Axis, Reading
 from missingness.engines.views import clock_part
@@ -24,6 +23,9 @@ def numbers_of(column: Column, reads: Reading) -> Array:
         return np.asarray(levels.view(np.int64) / 1e6)
     if column.kind is Kind.CATEGORY:
         levels = np.array([_as_number(label) for label in levels])
+    elif levels.dtype == np.float32:
+        # As it was written: widened, 0.7 would fall below a cut at 0.7.
+        levels = levels.astype(str)
     return np.asarray(np.clip(levels.astype(float), -1e300, 1e300))
 
 
@@ -52,12 +54,6 @@ class Placed:
 
     def effect(self, effects: Sequence[float] | Array) -> Array:
         return np.asarray((np.asarray(effects)[self.corners] * self.parts).sum(axis=0))
-
-    def design(self) -> sparse.csr_matrix:
-        count, rows = self.corners.shape
-        starts = np.arange(0, count * rows + 1, count)
-        entries = self.parts.T.ravel(), self.corners.T.ravel(), starts
-        return sparse.csr_matrix(entries, shape=(rows, self.width))
 
 
 def in_cells(cells: Array, width: int) -> Placed:

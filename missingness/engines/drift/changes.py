@@ -4,16 +4,18 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import entr, expit
+from scipy.special import entr, expit, logit
 
+from missingness.engines.drift.batch import Batch
 from missingness.engines.drift.comparison import Comparison, Sign
+from missingness.engines.drift.logistic import matching_shifts
 from missingness.engines.drift.wording import write_cells
-from missingness.engines.information import divergence
 from missingness.engines.mi_mcar.partitions import partition
 from missingness.engines.phrases import missing_subject, percents, share_bar
+from missingness.engines.shapes import Hit
 from missingness.results import Breakdown
 from missingness.settings import Name, Settings
-from missingness.table import Array, Column
+from missingness.table import Array
 from missingness.verdict import OUTAGE_GAP, is_excused, join_names
 
 MOST_CANDIDATES = 8
@@ -21,8 +23,9 @@ MOST_OUTAGES = 24
 PLAUSIBLE = np.log(0.01)
 LOCAL_COST = 4.0
 AWKWARD_COST = 1.2
-NEAR_TIE = 0.98
-MANY_CELLS_GAIN = 1.5
+BLEND_COST = 2.0
+NEAR_TIE = 0.02
+MANY_CELLS_GAIN = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +39,10 @@ class Place:
     is_sure: bool
     cost: float = 1.0
     before: float | None = None
+
+    @property
+    def partitions(self) -> tuple[Array, ...]:
+        return self.inside.astype(np.intp), *self.cells
 
 
 @dataclass(frozen=True)
@@ -51,30 +58,33 @@ class Change:
 
     def __init__(
         self,
+        batch: Batch,
         comparison: Comparison,
         signs: Sequence[Sign],
         log_alpha: float,
-        columns: dict[str, Column],
-        baseline_rows: int,
         settings: Settings,
     ) -> None:
-        self.comparison, self.columns, self.log_alpha = comparison, columns, log_alpha
+        self.comparison, self.columns, self.log_alpha = comparison, batch.columns, log_alpha
+        baseline_rows, rate_changed = batch.mechanism.rows, signs[0].corrected <= log_alpha
         self.column = comparison.sample.column
         self.rate_before = comparison.model.holes / baseline_rows
-        self.expected = expit(comparison.linear)
+        # A chance that the baseline puts at zero is not known to be that small.
+        self.expected = expit(comparison.linear).clip(0.5 / baseline_rows, 1 - 0.5 / baseline_rows)
         self.everyone = np.zeros(len(self.expected), dtype=np.intp)
         self.overall = self._rates(self.everyone == 0)
         self.place: Place | None = None
         self.related_to: tuple[Name, ...] = ()
-        plausible = sorted(
-            (s for s in signs if s.corrected <= max(log_alpha, PLAUSIBLE) and not s.is_overall),
-            key=lambda sign: sign.corrected,
-        )
-        self._choose(plausible, rate_changed=signs[0].corrected <= log_alpha)
+        local = [sign for sign in signs if sign.corrected < 0 and not sign.is_overall]
+        local.sort(key=lambda sign: sign.corrected)
+        self._choose(local, rate_changed)
+        self.usual = comparison.chances
+        if comparison.model.variation.rate and not rate_changed:
+            # An overall rate that is usual between batches is no part of the change.
+            self.usual = expit(comparison.levelled(comparison.weights) - comparison.sample.tilt)
         self.information, self.effect = self._measure()
         self.excused = is_excused(self.effect, self._gap(self.place), settings)
         if self.excused:
-            self._look_for_outage(plausible)
+            self._look_for_outage(local)
 
     def describe(self, missing_with: Sequence[Name] = ()) -> str:
         who = missing_subject([self.column.name, *missing_with])
@@ -82,39 +92,28 @@ class Change:
             return self._describe_overall(who)
         inside, others = self._sides(self.place)
         now, before = percents(inside.now, inside.before)
+        # Figures that differ by chance alone need no digits to tell them apart.
+        elsewhere, usual = (percents(each)[0] for each in (others.now, others.before))
         text = (
-            f"{who} is missing in {now} of rows where {self.place.condition()} (baseline: {before})"
+            f"{who} is missing in {now} of rows where {self.place.condition()} "
+            f"(baseline: {before}), and in {elsewhere} of the others (baseline: {usual})"
         )
-        if others.seen:
-            # Figures that differ by chance alone need no digits to tell them apart.
-            now, before = (percents(each)[0] for each in (others.now, others.before))
-            text += f", and in {now} of the others (baseline: {before})"
-        two_cells = self._gain(self.place.inside.astype(np.intp))
-        if (
-            len(self.place.cells) == 1
-            and self._gain(self.place.cells[0]) > MANY_CELLS_GAIN * two_cells
-        ):
+        two_cells, *finer = map(self._gain, self.place.partitions)
+        if max(finer) - two_cells > max(MANY_CELLS_GAIN * two_cells, LOCAL_COST):
             text += f". Other rates by {join_names(self.place.columns)} have changed too"
         return f"{text}."
 
     def breakdown(self) -> Breakdown:
-        sides = [("all rows", self.overall)]
+        sides = {"all rows": self.everyone == 0}
         if self.place is not None:
-            sides = list(
-                zip((self.place.condition(), "the others"), self._sides(self.place), strict=True)
-            )
-        mass = self.comparison.weights.sum() / max(
-            self.comparison.weights @ (self.comparison.odds * self.comparison.weights), 1e-9
-        )
-        bars = [
-            bar
-            for label, rates in sides
-            if rates.seen
-            for bar in (
-                share_bar(f"{label}, baseline", rates.before, rates.rows, rates.seen * (mass - 1)),
-                share_bar(f"{label}, now", rates.now, rates.rows, rates.seen),
-            )
-        ]
+            sides = {self.place.condition(): self.place.inside, "the others": ~self.place.inside}
+        bars = []
+        for label, rows in sides.items():
+            rates = self._rates(rows)
+            now = (1 / self.comparison.repeats[rows]).sum()
+            before = (1 / self.comparison.odds[rows]).sum()
+            bars.append(share_bar(f"{label}, baseline", rates.before, before, before))
+            bars.append(share_bar(f"{label}, now", rates.now, rates.rows, now))
         by = join_names([*(self.place.columns if self.place else ()), "batch"])
         return Breakdown(f"share of {self.column.name} missing", by, tuple(bars))
 
@@ -134,32 +133,30 @@ class Change:
         return f"{text}."
 
     def _choose(self, signs: Sequence[Sign], rate_changed: bool) -> None:
+        """The place that explains most, unless the overall rate says it all."""
         surest: dict[object, Sign] = {}
         for sign in signs:
-            surest.setdefault(
-                sign.hit.views if sign.hit else (sign.cause, sign.cells is None), sign
-            )
-        places = [self._place(sign) for sign in [*surest.values()][:MOST_CANDIDATES]]
+            key = sign.hit.views if sign.hit else (sign.cause, sign.cells is None)
+            surest.setdefault(key, sign)
+        places = {self._place(sign): sign for sign in [*surest.values()][:MOST_CANDIDATES]}
         whole = self._gain(self.everyone)
         merits = {
-            place: (max(map(self._gain, (place.inside.astype(np.intp), *place.cells))) - whole)
-            / place.cost
+            place: (max(map(self._gain, place.partitions)) - whole) / place.cost
             for place in places
+            if not place.inside.all()
         }
-        if not merits:
+        if not any(
+            places[place].corrected <= max(self.log_alpha, PLAUSIBLE)
+            and (merit > LOCAL_COST or not rate_changed)
+            for place, merit in merits.items()
+        ):
             return
-        best = max(places, key=lambda place: merits[place])
-        if merits[best] > LOCAL_COST or (not rate_changed and best.inside.mean() < 0.9):
-            self.place = best
-            # Columns that pick out the same rows are equally to blame.
-            ties = [
-                each
-                for each in places
-                if (each.inside != best.inside).sum() <= (1 - NEAR_TIE) * best.inside.sum()
-            ]
-            self.related_to = tuple(
-                dict.fromkeys(name for each in (best, *ties) for name in each.columns)
-            )
+        self.place = best = max(merits, key=lambda place: merits[place])
+        # Columns that pick out the same rows are equally to blame.
+        slack = NEAR_TIE * best.inside.sum()
+        ties = [each for each in merits if (each.inside != best.inside).sum() <= slack]
+        names = (name for each in (best, *ties) for name in each.columns)
+        self.related_to = tuple(dict.fromkeys(names))
 
     def _look_for_outage(self, signs: Sequence[Sign]) -> None:
         ranges = [
@@ -169,7 +166,7 @@ class Change:
             and (sign.cells is not None or (sign.hit and sign.hit.span))
         ]
         for place in map(self._place, ranges[:MOST_OUTAGES]):
-            if self._gap(place) >= OUTAGE_GAP:
+            if not place.inside.all() and self._gap(place) >= OUTAGE_GAP:
                 self.place, self.related_to, self.excused = place, place.columns, False
                 return
 
@@ -178,14 +175,7 @@ class Change:
         if sign.hit is not None:
             found = partition(self.comparison.holes, sign.hit)
             names = tuple(dict.fromkeys(view.column.name for view in found.views))
-            view, *more = found.views
-            cost = (
-                1.0
-                if view.is_named and not more
-                else AWKWARD_COST
-                if more or not view.ordered
-                else 1.01
-            )
+            cost = _awkwardness(sign.hit)
             fine = tuple(cells.of_row for cells in found.fine)
             return Place(names, lambda: found.condition, found.inside, fine, is_sure, cost)
         cause = sign.cause
@@ -208,16 +198,22 @@ class Change:
         )
 
     def _gains(self, cells: Array) -> Array:
-        weights = self.comparison.weights
-        lines = (weights * self.comparison.sample.missing, weights * self.expected, weights)
+        """What each cell gains if its odds move, or if a share of its values or holes go."""
+        weights, missing = self.comparison.weights, self.comparison.sample.missing
+        lines = (weights * missing, weights * self.expected, weights)
         holes, expected, rows = (np.bincount(cells, line) for line in lines)
-        # A chance that the baseline puts at zero is not known to be that small.
-        slack = np.minimum(0.5, rows / 2)
-        return divergence(
-            holes,
-            np.clip(expected, np.minimum(slack, holes), np.maximum(rows - slack, holes)),
-            rows,
-        )
+        lost = np.maximum(holes - expected, 0) / np.maximum(rows - expected, 1e-12)
+        filled = np.maximum(expected - holes, 0) / np.maximum(expected, 1e-12)
+        linear = logit(self.expected)
+        fits = [
+            np.bincount(cells, weights * np.log(np.where(missing, each, 1 - each).clip(1e-12)))
+            for each in (
+                self.expected,
+                self.expected * (1 - filled[cells]) + (1 - self.expected) * lost[cells],
+                expit(linear + matching_shifts(cells, linear, holes, weights)[cells]),
+            )
+        ]
+        return np.asarray(np.maximum(np.maximum(fits[1], fits[2]) - fits[0], 0))
 
     def _gain(self, cells: Array) -> float:
         gains = self._gains(cells)
@@ -244,7 +240,7 @@ class Change:
         """The information between a hole and its batch, the two weighted equally, and its share."""
         options = [self.everyone]
         if self.place is not None:
-            options += [self.place.inside.astype(np.intp), *self.place.cells]
+            options += self.place.partitions
         information = max(0.0, *map(self._information, options))
         middle = (self.overall.now + self.overall.before) / 2
         return information, min(information / max(float(_entropy(np.array(middle))), 1e-12), 1.0)
@@ -254,7 +250,7 @@ class Change:
         rows = np.maximum(np.bincount(cells, sample.stands_for), 1e-9)
         now, before = (
             np.clip(np.bincount(cells, sample.stands_for * each) / rows, 0, 1)
-            for each in (sample.missing, self.comparison.chances)
+            for each in (sample.missing, self.usual)
         )
         gained = _entropy((now + before) / 2) - (_entropy(now) + _entropy(before)) / 2
         # By chance a cell gains 1 / (8 n), but never more than its few holes can tell.
@@ -268,6 +264,14 @@ class Change:
             _entropy((now + before) / 2) / 2,
         )
         return float(rows @ (gained - bias) / rows.sum())
+
+
+def _awkwardness(hit: Hit) -> float:
+    """How much more a hit must explain to be worth reading. A label wins a tie with its number."""
+    view, *more = hit.views
+    if more:
+        return BLEND_COST if hit.shape == "blend" else AWKWARD_COST
+    return 1.0 if view.is_named else 1.01 if view.ordered else AWKWARD_COST
 
 
 def _entropy(shares: Array) -> Array:

@@ -16,7 +16,7 @@ from missingness.engines.drift.expectation import Expectation
 from missingness.engines.drift.logistic import matching_shifts
 from missingness.engines.drift.mechanism import Cause, Model, Variation
 from missingness.engines.drift.pooling import Sample
-from missingness.engines.drift.scanning import Lead, find_leads, holes_under
+from missingness.engines.drift.scanning import find_leads, holes_under
 from missingness.engines.drift.variation import Departure, discounts, rate_log_p
 from missingness.engines.holes import Holes, unit_weights
 from missingness.engines.shapes import Hit
@@ -30,8 +30,6 @@ CAUSES_SHARE = 0.25
 SCATTER_SHARE = 0.4
 FEWEST_CELLS_TO_SCATTER = 4
 LARGEST_CELL_PART = 9.0
-# The model may lack a cause that chance hid in the baseline, so the search allows more error.
-SEARCH_CAUTION = 1.5
 TRIES = {"steps": 300, "chosen": 50, "curve": 2, "labels": 1, "presence": 1}
 
 
@@ -66,7 +64,7 @@ class Comparison:
         self.linear = expected.linear[sample.rows] + sample.tilt
         self.repeats = np.ones(len(self.linear))
         if sample.units is not None:
-            level = self._levelled(self.repeats)
+            level = self.levelled(self.repeats)
             self.repeats = 1 / unit_weights(sample.units, sample.missing, expit(level))
         column = sample.column
         now = _efficiency((column.keep_missing, column.keep_filled), self.chances)
@@ -74,17 +72,17 @@ class Comparison:
         self.odds = expected.crowding[sample.rows] * now / before
         self.weights = 1 / (self.repeats + self.odds)
 
-    def signs(self, views: Sequence[View], alpha: float) -> list[Sign]:
+    def signs(self, views: Sequence[View], alpha: float, however_weak: bool = False) -> list[Sign]:
         """The rate comes first. Without `views`, new causes are not looked for."""
         whole = self._lines(self.linear).sum(axis=1, keepdims=True)
         signs = [Sign(float(_two_sample_tail(whole)[0]), RATE_SHARE)]
         if self.cells:
             # Where batches differ in their rates, that is no sign against a cause.
-            lines = self._lines(self._levelled(self.weights) if self.batches > 1 else self.linear)
+            lines = self._lines(self.levelled(self.weights) if self.batches > 1 else self.linear)
             for cause in self.cells:
                 signs += self._cause_signs(cause, lines, len(views), alpha)
         share = 1 - RATE_SHARE - CAUSES_SHARE * bool(self.cells)
-        leads: list[Lead] = find_leads(self.holes, views, alpha * share)
+        leads = find_leads(self.holes, views, alpha * share, however_weak)
         return signs + [
             Sign(lead.hit.log_p, share * lead.share, lead.column, lead.hit) for lead in leads
         ]
@@ -134,10 +132,13 @@ class Comparison:
             shares = (holes + min(rate, 0.5)) / (rows + min(rate, 0.5) + min(1 - rate, 0.5))
             wanted = shares * np.bincount(cells)
             linear = linear + matching_shifts(cells, linear, wanted, np.ones(len(cells)))[cells]
-        weights = 1 / (self.repeats + SEARCH_CAUTION * self.odds)
+        # A cause that chance hid in the baseline matters more, the larger the batch.
+        caution = 0.5 + self.odds * self.weights
+        weights = 1 / (self.repeats + caution * self.odds)
         return holes_under(self.sample, linear, weights)
 
-    def _levelled(self, weights: Array) -> Array:
+    def levelled(self, weights: Array) -> Array:
+        """The log odds, moved to the batch's overall rate."""
         everyone = np.zeros(len(weights), dtype=np.intp)
         holes = np.array([weights @ self.sample.missing])
         return np.asarray(self.linear + matching_shifts(everyone, self.linear, holes, weights)[0])

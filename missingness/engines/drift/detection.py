@@ -1,7 +1,7 @@
 """Testing every column of a batch against a baseline."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from graphlib import TopologicalSorter
 
 import numpy as np
@@ -9,7 +9,8 @@ from scipy.special import expit
 
 from missingness.engines.drift.batch import Batch
 from missingness.engines.drift.changes import Change
-from missingness.engines.drift.mechanism import Mechanism, Model, Variation
+from missingness.engines.drift.comparison import Comparison, Sign
+from missingness.engines.drift.mechanism import Mechanism, Model
 from missingness.engines.drift.variation import widest
 from missingness.engines.phrases import percents
 from missingness.engines.together import go_together
@@ -19,134 +20,193 @@ from missingness.table import Array, Table
 from missingness.verdict import FEWEST_VALUES, SMALLEST_P, Evidence, join_names
 
 SURELY_EXPECTED = 30
+# Rates that vary by this much, in log odds, may well be zero in some batches.
+WILD = 1.0
+SIMILAR_RATES = 0.1
 
 
-@dataclass
-class _Outcomes:
-    log_ps: dict[str, float] = field(default_factory=dict)
-    changes: dict[str, Change] = field(default_factory=dict)
-    unsettled: dict[str, Array | float] = field(default_factory=dict)
-    variations: dict[str, Variation] = field(default_factory=dict)
-    partly_tested: list[Name] = field(default_factory=list)
+@dataclass(frozen=True, eq=False)
+class _Outcome:
+    comparison: Comparison
+    signs: list[Sign]
+    log_p: float
+    usual_chances: Array
 
 
-def detect(
-    table: Table, mechanism: Mechanism, tested: Sequence[str], settings: Settings
-) -> Evidence:
-    """Test the columns `tested`, which both the table and the baseline have."""
-    batch, found = Batch(table, mechanism), _Outcomes()
-    holed = [name for name in tested if batch.columns[name].holes or batch.models[name].holes]
-    log_share = -float(np.log(max(len(holed), 1)))
-    for name in _inputs_first(holed, batch):
-        model = batch.models[name]
-        found.variations[name] = model.variation
-        if name not in batch.columns:
-            found.unsettled[name] = model.holes / mechanism.rows
-        elif batch.columns[name].holes or model.holes:
-            _test(batch, model, found, log_share, settings)
-    changes = {name: found.changes[name] for name in holed if name in found.changes}
-    findings = _to_findings(table, changes, found.log_ps)
-    notes = [
-        f"{name} is missing in {batch.columns[name].holes:,} of {table.rows:,} rows and was "
-        "complete in the baseline, which is too few to tell from chance."
-        for name in holed
-        if not batch.models[name].holes and name not in changes
-    ]
-    if partly := [name for name in found.partly_tested if str(name) in tested]:
-        notes.append(
-            f"New causes were not looked for in {join_names(partly)}: a column that explained "
-            "the holes in the baseline is absent or excluded."
-        )
-    return Evidence(
-        p_value=float(np.exp(min((found.log_ps[name] for name in holed), default=0.0))),
-        mutual_information=sum(finding.mutual_information for finding in findings),
-        findings=findings,
-        notes=notes,
-    )
+class Detection:
+    """Tests the columns `tested`, which both the table and the baseline have.
 
+    The inputs of their models are tested first, whether asked for or not: a change there must
+    not pass for the explanation of another.
+    """
 
-def _inputs_first(names: Sequence[str], batch: Batch) -> list[str]:
-    graph: dict[str, list[str]] = {}
-    waiting = list(names)
-    while waiting:
-        if (name := waiting.pop()) not in graph:
-            graph[name] = [str(each) for each in batch.models[name].inputs]
-            waiting += graph[name]
-    return list(TopologicalSorter(graph).static_order())
-
-
-def _test(
-    batch: Batch, model: Model, found: _Outcomes, log_share: float, settings: Settings
-) -> None:
-    name, inputs = str(model.column), [str(each) for each in model.inputs]
-    log_alpha = float(np.log(settings.alpha)) + log_share
-    comparison, expected = batch.compare(model, found.unsettled)
-    complete = all(each in batch.columns for each in inputs)
-    if not complete:
-        found.partly_tested.append(batch.columns[name].name)
-    found.variations[name] = widest(
-        [model.variation, *(found.variations[each] for each in inputs if each in found.unsettled)]
-    )
-    raw = comparison.signs(batch.views if complete else [], float(np.exp(log_alpha)))
-    signs = comparison.beyond(raw, found.variations[name])
-    if _is_all_or_nothing(batch, model, comparison.chances, comparison.sample.stands_for):
-        signs[0] = raw[0]
-    log_p = min(sign.corrected for sign in signs)
-    found.log_ps[name] = min(log_p - log_share, 0.0)
-    if log_p <= log_alpha:
-        change = Change(comparison, signs, log_alpha, batch.columns, batch.mechanism.rows, settings)
-        found.changes[name] = change
-        if not change.excused:
-            found.unsettled[name] = expit(expected.linear)
-
-
-def _is_all_or_nothing(batch: Batch, model: Model, chances: Array, stands_for: Array) -> bool:
-    """A column gone empty is never put down to the usual differences between batches."""
-    filled = batch.pool.rows - batch.columns[str(model.column)].holes
-    return bool(filled < FEWEST_VALUES and stands_for @ (1 - chances) > SURELY_EXPECTED)
-
-
-def _to_findings(
-    table: Table, changes: dict[str, Change], log_ps: dict[str, float]
-) -> list[Finding]:
-    """Columns that changed alike, and go missing together, share a finding."""
-    if not changes:
-        return []
-    names = list(changes)
-    together = go_together(table, [change.column for change in changes.values()])
-    findings, told = [], set()
-    for name in sorted(
-        names, key=lambda each: (changes[each].excused, -changes[each].effect, each)
-    ):
-        if name in told:
-            continue
-        change = changes[name]
-        mates = [
-            other
-            for other, close in zip(names, together[names.index(name)], strict=True)
-            if close
-            and other != name
-            and other not in told
-            and set(changes[other].related_to) <= set(change.related_to)
+    def __init__(
+        self, table: Table, mechanism: Mechanism, tested: Sequence[str], settings: Settings
+    ) -> None:
+        self.table, self.settings = table, settings
+        self.batch = batch = Batch(table, mechanism)
+        self.tested = [
+            name for name in tested if batch.columns[name].holes or batch.models[name].holes
         ]
-        told |= {name, *mates}
-        missing_with = tuple(changes[each].column.name for each in mates)
-        findings.append(
-            Finding(
-                column=change.column.name,
-                missing_with=missing_with,
-                related_to=change.related_to,
-                p_value=max(
-                    float(np.exp(min(log_ps[each] for each in (name, *mates)))), SMALLEST_P
-                ),
-                mutual_information=change.information,
-                effect=change.effect,
-                description=change.describe(missing_with),
-                excused=change.excused,
-                breakdown=change.breakdown(),
-            )
+        self.log_share = -float(np.log(max(len(self.tested), 1)))
+        self.log_alpha = float(np.log(settings.alpha)) + self.log_share
+        self.log_ps: dict[str, float] = {}
+        self.changes: dict[str, Change] = {}
+        self.unsettled: dict[str, Array | float] = {}
+        self.variations = {name: model.variation for name, model in batch.models.items()}
+        self.leaders: dict[str, str] = {}
+        self.views = batch.views
+
+    def run(self) -> Evidence:
+        batch = self.batch
+        for name in self._inputs_first():
+            model = batch.models[name]
+            if name not in batch.columns:
+                self.unsettled[name] = model.holes / batch.mechanism.rows
+            elif batch.columns[name].holes or model.holes:
+                self._test(model)
+        self._forget_filled_values()
+        findings = self._findings()
+        return Evidence(
+            p_value=self._p_value(self.tested),
+            mutual_information=sum(finding.mutual_information for finding in findings),
+            findings=findings,
+            notes=[*self._notes()],
         )
-    return findings
+
+    def _inputs_first(self) -> list[str]:
+        graph: dict[str, list[str]] = {}
+        waiting = list(self.tested)
+        while waiting:
+            if (name := waiting.pop()) not in graph:
+                graph[name] = [str(each) for each in self.batch.models[name].inputs]
+                waiting += graph[name]
+        return list(TopologicalSorter(graph).static_order())
+
+    def _test(self, model: Model) -> None:
+        name, inputs = str(model.column), [str(each) for each in model.inputs]
+        moved = [each for each in inputs if each in self.unsettled]
+        leaders = [each for each in moved if each in self.changes and each in self.tested]
+        outcomes = []
+        if len(leaders) == len(moved):
+            outcomes.append(self._compare(model, {}))
+            if outcomes[0].log_p > self.log_alpha:
+                # Whatever has happened to these holes is told of the column that they follow.
+                leaders += [self.leaders[each] for each in inputs if each in self.leaders]
+                self.leaders |= {name: leader for leader in leaders[:1]}
+                moved = []
+        if moved:
+            self.variations[name] = widest([self.variations[each] for each in (name, *moved)])
+            outcomes.append(self._compare(model, self.unsettled))
+        # A changed input may or may not take these holes along: the smaller surprise counts.
+        outcome = max(outcomes, key=lambda each: each.log_p)
+        self.log_ps[name] = outcome.log_p
+        if outcome.log_p <= self.log_alpha:
+            self.changes[name] = change = Change(
+                self.batch, outcome.comparison, outcome.signs, self.log_alpha, self.settings
+            )
+            if not change.excused:
+                self.unsettled[name] = outcomes[-1].usual_chances
+
+    def _forget_filled_values(self) -> None:
+        """Holes that were filled with zeros make "is 0" explain the holes that went with them."""
+        filled = {
+            name
+            for name, change in self.changes.items()
+            if change.overall.now < change.overall.before and not change.excused
+        }
+        self.views = [view for view in self.views if str(view.column.name) not in filled]
+        for name, change in list(self.changes.items()):
+            if filled.intersection(map(str, change.related_to)):
+                del self.changes[name]
+                self.unsettled.pop(name, None)
+                self._test(self.batch.models[name])
+        self.leaders = {name: by for name, by in self.leaders.items() if by in self.changes}
+
+    def _compare(self, model: Model, unsettled: Mapping[str, Array | float]) -> _Outcome:
+        name = str(model.column)
+        comparison, expected = self.batch.compare(model, unsettled)
+        views = self.views if self._has_inputs(model) else []
+        raw = comparison.signs(views, float(np.exp(self.log_alpha)))
+        signs = comparison.beyond(raw, self.variations[name])
+        if self._has_stopped(comparison):
+            signs[0] = raw[0]
+        log_p = min(sign.corrected for sign in signs)
+        return _Outcome(comparison, signs, log_p, expit(expected.linear))
+
+    def _has_inputs(self, model: Model) -> bool:
+        return all(str(each) in self.batch.columns for each in model.inputs)
+
+    def _has_stopped(self, comparison: Comparison) -> bool:
+        """Whether the values, or the holes, are gone. No accepted batch makes that usual."""
+        sample = comparison.sample
+        holes, expected = sample.column.holes, float(sample.stands_for @ comparison.chances)
+        if self.table.rows - holes < FEWEST_VALUES:
+            return self.table.rows - expected > SURELY_EXPECTED
+        return not holes and expected > SURELY_EXPECTED and comparison.model.variation.rate < WILD
+
+    def _p_value(self, names: Sequence[str]) -> float:
+        log_p = min((self.log_ps[name] for name in names), default=0.0) - self.log_share
+        return max(float(np.exp(min(log_p, 0.0))), SMALLEST_P)
+
+    def _findings(self) -> list[Finding]:
+        """Columns that changed alike, and go missing together, share a finding."""
+        changes = {name: self.changes[name] for name in self.tested if name in self.changes}
+        if not changes:
+            return []
+        names = [name for name in self.tested if name in changes or name in self.leaders]
+        columns = [self.batch.columns[name] for name in names]
+        complete = np.array([not column.holes for column in columns])
+        together = go_together(self.table, columns) | np.outer(complete, complete)
+        findings, told = [], set()
+        for name in sorted(changes, key=lambda n: (changes[n].excused, -changes[n].effect, n)):
+            if name in told:
+                continue
+            change, mates = changes[name], [name]
+            for other, close in zip(names, together[names.index(name)], strict=True):
+                if close and other not in (*told, name) and self._is_alike(other, name):
+                    mates.append(other)
+            told.update(mates)
+            missing_with = tuple(self.batch.columns[each].name for each in mates[1:])
+            findings.append(
+                Finding(
+                    column=change.column.name,
+                    missing_with=missing_with,
+                    related_to=change.related_to,
+                    p_value=self._p_value(mates),
+                    mutual_information=change.information,
+                    effect=change.effect,
+                    description=change.describe(missing_with),
+                    excused=change.excused,
+                    breakdown=change.breakdown(),
+                )
+            )
+        return findings
+
+    def _is_alike(self, other: str, name: str) -> bool:
+        change, theirs = self.changes[name], self.changes[self.leaders.get(other, other)]
+        if not change.column.holes:
+            # The sentence gives one rate for the baseline, which must be true of them all.
+            before, their_before = (self.batch.models[each].holes for each in (name, other))
+            return abs(before - their_before) <= SIMILAR_RATES * before
+        return set(theirs.related_to) <= set(change.related_to)
+
+    def _notes(self) -> Iterator[str]:
+        columns, models = self.batch.columns, self.batch.models
+        if first_holes := [
+            f"{name} ({columns[name].holes:,})"
+            for name in self.tested
+            if not models[name].holes and name not in self.changes
+        ]:
+            yield (
+                "Holes in columns that had none in the baseline, but too few to tell from "
+                f"chance: {join_names(first_holes)}."
+            )
+        if partly := [name for name in self.tested if not self._has_inputs(models[name])]:
+            yield (
+                f"New causes were not looked for in {join_names(partly)}: a column that "
+                "explained the holes in the baseline is absent or excluded."
+            )
 
 
 def absent_column(name: Name, holes: int | None, rows: int) -> Finding:

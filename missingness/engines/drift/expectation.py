@@ -142,7 +142,7 @@ def _usual_effects(
         latest = effects[-1] if (numbers > axis.span[1]).any() else effects[0]
     elif not all(each.is_ordered for each in cause.axes):
         return min(low, mean), max(high, mean)
-    return min(middle, latest, mean), max(middle, latest, mean)
+    return min(middle, latest), max(middle, latest)
 
 
 def _new_crowding(cause: Cause, groups: Array, sample: Sample) -> Array:
@@ -150,7 +150,8 @@ def _new_crowding(cause: Cause, groups: Array, sample: Sample) -> Array:
     rows = np.bincount(groups[sample.rows] + 1, sample.stands_for, int(groups.max()) + 2)[1:]
     known = np.array(cause.rows)[_known_cells(cause)]
     ratios = rows / (np.median(known[known > 0]) if known.any() else 1.0)
-    ratios[0] = 0
+    # The rest are held to the typical rate, which at least half of the rows bear out.
+    ratios[0] = rows[0] / max(known.sum() / 2, 1.0)
     return np.asarray(ratios)
 
 

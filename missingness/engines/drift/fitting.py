@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from missingness.engines.drift.batch import Batch
-from missingness.engines.drift.learning import ModelLearner, bare_model
+from missingness.engines.drift.learning import SURE, ModelLearner, bare_model
 from missingness.engines.drift.mechanism import Mechanism, Model
 from missingness.engines.drift.mix import learn_mix
 from missingness.engines.drift.pooling import Pool
+from missingness.engines.drift.scanning import Lead
 from missingness.engines.drift.variation import Departure, learn_variation
 from missingness.settings import Name
 from missingness.table import Table
@@ -25,9 +26,16 @@ def learn(tables: Sequence[Table]) -> Mechanism:
         (column for column in pool.columns.values() if 0 < column.holes < pool.rows),
         key=lambda column: (column.holes, str(column.name)),
     )
+    leads = {column.name: ModelLearner(pool, column.name).leads() for column in holed}
     for place, column in enumerate(holed):
-        barred = _leaning_on(column.name, models)
-        models[column.name] = ModelLearner(pool, column.name, holed[:place], barred).learn()
+        name = column.name
+        # Where two columns' holes follow each other's values, the surer direction is learnt.
+        barred = _leaning_on(name, models) | {
+            later.name
+            for later in holed[place + 1 :]
+            if _surest(leads[later.name], name) < min(SURE, _surest(leads[name], later.name))
+        }
+        models[name] = ModelLearner(pool, name).learn(leads[name], holed[:place], barred)
     mechanism = Mechanism(pool.rows, len(tables), tuple(models.values()), learn_mix(pool))
     if len(tables) == 1:
         return mechanism
@@ -36,10 +44,15 @@ def learn(tables: Sequence[Table]) -> Mechanism:
         batch = Batch(table, mechanism)
         for name, found in departures.items():
             comparison, _ = batch.compare(models[name], {})
-            found.append(comparison.departure(comparison.signs(batch.views, alpha=0.01)))
+            signs = comparison.signs(batch.views, alpha=0.01, however_weak=True)
+            found.append(comparison.departure(signs))
     for name, found in departures.items():
         models[name] = replace(models[name], variation=learn_variation(found))
     return replace(mechanism, models=tuple(models.values()))
+
+
+def _surest(leads: Sequence[Lead], column: Name) -> float:
+    return min((lead.log_p for lead in leads if lead.column == column), default=0.0)
 
 
 def _leaning_on(name: Name, models: dict[Name, Model]) -> set[Name]:

@@ -1,6 +1,6 @@
 """The verdict on a batch, and the sentences that give it."""
 
-from missingness.engines.drift.detection import absent_column, detect
+from missingness.engines.drift.detection import Detection, absent_column
 from missingness.engines.drift.mechanism import Mechanism
 from missingness.errors import MissingnessError
 from missingness.results import TITLES, Finding, Result, format_p
@@ -30,7 +30,7 @@ def judge_drift(table: Table, mechanism: Mechanism, settings: Settings) -> Resul
     tested = [name for name in wanted if name in columns]
     holed = [columns[name].name for name in tested if columns[name].holes or models[name].holes]
     obstacle = _obstacle(table, bool(holed))
-    evidence = Evidence() if obstacle else detect(table, mechanism, tested, settings)
+    evidence = Evidence() if obstacle else Detection(table, mechanism, tested, settings).run()
     p_value = SMALLEST_P if findings else max(evidence.p_value, SMALLEST_P)
     findings = sorted(
         [*findings, *evidence.findings], key=lambda each: (each.excused, -each.effect)

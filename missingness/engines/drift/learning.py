@@ -29,7 +29,7 @@ MOST_ROUNDS = 40
 FEW_VALUES = 6
 STEP_COST = 3.0
 LEAST_GAIN = 1.5
-AGREEING_BATCHES = 0.7
+REPEATED_SHARE = 0.7
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,14 +52,13 @@ def bare_model(column: Column, rows: int) -> Model:
 
 
 class ModelLearner:
-    """Learns the holes of `name`. It may lean on the holes of `earlier`, and never on `barred`."""
+    """Learns the holes of the column `name`."""
 
-    def __init__(
-        self, pool: Pool, name: Name, earlier: Sequence[Column], barred: Collection[Name]
-    ) -> None:
-        self.pool, self.sample, self.barred = pool, pool.sample(name), barred
-        self.earlier = [each for each in earlier if each.name not in barred]
+    def __init__(self, pool: Pool, name: Name) -> None:
+        self.pool, self.sample = pool, pool.sample(name)
         self.several = len(pool.tables) > 1
+        self.earlier: Sequence[Column] = ()
+        self.barred: Collection[Name] = ()
         missing = self.sample.missing
         self.bare = bare_model(self.sample.column, pool.rows)
         self.offset = self.sample.tilt + self.bare.intercept
@@ -70,26 +69,32 @@ class ModelLearner:
         self.fitted = fit_effects([self.level], missing, self.offset, self.weights)
         self.spent: set[object] = set()
 
-    def learn(self) -> Model:
-        leads: list[Lead] = []
-        for round_ in range(MOST_ROUNDS + 1 if self.events >= FEWEST_HOLES else 0):
-            holes = holes_under(
-                self.sample,
-                self.fitted.linear,
-                None if self.sample.units is None else self.weights,
-                self.sample.batches if self.several else None,
-            )
-            leads = find_leads(holes, self.pool.views, WORTH_KEEPING)
-            if round_ == MOST_ROUNDS or not self._grow(holes, leads):
+    def leads(self) -> list[Lead]:
+        """What the model so far leaves unexplained."""
+        if self.events < FEWEST_HOLES:
+            return []
+        leads = find_leads(self._holes(), self.pool.views, WORTH_KEEPING)
+        return [lead for lead in leads if lead.log_p < np.log(WORTH_KEEPING)]
+
+    def learn(
+        self, leads: Sequence[Lead], earlier: Sequence[Column], barred: Collection[Name]
+    ) -> Model:
+        """From the first `leads`. It may lean on the holes of `earlier`, and never on `barred`."""
+        self.earlier, self.barred = [each for each in earlier if each.name not in barred], barred
+        for _ in range(MOST_ROUNDS):
+            if not self._grow(self._holes(), leads):
                 break
+            leads = self.leads()
         return self._model(leads)
+
+    def _holes(self) -> Holes:
+        weights = None if self.sample.units is None else self.weights
+        return holes_under(self.sample, self.fitted.linear, weights)
 
     def _grow(self, holes: Holes, leads: Sequence[Lead]) -> bool:
         queue: list[tuple[float, Hit | Column]] = [(lead.log_p, lead.hit) for lead in leads]
         queue += self._shared_holes()
         for log_p, source in sorted(queue, key=lambda each: each[0]):
-            if log_p > np.log(WORTH_KEEPING):
-                break
             if isinstance(source, Column):
                 key: object = source
                 options = iter([((Axis(source.name, "presence"),), 0.0)])
@@ -192,11 +197,12 @@ class ModelLearner:
             old = current.get(term.key)
             if old is not None and old.axes == axes:
                 continue
+            if self.several and not self._batches_agree(term.placed):
+                continue
             trial = fit_effects([term.placed], missing, self.fitted.linear, self.weights)
-            gains = np.bincount(self.sample.batches, self.fitted.losses - trial.losses)
             cells = _cells_used(term) - (_cells_used(old) if old else 0)
-            if gains.sum() > LEAST_GAIN and (gains > 0).mean() >= AGREEING_BATCHES:
-                trials.append((gains.sum() - cells - cost, term, trial.effects[0], old))
+            if (gain := self.fitted.loss - trial.loss) > LEAST_GAIN:
+                trials.append((gain - cells - cost, term, trial.effects[0], old))
         if not trials:
             return False
         _, term, effects, old = max(trials, key=lambda each: each[0])
@@ -209,6 +215,24 @@ class ModelLearner:
         self.weights = self._unit_weights(self.fitted.linear)
         self.fitted = self._refit([self.fitted.effects[0], *start.values()])
         return True
+
+    def _batches_agree(self, placed: Placed) -> bool:
+        """Whether most of what these cells show comes back from batch to batch.
+
+        The rest, such as a storm on the 8th of one month, is part of how batches differ.
+        """
+        chances, batches = expit(self.fitted.linear), self.sample.batches
+        cells, shape = batches * placed.width + placed.cells, (self.level.width, placed.width)
+        excess, variance = (
+            np.bincount(cells, self.weights * each, shape[0] * shape[1]).reshape(shape)
+            for each in (self.sample.missing - chances, chances * (1 - chances))
+        )
+        scale = variance.sum(axis=0) + 1
+        shown = (excess.sum(axis=0) ** 2 / scale).sum()
+        repeated = shown - (excess**2 / scale).sum()
+        shares = variance.sum(axis=1) / variance.sum()
+        beyond_chance = max(shown - (variance / scale).sum(), 1.0)
+        return bool(repeated > REPEATED_SHARE * (1 - shares @ shares) * beyond_chance)
 
     def _refit(self, start: Sequence[Array]) -> Fitted:
         placed = [self.level, *(term.placed for term in self.terms)]
@@ -257,10 +281,9 @@ class ModelLearner:
         information = self.weights.sum() * rate * (1 - rate)
         left: dict[Name | None, float] = {}
         for lead in leads:
-            if lead.log_p < np.log(WORTH_KEEPING):
-                # Variation is judged with a wide margin, which a known amount does not need.
-                variance = -lead.hit.log_p / information / 2
-                left[lead.column] = max(left.get(lead.column, 0.0), variance)
+            # Variation is judged with a wide margin, which a known amount does not need.
+            variance = -lead.hit.log_p / information / 2
+            left[lead.column] = max(left.get(lead.column, 0.0), variance)
         return from_variances(0.0, left)
 
 

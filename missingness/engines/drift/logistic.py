@@ -17,16 +17,17 @@ from missingness.table import Array
 
 RIDGE = 0.02
 MOST_STEPS = 25
+MOST_DENSE_CELLS = 300
 MOST_SHIFT_STEPS = 30
 
 
 @dataclass(frozen=True, eq=False)
 class Fitted:
-    """The effects of each term, and for each row its log odds and its share of the loss."""
+    """The effects of each term, the log odds of each row, and minus the log-likelihood."""
 
     effects: list[Array]
     linear: Array
-    losses: Array
+    loss: float
 
 
 def fit_effects(
@@ -36,35 +37,48 @@ def fit_effects(
     weights: Array,
     start: Sequence[Array] | None = None,
 ) -> Fitted:
-    design = sparse.hstack([term.design() for term in terms], format="csr")
+    design = _design(terms)
     across = design.T.tocsr()
+    scaled = across.copy()
     effects = np.zeros(design.shape[1]) if start is None else np.concatenate(start)
-    ridge = RIDGE * sparse.identity(len(effects), format="csr")
-
-    def measure(effects: Array) -> tuple[Array, Array, float]:
-        linear = offset + design @ effects
-        losses = weights * (np.log1p(np.exp(-np.abs(linear))) + np.maximum(signs * linear, 0))
-        return linear, losses, float(losses.sum() + RIDGE * effects @ effects / 2)
-
     signs = 1.0 - 2 * missing
-    linear, losses, loss = measure(effects)
+
+    def measure(effects: Array) -> tuple[Array, float]:
+        linear = offset + design @ effects
+        losses = np.log1p(np.exp(-np.abs(linear))) + np.maximum(signs * linear, 0)
+        return linear, float(weights @ losses + RIDGE * effects @ effects / 2)
+
+    linear, loss = measure(effects)
     for _ in range(MOST_STEPS):
         chances = expit(linear)
         slope = across @ (weights * (missing - chances)) - RIDGE * effects
-        scaled = across.copy()
-        scaled.data *= (weights * chances * (1 - chances))[across.indices]
-        step = np.atleast_1d(spsolve((scaled @ design + ridge).tocsc(), slope))
-        if slope @ step < 0.02:
+        scaled.data = across.data * (weights * chances * (1 - chances))[across.indices]
+        step = _solve(scaled @ design, slope)
+        if slope @ step < 0.05:
             break
         for _ in range(20):
             trial = measure(effects + step)
-            if trial[2] < loss:
+            if trial[1] < loss:
                 break
             step /= 2
         effects = effects + step
-        linear, losses, loss = trial
+        linear, loss = trial
     ends = np.cumsum([term.width for term in terms])
-    return Fitted(np.split(effects, ends[:-1]), linear, losses)
+    return Fitted(np.split(effects, ends[:-1]), linear, loss)
+
+
+def _design(terms: Sequence[Placed]) -> sparse.csr_matrix:
+    firsts = np.cumsum([0, *(term.width for term in terms)])
+    cells = np.concatenate([term.corners + firsts[at] for at, term in enumerate(terms)])
+    parts = np.concatenate([term.parts for term in terms])
+    entries = parts.T.ravel(), cells.T.ravel(), np.arange(0, cells.size + 1, len(cells))
+    return sparse.csr_matrix(entries, shape=(cells.shape[1], firsts[-1]))
+
+
+def _solve(curvature: sparse.csr_matrix, slope: Array) -> Array:
+    if len(slope) <= MOST_DENSE_CELLS:
+        return np.linalg.solve(curvature.toarray() + RIDGE * np.eye(len(slope)), slope)
+    return np.asarray(spsolve(curvature + RIDGE * sparse.identity(len(slope)), slope))
 
 
 def matching_shifts(cells: Array, linear: Array, holes: Array, weights: Array) -> Array:

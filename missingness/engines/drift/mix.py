@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from missingness.engines.drift.axes import place_one
-from missingness.engines.drift.cutting import Ruler, label_axis, reading_of
+from missingness.engines.drift.cutting import Ruler, label_axis
 from missingness.engines.drift.mechanism import Margin
 from missingness.engines.drift.pooling import Pool
 from missingness.engines.tails import chi_square_tail
@@ -30,7 +30,7 @@ def learn_mix(pool: Pool) -> tuple[Margin, ...]:
         if view.is_named:
             fewest = max(FEWEST_ROWS_PER_LABEL, RAREST_LABEL * view.column.filled)
             axis = label_axis(view, MOST_LABELS, fewest)
-        elif view.ordered and reading_of(view) != "time":
+        elif view.ordered:
             axis = Ruler(view).quantiles(SHARES)
         else:
             continue

@@ -1,7 +1,8 @@
 """MI-MCAR's search, beyond a model, with each column's evidence kept apart."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -32,21 +33,27 @@ class Lead:
 
     @property
     def log_p(self) -> float:
-        return self.hit.log_p - float(np.log(self.share))
+        return self.hit.log_p - math.log(self.share)
 
 
-def holes_under(
-    sample: Sample, linear: Array, weights: Array | None, strata: Array | None = None
-) -> Holes:
-    """The holes under a model whose level is free. Without a group, each row is a unit."""
+def holes_under(sample: Sample, linear: Array, weights: Array | None) -> Holes:
+    """The holes under a model whose level is free in each batch.
+
+    Rows that are usually missing have a level of their own, since leaving out the rows where
+    another column is missing can change them beyond recognition.
+    """
     units = sample.units
     if weights is not None and units is None:
         units = np.arange(len(linear))
     offset = linear if np.ptp(linear) > 1e-9 else None
+    strata = 2 * sample.batches + (linear > 0)
     return Holes(sample.column, sample.rows, sample.missing, strata, offset, units, weights)
 
 
-def find_leads(holes: Holes, views: Sequence[View], alpha: float) -> list[Lead]:
+def find_leads(
+    holes: Holes, views: Sequence[View], alpha: float, however_weak: bool = False
+) -> list[Lead]:
+    """The leads whose p-value is below 1 for the whole search, or else within their own view."""
     views = [view for view in views if view.column is not holes.column]
     if not views or holes.missing.all() or not holes.missing.any():
         return []
@@ -55,7 +62,9 @@ def find_leads(holes: Holes, views: Sequence[View], alpha: float) -> list[Lead]:
 
     def along(view: View) -> list[Lead]:
         share = (1 - COMBINED_SHARE) * view.weight / total
-        return [Lead(hit, share) for hit in scan(batch.tally(view), view, 1.0, alpha * share)]
+        scanned = 1.0 if however_weak else share
+        hits = scan(batch.tally(view), view, scanned, alpha * share / scanned)
+        return [Lead(replace(hit, log_p=hit.log_p + math.log(scanned)), share) for hit in hits]
 
     leads = [lead for each in map_threads(along, views, len(holes.missing)) for lead in each]
     return leads + [Lead(hit, COMBINED_SHARE) for hit in scan_combinations(batch, views, 1.0)]

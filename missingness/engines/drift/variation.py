@@ -9,7 +9,7 @@ from scipy.special import stdtr
 from missingness.engines.drift.mechanism import Variation
 from missingness.settings import Name
 
-MARGIN = 1.0
+MARGIN = 1.5
 # Without it, two or three batches could never show that a rate is out of the ordinary.
 EXTRA_DEGREES_OF_FREEDOM = 8
 
