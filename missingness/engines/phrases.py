@@ -86,7 +86,7 @@ def write_bins(view: View, bins: Sequence[int] | Array) -> list[str]:
         return [WEEKDAYS[part] if view.part == "weekday" else f"{part:02d}:00" for part in parts]
     texts = write_values(view.column, values)
     return [
-        text if len(each) == 1 else "a value that occurs only once"
+        text if len(each) == 1 else "any one-off value"
         for text, each in zip(texts, levels, strict=True)
     ]
 

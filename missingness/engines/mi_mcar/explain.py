@@ -101,9 +101,13 @@ class _Candidate:
     noise: float
 
     @property
-    def merit(self) -> float:
+    def is_awkward(self) -> bool:
         view, *more = self.cause.views
-        cost = AWKWARD_COST if more or not (view.ordered or view.is_named) else 1.0
+        return bool(more) or not (view.ordered or view.is_named)
+
+    @property
+    def merit(self) -> float:
+        cost = AWKWARD_COST if self.is_awkward else 1.0
         return (self.information - CAUTION * self.noise) / cost
 
 
@@ -116,7 +120,7 @@ def explain(holes: Holes, hits: Sequence[Hit], trifle: float) -> Explanation:
     simple = [*surest.values()][:MOST_CANDIDATES]
     candidates = [_measure(holes, partition(holes, hit)) for hit in simple]
     causes, information = _choose(holes, candidates) if candidates else ([], -1.0)
-    if blend is not None and all(blend.log_p < hit.log_p for hit in simple):
+    if blend is not None and all(blend.log_p < BLEND_COST * hit.log_p for hit in simple):
         blended = _measure(holes, partition(holes, blend))
         if blended.information > BLEND_COST * information:
             causes, information = [blended.cause], blended.information
@@ -143,7 +147,7 @@ def _choose(holes: Holes, candidates: Sequence[_Candidate]) -> tuple[list[Partit
         further = [
             (*_jointly(holes, cells, pattern, each.cause), each)
             for each in candidates
-            if len(each.cause.views) == 1
+            if not each.is_awkward
             and (each.cause.views[0].column, each.cause.views[0].part) not in named
         ]
         further = [

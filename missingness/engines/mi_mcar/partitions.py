@@ -249,16 +249,17 @@ def _blend(holes: Holes, hit: Hit) -> Partition:
         negation = "" if scores[value] > 0 else "not "
         return f"{subject(view)} {negation}{write_choice(view, [value])}"
 
+    ends = {0: "fewest signs", len(cuts): "most signs"}
     leanings = join_names(map(lean, hit.views[:count], hit.scores), most=6)
     return Partition(
         views=hit.views[:count],
-        condition=f"{leanings} most come together",
+        condition=f"several weak signs add up ({leanings})",
         inside=cells.of_row == len(cuts),
         known=np.ones(len(blend), dtype=bool),
         fine=(cells,),
         shown=cells,
-        label=lambda cell: f"part {cell + 1} of {cells.size}",
-        by=f"a blend of {leanings}",
+        label=lambda cell: ends.get(cell, f"step {cell + 1} of {cells.size}"),
+        by=f"signs: {leanings}",
     )
 
 
