@@ -1,6 +1,6 @@
 """The ways in which Pandera skips a check or hides its failure."""
 
-import importlib
+import importlib.util
 import warnings
 
 import pandas as pd
@@ -8,6 +8,7 @@ import pandera.config
 import pandera.pandas
 import pandera.polars
 import polars as pl
+import pyarrow
 import pytest
 from pandera.config import ValidationDepth, config_context
 from pandera.errors import SchemaDefinitionError, SchemaError, SchemaErrors, SchemaWarning
@@ -198,3 +199,13 @@ def test_the_narwhals_backend_gives_the_same_verdicts(clean, faulty):
                 dropping.validate(convert(faulty), lazy=True)
     finally:
         pandera.config.set_config(use_narwhals_backend=False)
+
+
+def test_an_arrow_table(clean, faulty):
+    if importlib.util.find_spec("pandera.pyarrow") is None:
+        pytest.xfail("this Pandera takes no Arrow table")
+    pa = importlib.import_module("pandera.pyarrow")
+    schema = pa.DataFrameSchema(checks=[missing_completely_at_random()])
+    schema.validate(pyarrow.table(clean))
+    with pytest.raises(SchemaError, match=FAILURE):
+        schema.validate(pyarrow.table(faulty))

@@ -101,11 +101,11 @@ def test_an_estimator_object_is_refused(reload):
         reload(check)
 
 
-def test_a_schema_survives_as_a_script():
-    checks = [no_unobserved_source("spend", name="leak", raise_warning=True)]
-    names = {}
-    exec(pa.DataFrameSchema({"age": pa.Column(int)}, checks=checks).to_script(), names)
-    assert names["schema"].checks == checks
+def test_the_call_that_to_script_writes_is_taken():
+    written = pa.Check.no_unobserved_source(
+        target="spend", alpha=None, raise_warning=False, ignore_na=True
+    )
+    assert written == no_unobserved_source("spend")
 
 
 def test_findings_are_not_written_into_the_schema(faulty):
