@@ -34,7 +34,7 @@ def main() -> None:
     table = result.to_frame().query("odds != odds").drop(columns=["column", "odds"])
     print(table.round(3).to_string(index=False))
     for fit in result.fits:
-        print(fit.model, fit.inference_data.posterior.sizes["draw"], "draws", fit.diagnostics)
+        print(fit.model, fit.inference_data.sample_stats["diverging"].shape, fit.diagnostics)
     print(*result.changes, *result.tipping_points, sep="\n")
 
 

@@ -181,6 +181,13 @@ def test_the_joint_model_stands_where_no_row_is_complete(mixed):
     assert to_svg(forest_plot(result))
 
 
+def test_a_level_that_complete_cases_lose_is_named(mixed):
+    data = mixed(60)[0][["y", "job", "pay"]]
+    data = data.assign(pay=data["pay"].mask(data["job"] == "nurse"))
+    result = missingness.impact(data, "y", ["job", "pay"], assume="mcar", sweep=[], draws=600)
+    assert "only the prior speaks: job[nurse]." in str(result)
+
+
 def test_the_example_runs(tmp_path, capsys):
     example = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "impact_analysis.py"))
     example["main"](["--quick", "--plots", str(tmp_path)])

@@ -142,6 +142,13 @@ def _notes(design: Design, swept: list[Variable], settings: ImpactSettings) -> l
     ]
     if references:
         notes.append(f"Categories are compared with {join_names(references)}.")
+    if design.complete.any():
+        spread = np.ptp(design.values[design.complete, 1:], axis=0)
+        terms = zip((*design.terms[1:], *target.terms), spread, strict=True)
+        if flat := [term for term, width in terms if not width]:
+            notes.append(
+                f"Constant in the complete cases, where only the prior speaks: {join_names(flat)}."
+            )
     if passed := [each.name for each in design.variables if each.holes and each not in swept]:
         why = f", with under {SMALLEST_SHARE_SWEPT:.0%} missing" if settings.sweep is None else ""
         notes.append(f"Not swept{why}: {join_names(passed)}. The option sweep chooses the columns.")

@@ -1,6 +1,6 @@
 """Drawing from a model with nutpie's NUTS, and checking the draws with ArviZ."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,8 +12,9 @@ from missingness.impact_estimates import Diagnostics
 from missingness.table import Array
 
 CHAINS = 2
-# Warm-up draws, the multiple of `draws` to keep, and the target acceptance rate.
-ATTEMPTS = ((200, 1, 0.8), (600, 3, 0.95))
+WARM_UP = 200
+CAREFUL_MULTIPLE = 3
+ACCEPTANCE, CAREFUL_ACCEPTANCE = 0.8, 0.95
 DRAWS_FOR_CATEGORIES = 400
 
 
@@ -31,11 +32,11 @@ class Posterior:
 
 
 def sample(model: Model, draws: int, seed: int, impute: bool = False) -> Posterior:
-    """Sample, and once more at greater length if a check fails. The caller reads the checks."""
+    """Sample until the checks pass or the attempts run out. The caller reads the checks."""
     with density_of(model.data) as density:
-        for tune, multiple, accept in ATTEMPTS:
-            points, statistics = _run_nuts(model, density, tune, draws * multiple, accept, seed)
-            data = _inference_data(model, points, statistics, impute)
+        for trace in _attempts(model, density, draws, seed):
+            points = trace.posterior["point"].values
+            data = _inference_data(model, points, trace.sample_stats, impute)
             diagnostics = _diagnose(data)
             if not diagnostics.faults:
                 break
@@ -47,9 +48,21 @@ def sample(model: Model, draws: int, seed: int, impute: bool = False) -> Posteri
     return Posterior(data, diagnostics, chances)
 
 
+def _attempts(model: Model, density: Density, draws: int, seed: int) -> Iterator[Any]:
+    first, second, third = map(int, np.random.SeedSequence(seed).generate_state(3))
+    trace = _run_nuts(model, density, WARM_UP, draws, ACCEPTANCE, first)
+    yield trace
+    if not trace.sample_stats["diverging"].any():
+        # Among many coefficients, one R-hat is often high by chance. More chains settle that.
+        more = _run_nuts(model, density, WARM_UP, draws, ACCEPTANCE, second)
+        yield import_bayes("arviz").concat(trace, more, dim="chain")
+    tune, draws = CAREFUL_MULTIPLE * WARM_UP, CAREFUL_MULTIPLE * draws
+    yield _run_nuts(model, density, tune, draws, CAREFUL_ACCEPTANCE, third)
+
+
 def _run_nuts(
     model: Model, density: Density, tune: int, draws: int, accept: float, seed: int
-) -> tuple[Array, Any]:
+) -> Any:
     shift, matrix = model.whitening()
     transposed = matrix.T.tocsr()
 
@@ -83,12 +96,11 @@ def _run_nuts(
         blocking=False,
     )
     try:
-        trace = sampler.wait()
+        return sampler.wait()
     except BaseException:
         # Left to itself, nutpie answers Ctrl-C with the draws so far.
         sampler.cancel()
         raise
-    return trace.posterior["point"].values, trace.sample_stats
 
 
 def _inference_data(model: Model, points: Array, statistics: Any, impute: bool) -> Any:
