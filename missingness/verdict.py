@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
+from missingness.errors import MissingnessError
 from missingness.results import TITLES, Finding, Resampling, Result, format_p
 from missingness.settings import Name, Settings
 from missingness.table import Column, Table
@@ -10,6 +11,7 @@ from missingness.table import Column, Table
 FEWEST_ROWS = 20
 FEWEST_VALUES = 5
 FEWEST_HOLES = 5
+MOST_HOLED_COLUMNS = 1_000
 OUTAGE_GAP = 0.2
 SMALLEST_P = 1e-300
 LET_THROUGH = 'pass on_untested="warn"'
@@ -42,6 +44,11 @@ def judge(table: Table, settings: Settings, engine: Engine) -> Result:
         for column in table.columns
         if column.holes and (settings.columns is None or column.name in settings.columns)
     ]
+    if len(holed) > MOST_HOLED_COLUMNS:
+        raise MissingnessError(
+            f"{len(holed):,} columns have holes, and the limit is {MOST_HOLED_COLUMNS:,}. "
+            "Pass columns=[...] to choose whose holes are tested."
+        )
     if obstacle := _table_obstacle(table, holed):
         evidence = Evidence()
         obstacles, untested, passed_over = [obstacle], [column.name for column in holed], {}

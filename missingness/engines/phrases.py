@@ -63,7 +63,7 @@ def write_values(column: Column, values: Sequence[Any] | Array) -> list[str]:
     if column.levels.dtype.kind == "m":
         return [str(value.item()) for value in values]
     if column.levels.dtype.kind == "f" and all(
-        float(each).is_integer() and abs(each) < 1e15 for each in values
+        float(each).is_integer() and abs(float(each)) < 1e15 for each in values
     ):
         values = [int(each) for each in values]
     if all(len(str(each)) <= LONGEST_EXACT_NUMBER for each in values):
