@@ -20,7 +20,8 @@ FAVOURED: dict[str, Callable[[pd.DataFrame], pd.Series]] = {
     "mar_structural": lambda t: t.age < 40,
     "mar_dropout": lambda t: t.wave0 > 0.5,
     "mar_500_levels": lambda t: t.merchant.str[1:].astype(int) % 4 == 0,
-    "mar_partly_seen_driver": lambda t: (t.x1 > 0) | t.x1.isna() & (np.arange(len(t)) % 2 == 0),
+    # The cause has holes, and thinning on its values would really change how they arise.
+    "mar_partly_seen_driver": lambda t: t.x2 > 0.5,
     "mar_nightly_outage": lambda t: t["at"].dt.hour < 6,
 }
 
@@ -34,7 +35,7 @@ class Case:
 
 
 def parts(name: str, seed: int, *sizes: float) -> list[pd.DataFrame]:
-    """Disjoint random parts of one table, of these multiples of its usual size. Units stay whole."""
+    """Disjoint random parts of a table, at multiples of its usual size. Units stay whole."""
     scenario, rng = SCENARIOS[name], np.random.default_rng([seed, 1])
     ends = np.cumsum([max(size * scenario.rows, 40) for size in sizes])
     table = scenario.table(seed, int(ends[-1])).drop(columns="y")

@@ -134,7 +134,7 @@ def places(value, path=()):
 
 def test_damage_anywhere_is_noticed(stored):
     kinds = {
-        tuple(key for key in path if isinstance(key, str)) + (type(path[-1]),): path
+        (*(key for key in path if isinstance(key, str)), type(path[-1])): path
         for path in places(stored)
     }
     assert len(kinds) > 40

@@ -29,11 +29,15 @@ def numbers_of(column: Column, reads: Reading) -> Array:
     return np.asarray(np.clip(levels.astype(float), -1e300, 1e300))
 
 
-def labels_of(column: Column, reads: Reading) -> list[str]:
-    """Each level as text. The code 7 is "7" whether it came as text, an integer or a float."""
+def labels_of(column: Column, reads: Reading) -> tuple[list[str], Array]:
+    """The column's labels, and the place of each level among them.
+
+    The code 7 is "7" whether it came as text, an integer or a float.
+    """
     if column.kind is Kind.CATEGORY or (column.levels.dtype.kind in "iu" and reads == "value"):
-        return [str(level) for level in column.levels.tolist()]
-    return [f"{number:.16g}" for number in numbers_of(column, reads).tolist()]
+        return [*map(str, column.levels.tolist())], np.arange(len(column.levels))
+    numbers, places = np.unique(numbers_of(column, reads), return_inverse=True)
+    return [f"{number:.16g}" for number in numbers.tolist()], places
 
 
 def _as_number(label: str) -> float:
@@ -84,8 +88,9 @@ def place_one(axis: Axis, column: Column, rows: Array | slice) -> Placed:
         return in_cells(np.where(codes < 0, 2, 0), axis.width)
     if not axis.is_ordered:
         known = {label: cell for cell, label in enumerate(axis.labels)}
-        cells = [known.get(label, axis.size) for label in labels_of(column, axis.reads)]
-        return in_cells(by_row(np.array(cells, dtype=np.intp)), axis.width)
+        labels, places = labels_of(column, axis.reads)
+        cells = np.array([known.get(label, len(axis.labels)) for label in labels], dtype=np.intp)
+        return in_cells(by_row(cells[places]), axis.width)
     numbers, points = numbers_of(column, axis.reads), np.array(axis.points)
     other = np.isnan(numbers) | _moved_on(axis, column, numbers)
     if axis.form == "steps":

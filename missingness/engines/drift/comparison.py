@@ -17,7 +17,7 @@ from missingness.engines.drift.logistic import matching_shifts
 from missingness.engines.drift.mechanism import Cause, Model, Variation
 from missingness.engines.drift.pooling import Sample
 from missingness.engines.drift.scanning import find_leads, holes_under
-from missingness.engines.drift.variation import Departure, discounts, rate_log_p
+from missingness.engines.drift.variation import Departure, design_effect, rate_log_p, spread_along
 from missingness.engines.holes import Holes, unit_weights
 from missingness.engines.shapes import Hit
 from missingness.engines.tails import LOG_2, TINY, chi_square_tail, two_by_two_tail
@@ -30,6 +30,7 @@ CAUSES_SHARE = 0.25
 SCATTER_SHARE = 0.4
 FEWEST_CELLS_TO_SCATTER = 4
 LARGEST_CELL_PART = 9.0
+LEADING_VIEWS = 3
 TRIES = {"steps": 300, "chosen": 50, "curve": 2, "labels": 1, "presence": 1}
 
 
@@ -42,7 +43,6 @@ class Sign:
 
     log_p: float
     share: float
-    along: Name | None = None
     hit: Hit | None = None
     cause: Cause | None = None
     cells: Array | None = None
@@ -50,6 +50,13 @@ class Sign:
     @property
     def corrected(self) -> float:
         return min(self.log_p - float(np.log(self.share)), 0.0)
+
+    @property
+    def columns(self) -> tuple[Name, ...]:
+        """The columns that it lies along; of a blend, the leading ones."""
+        if self.hit is not None:
+            return tuple(view.column.name for view in self.hit.views[:LEADING_VIEWS])
+        return () if self.cause is None else self.cause.columns
 
     @property
     def is_overall(self) -> bool:
@@ -83,9 +90,7 @@ class Comparison:
                 signs += self._cause_signs(cause, lines, len(views), alpha)
         share = 1 - RATE_SHARE - CAUSES_SHARE * bool(self.cells)
         leads = find_leads(self.holes, views, alpha * share, however_weak)
-        return signs + [
-            Sign(lead.hit.log_p, share * lead.share, lead.column, lead.hit) for lead in leads
-        ]
+        return signs + [Sign(lead.hit.log_p, share * lead.share, lead.hit) for lead in leads]
 
     def departure(self, signs: Sequence[Sign]) -> Departure:
         rows = self.weights.sum()
@@ -95,7 +100,8 @@ class Comparison:
         evidence: dict[Name | None, float] = {}
         for sign in signs:
             if not sign.is_overall:
-                evidence[sign.along] = max(evidence.get(sign.along, 0.0), -sign.log_p)
+                key = sign.columns[0] if len(sign.columns) == 1 else None
+                evidence[key] = max(evidence.get(key, 0.0), -sign.log_p)
         return Departure(
             shift=float(logit(now) - logit(before)),
             noise=float(1 / ((rows + 1) * middle * (1 - middle))),
@@ -106,11 +112,11 @@ class Comparison:
     def beyond(self, signs: Sequence[Sign], variation: Variation) -> list[Sign]:
         """The signs, less what is usual between accepted batches."""
         departure = self.departure(signs)
-        by_key = discounts(variation, self.batches, departure.information)
 
         def discounted(sign: Sign) -> float:
             if not sign.is_overall:
-                return sign.log_p / by_key.get(None if sign.along is None else str(sign.along), 1.0)
+                spread = spread_along(variation, sign.columns)
+                return sign.log_p / design_effect(spread, self.batches, departure.information)
             if not variation.rate:
                 return sign.log_p
             return max(sign.log_p, rate_log_p(departure, variation, self.batches))
@@ -133,7 +139,7 @@ class Comparison:
             wanted = shares * np.bincount(cells)
             linear = linear + matching_shifts(cells, linear, wanted, np.ones(len(cells)))[cells]
         # A cause that chance hid in the baseline matters more, the larger the batch.
-        caution = 0.5 + self.odds * self.weights
+        caution = 0.5 + 1.5 * (self.odds * self.weights) ** 2
         weights = 1 / (self.repeats + caution * self.odds)
         return holes_under(self.sample, linear, weights)
 
@@ -163,9 +169,8 @@ class Comparison:
         share = CAUSES_SHARE / len(self.cells)
         if cause.faint:
             share /= np.prod([max(views, 1) * TRIES[axis.form] for axis in cause.axes])
-        along = cause.columns[0] if len(cause.columns) == 1 else None
         if len(present) >= FEWEST_CELLS_TO_SCATTER:
-            yield Sign(_scatter_tail(sums[:, present]), share * SCATTER_SHARE, along, cause=cause)
+            yield Sign(_scatter_tail(sums[:, present]), share * SCATTER_SHARE, cause=cause)
             share *= 1 - SCATTER_SHARE
         starts, stops = present, present + 1
         if len(cause.axes) == 1 and cause.axes[0].is_ordered:
@@ -180,7 +185,7 @@ class Comparison:
         surest = log_p.argmin()
         for best in dict.fromkeys([surest, gaps.argmax() if gaps.any() else surest]):
             cells = np.arange(starts[best], stops[best])
-            yield Sign(float(log_p[best]), share, along, cause=cause, cells=cells)
+            yield Sign(float(log_p[best]), share, cause=cause, cells=cells)
 
 
 def _efficiency(worth: tuple[float, float], chances: Array) -> Array:

@@ -28,21 +28,16 @@ def reading_of(view: View) -> Reading:
 
 
 def label_axis(
-    view: View, most: int = MOST_LABELS, fewest: float = 0, levels: Array | None = None
+    view: View, most: int = MOST_LABELS, fewest: float = 0, chosen: Array | None = None
 ) -> Axis | None:
-    """The `most` commonest labels with at least `fewest` rows, or only those of some `levels`."""
+    """The `most` commonest labels with at least `fewest` rows, among the `chosen` levels."""
     column, reads = view.column, reading_of(view)
-    labels, counts = labels_of(column, reads), column.counts
-    rows: dict[str, int] = {}
-    for level in range(len(labels)) if levels is None else levels:
-        rows[labels[level]] = rows.get(labels[level], 0) + int(counts[level])
-    common = [
-        label
-        for label, count in rows.items()
-        if count >= max(fewest, FEWEST_ROWS_PER_LABEL) and len(label) <= LONGEST_LABEL
-    ]
-    kept = sorted(sorted(common, key=lambda label: -rows[label])[:most])
-    form: Form = "labels" if levels is None and len(kept) == len(common) else "chosen"
+    labels, places = labels_of(column, reads)
+    rows = np.bincount(places, column.counts if chosen is None else column.counts * chosen)
+    frequent = np.flatnonzero(rows >= max(fewest, FEWEST_ROWS_PER_LABEL))
+    common = [place for place in frequent if len(labels[place]) <= LONGEST_LABEL]
+    kept = sorted(labels[place] for place in sorted(common, key=lambda at: -rows[at])[:most])
+    form: Form = "labels" if chosen is None and len(kept) == len(common) else "chosen"
     return Axis(column.name, form, reads, tuple(kept)) if kept else None
 
 

@@ -93,7 +93,8 @@ class Detection:
             if outcomes[0].log_p > self.log_alpha:
                 # Whatever has happened to these holes is told of the column that they follow.
                 leaders += [self.leaders[each] for each in inputs if each in self.leaders]
-                self.leaders |= {name: leader for leader in leaders[:1]}
+                if leaders:
+                    self.leaders[name] = leaders[0]
                 moved = []
         if moved:
             self.variations[name] = widest([self.variations[each] for each in (name, *moved)])

@@ -183,7 +183,7 @@ class ModelLearner:
         if earlier := self._axis_in_use(view, "chosen"):
             cells = place([earlier], [view.column], slice(None)).cells
             chosen[view.column.codes[cells < earlier.size]] = True
-        axis = label_axis(view, levels=np.flatnonzero(chosen))
+        axis = label_axis(view, chosen=chosen)
         added = (axis.size if axis else 0) - (earlier.size if earlier else 0)
         return axis, added * float(np.log(view.size))
 

@@ -91,10 +91,8 @@ def _join(parts: Sequence[Column]) -> Column:
         kind, levels = Kind.OPAQUE, [np.zeros(len(each)) for each in levels]
     elif len(kinds) > 1:
         kind = Kind.CATEGORY
-        levels = [
-            np.array(labels_of(part, "time" if part.kind is Kind.TIME else "value"), dtype=object)
-            for part in filled
-        ]
+        texts = (labels_of(part, "time" if part.kind is Kind.TIME else "value") for part in filled)
+        levels = [np.array(labels, dtype=object)[places] for labels, places in texts]
     joined, ranks = np.unique(np.concatenate(levels), return_inverse=True)
     recodes = dict(zip(filled, np.split(ranks, np.cumsum([*map(len, levels)])[:-1]), strict=True))
     codes = [np.append(recodes.get(part, []), -1).astype(np.int32)[part.codes] for part in parts]

@@ -10,6 +10,7 @@ from missingness.engines.drift.mechanism import Variation
 from missingness.settings import Name
 
 MARGIN = 1.5
+LEAST_SPREAD = 0.15
 # Without it, two or three batches could never show that a rate is out of the ordinary.
 EXTRA_DEGREES_OF_FREEDOM = 8
 
@@ -63,11 +64,16 @@ def widest(variations: Sequence[Variation]) -> Variation:
     return from_variances(max(each.rate for each in variations) ** 2, variances)
 
 
-def discounts(variation: Variation, batches: int, information: float) -> dict[str | None, float]:
-    """The design effects by which log p-values are divided, by the name of the column."""
-    spreads = {None: variation.combined, **{str(name): each for name, each in variation.by_column}}
-    scale = MARGIN * (1 + 1 / batches) * information
-    return {key: 1 + scale * spread**2 for key, spread in spreads.items()}
+def spread_along(variation: Variation, columns: Sequence[Name]) -> float:
+    """Where the whole wanders, every part does a little, though a few batches may not show it."""
+    names = {str(name) for name in columns}
+    spreads = [spread for name, spread in variation.by_column if str(name) in names]
+    return max(LEAST_SPREAD * variation.rate, variation.combined * (len(columns) > 1), *spreads)
+
+
+def design_effect(spread: float, batches: int, information: float) -> float:
+    """The number by which a log p-value is divided."""
+    return 1 + MARGIN * (1 + 1 / batches) * information * spread**2
 
 
 def rate_log_p(departure: Departure, variation: Variation, batches: int) -> float:
