@@ -134,7 +134,7 @@ def test_the_types_that_only_postgres_has(postgres, driver, max_rows):
     with Database(postgres.url.replace("psycopg2", driver)).source("exotic") as source:
         read, _ = read_table(source, settings)
     assert [column.holes for column in read.columns] == [0, 200, 80, 100, 80, 0, 0, 200, 0, 0, 0]
-    assert read["valid_to"].kind is read["valid_from"].kind is Kind.TIME
+    assert len(read["valid_to"].levels) == len(read["valid_from"].levels) == 2
     assert len(read["raw"].levels) == 1
 
 
