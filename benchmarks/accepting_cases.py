@@ -194,7 +194,7 @@ def timestamp(rng, n):
 @given_case
 def clock_parts(rng, n):
     at = START + pd.to_timedelta(np.sort(rng.integers(60 * 86400, size=n)), unit="s")
-    chance = np.where((at.hour < 5) & (at.weekday > 4), 0.8, 0.08)
+    chance = np.where((at.hour < 5) & (at.day_of_week > 4), 0.8, 0.08)
     columns = {"at": at, "load": near(rng, np.cos(at.hour / 24 * 2 * np.pi), 0.3)}
     return columns, ["at:hour", "at:weekday"], chance
 

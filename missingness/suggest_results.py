@@ -136,7 +136,7 @@ class Suggestion:
     def _repr_html_(self) -> str:
         code = f"<pre>{escape(self.code)}</pre>" if self._has_lines else ""
         sections = "".join(
-            f"<p>{escape(title)}</p><ul>{''.join(f'<li>{escape(line)}</li>' for line in lines)}</ul>"
+            f"<p>{escape(title)}</p><ul><li>{'</li><li>'.join(map(escape, lines))}</li></ul>"
             for title, lines in self._sections()
         )
         # The classes keep notebooks from reading a $ in a column name as mathematics.
@@ -173,7 +173,7 @@ class Suggestion:
             "Incidents (accepting an id or a timestamp would accept every future outage):": [
                 incident.description for incident in self.incidents
             ],
-            "Still failing (fix the load, or leave the column out with columns=[...]):": [
+            "Still failing (fix the load, or test only the other columns):": [
                 finding.description for finding in self.unexplained
             ],
             "Notes:": [*self.notes, *self.result.notes],

@@ -12,6 +12,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import expit
 
+from missingness.engines import basis, regression
 from missingness.engines.holes import Holes, renumber, varies_within
 from missingness.engines.learning import Learner
 from missingness.engines.trees import rule_leaves
@@ -23,10 +24,12 @@ CROWDED_SHARE = 0.8
 CROWD = 4
 FEW_VALUES = 8
 ROWS_PER_FREE_CODE = 8
+ROWS_PER_CROSSED_CODE = 32
 UNITS_PER_CODE = 3
 HOLES_PER_MARGIN_CELL = 5
 CALIBRATION_CELLS = 10
 MOST_SWEEPS = 15
+MOST_KNOTS = 12
 
 
 def given_causes(
@@ -50,7 +53,10 @@ def given_causes(
         if view.discrete and view not in codes and view.size * 2 * repeats[view] <= events
     ]
     views = [view for view in views if view.ordered or view in codes]
-    levels = [_levels(view, holes) for view in sorted(codes, key=lambda each: -each.size)]
+    # The largest come first, unless one would leave no room to cross several others.
+    largest = len(holes.missing) / ROWS_PER_CROSSED_CODE if len(codes) > 2 else np.inf
+    codes.sort(key=lambda each: (each.size > largest, -each.size))
+    levels = [_levels(view, holes) for view in codes]
     repeat = min(repeats.values(), default=1.0)
     masks.sort(key=lambda mask: -int(mask.sum()))
     strata, left_over = _cross([*masks, *levels], CROWD * repeat)
@@ -58,7 +64,7 @@ def given_causes(
         strata = np.zeros(len(holes.missing), dtype=np.intp)
     coded = {view.column for view in codes if not view.part}
     ordered = [view for view in views if view not in codes and view.column not in coded]
-    if not ordered and not left_over:
+    if not views or not (ordered or left_over):
         return replace(holes, strata=strata)
 
     margins = [*left_over, *faint]
@@ -68,8 +74,7 @@ def given_causes(
         coordinates = [view.bins[holes.rows] for view in ordered]
         strata = _halve(renumber(strata * len(strata) + leaves), coordinates, smallest)
     plain = [view if view in codes else replace(view, discrete=False) for view in views]
-    learner = Learner(plain, holes.rows, holes.units, seed)
-    offset = learner.fit_thoroughly([holes.missing], holes.weighted_by_unit().weights)[0].linear
+    offset = _log_odds(plain, holes, seed)
     if margins or len(views) > 1:
         room = events / HOLES_PER_MARGIN_CELL / (len(ordered) + 1)
         most = int(np.clip(room, 2, 2 * np.sqrt(len(strata))))
@@ -137,6 +142,22 @@ def _halve(strata: Array, coordinates: Sequence[Array], smallest: float) -> Arra
             strata = renumber(halves)
         if int(strata.max()) == before:
             return strata
+
+
+def _log_odds(views: Sequence[View], holes: Holes, seed: int) -> Array:
+    weights = holes.weighted_by_unit().weights
+    weights = np.ones(len(holes.missing)) if weights is None else weights
+    if len(views) > 1 or not views[0].ordered or views[0].size < 3:
+        learner = Learner(views, holes.rows, holes.units, seed)
+        return learner.fit_thoroughly([holes.missing], weights)[0].linear
+    # Along one cause the strata take every step and bend, so a smooth curve is enough.
+    view = views[0]
+    mask = (np.arange(view.size + 1) == view.size).astype(np.float32)[None]
+    knots = int(np.clip(len(weights) ** 0.25, 2, MOST_KNOTS))
+    tables = [np.ones_like(mask), mask, basis.straight(view), basis.curves(view, knots)]
+    blocks = np.repeat(np.arange(len(tables)), [len(table) for table in tables])
+    features = np.concatenate(tables).take(view.bins[holes.rows], axis=1)
+    return regression.fit(regression.Design(features, blocks), holes.missing, weights).linear
 
 
 def _rake(offset: Array, margins: Sequence[Array], missing: Array) -> Array:

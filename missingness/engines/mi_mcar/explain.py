@@ -55,16 +55,17 @@ class Explanation:
         for cause in self.causes:
             counts = split_counts(self.holes, cause)
             rows = np.maximum(counts.rows, 1e-9)
-            others, inside, expected = *(counts.holes / rows)[:2], counts.expected[1] / rows[1]
+            seen, expected = (counts.holes / rows)[:2], (counts.expected / rows)[:2]
             if self.holes.is_adjusted:
-                rate, usual = percents(inside, expected)
-                contrast = f"against {usual} expected from the accepted causes"
+                rate, usual = percents(seen[1], expected[1])
+                others, usual_others = (percents(each[0])[0] for each in (seen, expected))
+                contrast = f"; the accepted causes alone would give {usual} and {usual_others}"
             else:
-                rate, usual = percents(inside, others)
-                contrast = f"and in {usual} of the others"
+                (others, rate), contrast = percents(*seen), ""
             start = "It is also" if sentences else f"{who} is"
             sentences.append(
-                f"{start} missing in {rate} of rows where {cause.condition}, {contrast}."
+                f"{start} missing in {rate} of rows where {cause.condition}, "
+                f"and in {others} of the others{contrast}."
             )
         return " ".join(sentences)
 

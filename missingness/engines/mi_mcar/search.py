@@ -189,11 +189,23 @@ def _scan_fitted(
     hits = [hit for each in map_threads(scan_view, views, len(holes.missing)) for hit in each]
     if combined:
         batch = batch_without(frozenset[Column]().union(*unseen.values()))
-        # A new cause may act only together with an accepted one.
+        # A new cause may act only together with an accepted one. If it also shows alone, that is
+        # the plainer thing to say.
+        told = {*causes, *(hit.views[0] for hit in hits if hit.log_p <= np.log(alpha))}
         for hit in scan_combinations(batch, [*views, *causes], share * combined):
-            if not set(hit.views[:2]) <= set(causes):
-                hits.append(second_look(batch, hit, share / total))
+            leading = set(hit.views[:2])
+            if leading.isdisjoint(causes) or not leading <= told:
+                hits.append(_without(second_look(batch, hit, share / total), causes))
     return [hit for hit in hits if hit.log_p < 0]
+
+
+def _without(hit: Hit, causes: Sequence[View]) -> Hit:
+    """A blend, in terms of the columns that are not accepted."""
+    kept = [each for each in zip(hit.views, hit.scores, strict=True) if each[0] not in causes]
+    if hit.shape != "blend" or len(kept) < 2:
+        return hit
+    views, scores = zip(*kept, strict=True)
+    return replace(hit, views=views, scores=scores)
 
 
 def _scan_even(

@@ -12,22 +12,14 @@ from missingness.table import Array, Column, Kind, Table
 from missingness.verdict import FEWEST_ROWS
 
 ID_WORDS = {
-    "id",
-    "key",
-    "uuid",
-    "guid",
-    "index",
-    "idx",
-    "rownames",
-    "row",
-    "rowid",
-    "seq",
-    "unnamed",
+    *("id", "idx", "index", "key", "no", "number"),
+    *("row", "rowid", "rownames", "seq", "unnamed"),
 }
 UNIT_WORDS = {
     *("id", "key", "uuid", "guid", "account", "client", "customer", "device", "household"),
     *("member", "participant", "patient", "person", "session", "subject", "unit", "user"),
 }
+LOAD_WORDS = {"batch", "date", "day", "file", "load", "run", "time", "week"}
 WRITTEN_DATE = re.compile(r"\d{1,4}[/.-](\d{1,2}|[A-Za-z]{3})[/.-]\d{1,4}(\D.*)?")
 NEARLY_UNIQUE = 0.95
 WIDEST_ID_SPACING = 4
@@ -38,6 +30,7 @@ CLUSTER_Z = 3.0
 CLUSTERED = 0.1
 WHOLE_UNITS = 0.9
 FEWEST_HOLED_UNITS = 5
+BROKEN_UNITS = 3
 SMOOTH = 0.4
 
 
@@ -50,11 +43,7 @@ class Role(Enum):
 
 
 def barred_views(table: Table, views: Sequence[View]) -> dict[View, Role]:
-    roles = {column: role for column in table.columns if (role := _own_role(column, table))}
-    clocks = [column for column, role in roles.items() if role is not Role.UNIT_ID]
-    for column in table.columns:
-        if column not in roles and any(_keeps_time_with(column, clock) for clock in clocks):
-            roles[column] = Role.CLOCK
+    roles = _roles(table)
     return {
         view: roles[view.column] for view in views if view.column in roles and not _recurs(view)
     }
@@ -68,6 +57,7 @@ def names_the_date(columns: Sequence[Column], clock: Column) -> bool:
 
 def likely_group(table: Table, holed: Sequence[Column]) -> Column | None:
     """The column, if any, that names many small units in which the holes of `holed` cluster."""
+    roles = _roles(table)
     best, best_merit = None, (0.0, False, 0)
     for column in table.columns:
         units = len(column.levels)
@@ -84,9 +74,18 @@ def likely_group(table: Table, holed: Sequence[Column]) -> Column | None:
             alike >= CLUSTERED and (alike >= WHOLE_UNITS or _has_attributes(table, column))
         )
         merit = (round(alike, 1), named, units)
-        if is_unit and merit > best_merit and _own_role(column, table) is not Role.CLOCK:
+        if is_unit and merit > best_merit and roles.get(column) is not Role.CLOCK:
             best, best_merit = column, merit
     return best
+
+
+def _roles(table: Table) -> dict[Column, Role]:
+    roles = {column: role for column in table.columns if (role := _own_role(column, table))}
+    clocks = [column for column, role in roles.items() if role is not Role.UNIT_ID]
+    for column in table.columns:
+        if column not in roles and any(_keeps_time_with(column, clock) for clock in clocks):
+            roles[column] = Role.CLOCK
+    return roles
 
 
 def _own_role(column: Column, table: Table) -> Role | None:
@@ -100,7 +99,7 @@ def _own_role(column: Column, table: Table) -> Role | None:
     whole = _is_whole(column)
     if whole and len(levels) >= NEARLY_UNIQUE * column.filled:
         dense = float(levels[-1]) - float(levels[0]) < WIDEST_ID_SPACING * table.rows
-        if dense or _words(column) & (ID_WORDS | {"number", "no"}):
+        if dense or _words(column) & ID_WORDS:
             return Role.ROW_ID
     many = len(levels) ** 2 >= len(table)
     if many and (whole or column.kind is Kind.CATEGORY) and _words(column) & UNIT_WORDS:
@@ -153,14 +152,10 @@ def _keeps_time_with(column: Column, clock: Column) -> bool:
     """A day counter or a batch number is a timestamp by another name."""
     if len(column.levels) < FEWEST_PERIODS or column.kind is Kind.OPAQUE:
         return False
-    if clock.kind is Kind.NUMBER and not _is_written_time(clock) and column.kind is Kind.NUMBER:
-        # A row id also follows whatever the table was sorted by.
-        if not _words(column) & {"batch", "load", "run", "day", "week", "time", "date"}:
-            return False
-    elif clock.kind is not Kind.TIME and not _is_written_time(clock):
-        return bool(_words(column) & {"batch", "load", "run", "file"}) and _tells_time(
-            column.codes + 1, clock
-        )
+    # A row id also follows whatever the table was sorted by, so there the name must tell.
+    is_row_id = clock.kind is not Kind.TIME and not _is_written_time(clock)
+    if is_row_id and not _words(column) & LOAD_WORDS:
+        return False
     many = column.kind is Kind.NUMBER and len(column.levels) > 100
     cells = (column.codes + 1).astype(np.intp)
     return _tells_time(cells * 100 // len(column.levels) if many else cells, clock)
@@ -182,8 +177,12 @@ def _clustering(table: Table, unit: Column, column: Column) -> float:
     holes = Holes.of(table, column)
     units = unit.codes[holes.rows]
     units, missing = units[units >= 0], holes.missing[units >= 0]
-    if not len(units):
+    if not missing.any():
         return 0.0
+    # A few broken units are an outage, which a group would hide.
+    excess = np.abs(np.bincount(units, missing - missing.mean()))
+    ordinary = ~np.isin(units, np.argsort(-excess, kind="stable")[:BROKEN_UNITS])
+    units, missing = units[ordinary], missing[ordinary]
     sizes = np.bincount(units)
     rates = np.bincount(units, missing)[sizes > 0] / sizes[sizes > 0]
     if min(np.count_nonzero(rates), np.count_nonzero(rates < 1)) < FEWEST_HOLED_UNITS:

@@ -77,7 +77,7 @@ class Selection:
         """`start` has the causes of a column that goes missing with this one."""
         choice = Choice(dict(start))
         is_clear = self._add_causes(choice)
-        if not is_clear or self.holes is not self.whole:
+        if not is_clear or choice.clocks:
             is_clear = self._add_wider_holes(choice) or is_clear
         added = [split_cause(self.table, name)[0] for name in choice.reasons if name not in start]
         # Inherited causes stay, unless the other column's own holes now do their work.
