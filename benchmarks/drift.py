@@ -24,18 +24,18 @@ def names_all(result: Result, names: tuple[str, ...]) -> bool:
     )
 
 
-def case_alarms(case: Case, seeds: int) -> int:
+def case_alarms(case: Case, seeds: range) -> int:
     """Where something has changed, only alarms that name the right columns count."""
     count = 0
-    for accepted, batch in map(case.build, range(seeds)):
+    for accepted, batch in map(case.build, seeds):
         result = check(batch, Baseline.fit(accepted))
         count += names_all(result, case.names) if case.names else not result.passed
     return count
 
 
-def split_alarms(name: str, seeds: int) -> Counter[str]:
+def split_alarms(name: str, seeds: range) -> Counter[str]:
     counts: Counter[str] = Counter()
-    for seed in range(seeds):
+    for seed in seeds:
         accepted, batches = splits(name, seed)
         baseline = Baseline.fit(accepted, group=SCENARIOS[name].group)
         for title, batch in batches.items():
@@ -48,8 +48,8 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=200)
     parser.add_argument("--only", default="", help="run the lines whose title matches this pattern")
     options = parser.parse_args()
-    seeds, wanted = options.seeds, re.compile(options.only).search
-    print(f"Alarms in {seeds} seeds, at alpha=0.05 and min_effect=0.")
+    seeds, wanted = range(options.seeds), re.compile(options.only).search
+    print(f"Alarms in {len(seeds)} seeds, at alpha=0.05 and min_effect=0.")
     for name in SCENARIOS:
         if not name.startswith("mnar") and wanted(name):
             print(f"{name}: {dict(split_alarms(name, seeds))}", flush=True)

@@ -10,18 +10,18 @@ from missingness import Baseline, drift
 
 def test_random_parts_of_one_table_rarely_alarm():
     names = [*FAVOURED, "mcar_failed_join", "mcar_rare", "mcar_tiny", "mcar_clustered"]
-    counts = [count for name in names for count in split_alarms(name, seeds=2).values()]
+    counts = [count for name in names for count in split_alarms(name, range(2)).values()]
     assert len(counts) == 52 and sum(counts) <= 12
 
 
 def test_the_same_mechanism_in_other_rows_rarely_alarms():
-    counts = {title: case_alarms(case, seeds=3) for title, case in ALIKE.items()}
+    counts = {title: case_alarms(case, range(3)) for title, case in ALIKE.items()}
     assert max(counts.values()) <= 2 and sum(counts.values()) <= 6, counts
 
 
 @pytest.mark.parametrize("title", [title for title in CHANGED if "million" not in title])
 def test_a_change_is_found_and_named(title):
-    assert case_alarms(CHANGED[title], seeds=3) >= 2
+    assert case_alarms(CHANGED[title], range(3)) >= 2
 
 
 def test_a_small_batch_is_not_drowned_by_a_large_baseline():

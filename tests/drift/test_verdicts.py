@@ -90,6 +90,13 @@ def test_two_faults_give_two_findings(baseline, batch):
     assert found == {"job": (), "income": ("plan",)}
 
 
+def test_a_column_lost_along_with_its_cause_is_named_too(baseline, batch):
+    for share in (0.2, 1.0):
+        result = drift(lose(lose(batch, "job", share), "income", share), baseline)
+        named = {name for each in result.findings for name in (each.column, *each.missing_with)}
+        assert named == {"job", "income"}
+
+
 @pytest.fixture(scope="module")
 def joined():
     """Two columns from one join, so that each one's holes explain the other's."""

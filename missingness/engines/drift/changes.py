@@ -24,6 +24,7 @@ PLAUSIBLE = np.log(0.01)
 LOCAL_COST = 4.0
 AWKWARD_COST = 1.2
 BLEND_COST = 2.0
+NEARLY_NEVER = 0.002
 NEAR_TIE = 0.02
 MANY_CELLS_GAIN = 0.5
 
@@ -227,6 +228,11 @@ class Change:
             before = float(weights @ self.comparison.chances[rows]) / total
         if self.rate_before in (0, 1):
             before = self.rate_before
+        # A fit only comes near the 0% or 100% of a rule.
+        rarer = min(before, 1 - before)
+        seen = rarer * (1 / self.comparison.odds[rows]).sum()
+        if self.comparison.cells and rarer < NEARLY_NEVER and seen < 0.5:
+            before = float(round(before))
         return Rates(total, len(weights), float(weights @ sample.missing[rows]) / total, before)
 
     def _sides(self, place: Place) -> tuple[Rates, Rates]:

@@ -79,7 +79,13 @@ class Comparison:
         self.odds = expected.crowding[sample.rows] * now / before
         self.weights = 1 / (self.repeats + self.odds)
 
-    def signs(self, views: Sequence[View], alpha: float, however_weak: bool = False) -> list[Sign]:
+    def signs(
+        self,
+        views: Sequence[View],
+        alpha: float,
+        suspects: Sequence[Hit] | None = None,
+        however_weak: bool = False,
+    ) -> list[Sign]:
         """The rate comes first. Without `views`, new causes are not looked for."""
         whole = self._lines(self.linear).sum(axis=1, keepdims=True)
         signs = [Sign(float(_two_sample_tail(whole)[0]), RATE_SHARE)]
@@ -89,7 +95,7 @@ class Comparison:
             for cause in self.cells:
                 signs += self._cause_signs(cause, lines, len(views), alpha)
         share = 1 - RATE_SHARE - CAUSES_SHARE * bool(self.cells)
-        leads = find_leads(self.holes, views, alpha * share, however_weak)
+        leads = find_leads(self.holes, views, alpha * share, suspects, however_weak)
         return signs + [Sign(lead.hit.log_p, share * lead.share, lead.hit) for lead in leads]
 
     def departure(self, signs: Sequence[Sign]) -> Departure:

@@ -11,6 +11,7 @@ from missingness.engines.drift.batch import Batch
 from missingness.engines.drift.changes import Change
 from missingness.engines.drift.comparison import Comparison, Sign
 from missingness.engines.drift.mechanism import Mechanism, Model
+from missingness.engines.drift.scanning import screen
 from missingness.engines.drift.variation import widest
 from missingness.engines.phrases import percents
 from missingness.engines.together import go_together
@@ -56,6 +57,13 @@ class Detection:
         self.variations = {name: model.variation for name, model in batch.models.items()}
         self.leaders: dict[str, str] = {}
         self.views = batch.views
+        plain = [
+            batch.columns[name]
+            for name in self.tested
+            if 0 < batch.columns[name].holes < table.rows
+            and all(cause.faint for cause in batch.models[name].causes)
+        ]
+        self.suspects = screen(batch.pool, plain, self.views)
 
     def run(self) -> Evidence:
         batch = self.batch
@@ -88,7 +96,7 @@ class Detection:
         moved = [each for each in inputs if each in self.unsettled]
         leaders = [each for each in moved if each in self.changes and each in self.tested]
         outcomes = []
-        if len(leaders) == len(moved):
+        if not moved or (len(leaders) == len(moved) and self._may_follow(name, leaders)):
             outcomes.append(self._compare(model, {}))
             if outcomes[0].log_p > self.log_alpha:
                 # Whatever has happened to these holes is told of the column that they follow.
@@ -109,6 +117,12 @@ class Detection:
             if not change.excused:
                 self.unsettled[name] = outcomes[-1].usual_chances
 
+    def _may_follow(self, name: str, leaders: Sequence[str]) -> bool:
+        """Not where it is now empty or complete, or the baseline never saw them missing."""
+        return 0 < self.batch.columns[name].holes < self.table.rows and all(
+            self.batch.models[each].holes >= SURELY_EXPECTED for each in leaders
+        )
+
     def _forget_filled_values(self) -> None:
         """Holes that were filled with zeros make "is 0" explain the holes that went with them."""
         filled = {
@@ -128,7 +142,8 @@ class Detection:
         name = str(model.column)
         comparison, expected = self.batch.compare(model, unsettled)
         views = self.views if self._has_inputs(model) else []
-        raw = comparison.signs(views, float(np.exp(self.log_alpha)))
+        suspects = self.suspects.get(comparison.sample.column)
+        raw = comparison.signs(views, float(np.exp(self.log_alpha)), suspects)
         signs = comparison.beyond(raw, self.variations[name])
         if self._has_stopped(comparison):
             signs[0] = raw[0]

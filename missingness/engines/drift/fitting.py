@@ -8,7 +8,7 @@ from missingness.engines.drift.learning import SURE, ModelLearner, bare_model
 from missingness.engines.drift.mechanism import Mechanism, Model
 from missingness.engines.drift.mix import learn_mix
 from missingness.engines.drift.pooling import Pool
-from missingness.engines.drift.scanning import Lead
+from missingness.engines.drift.scanning import Lead, check_holed, screen
 from missingness.engines.drift.variation import Departure, learn_variation
 from missingness.settings import Name
 from missingness.table import Table
@@ -26,7 +26,9 @@ def learn(tables: Sequence[Table]) -> Mechanism:
         (column for column in pool.columns.values() if 0 < column.holes < pool.rows),
         key=lambda column: (column.holes, str(column.name)),
     )
-    leads = {column.name: ModelLearner(pool, column.name).leads() for column in holed}
+    check_holed(len(holed))
+    suspects = screen(pool, holed, pool.views)
+    leads = {each.name: ModelLearner(pool, each.name, suspects.get(each)).leads() for each in holed}
     for place, column in enumerate(holed):
         name = column.name
         # Where two columns' holes follow each other's values, the surer direction is learnt.
@@ -35,7 +37,8 @@ def learn(tables: Sequence[Table]) -> Mechanism:
             for later in holed[place + 1 :]
             if _surest(leads[later.name], name) < min(SURE, _surest(leads[name], later.name))
         }
-        models[name] = ModelLearner(pool, name).learn(leads[name], holed[:place], barred)
+        learner = ModelLearner(pool, name, suspects.get(column))
+        models[name] = learner.learn(leads[name], holed[:place], barred)
     mechanism = Mechanism(pool.rows, len(tables), tuple(models.values()), learn_mix(pool))
     if len(tables) == 1:
         return mechanism

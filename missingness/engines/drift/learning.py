@@ -54,7 +54,8 @@ def bare_model(column: Column, rows: int) -> Model:
 class ModelLearner:
     """Learns the holes of the column `name`."""
 
-    def __init__(self, pool: Pool, name: Name) -> None:
+    def __init__(self, pool: Pool, name: Name, suspects: Sequence[Hit] | None) -> None:
+        self.suspects = suspects
         self.pool, self.sample = pool, pool.sample(name)
         self.several = len(pool.tables) > 1
         self.earlier: Sequence[Column] = ()
@@ -73,7 +74,8 @@ class ModelLearner:
         """What the model so far leaves unexplained."""
         if self.events < FEWEST_HOLES:
             return []
-        leads = find_leads(self._holes(), self.pool.views, WORTH_KEEPING)
+        suspects = self.suspects if all(term.faint for term in self.terms) else None
+        leads = find_leads(self._holes(), self.pool.views, WORTH_KEEPING, suspects)
         return [lead for lead in leads if lead.log_p < np.log(WORTH_KEEPING)]
 
     def learn(
