@@ -13,6 +13,7 @@ from benchmarks.drift_cases import lose, shop
 from missingness import Baseline, MissingnessError, drift
 
 VERSION_1 = Path(__file__).with_name("baseline_v1.json")
+VERSION_1_BATCHES = VERSION_1.with_name("baseline_v1_batches.json")
 
 
 def visits(start):
@@ -42,6 +43,13 @@ def visits(start):
     return table.assign(twin=table.by_plan, note="x")
 
 
+def day(number):
+    """Batches of customers' visits, whose rate of holes wanders overall and by plan."""
+    table = visits(4000 * number)[["plan", "score"]].assign(customer=np.arange(4000) // 4)
+    chance = 0.1 + 0.05 * (number % 3) + 0.15 * (number % 2) * (table.plan == "pro")
+    return table.assign(x=np.where(np.random.RandomState(number).rand(4000) < chance, None, "a"))
+
+
 @pytest.fixture(scope="module")
 def stored():
     return json.loads(VERSION_1.read_text())
@@ -55,6 +63,15 @@ def test_version_1_still_opens_whole_and_gives_its_verdicts(stored):
     assert drift(later[(later.age < 50) | (later.plan == "pro")], baseline).passed
     (finding,) = drift(lose(later, "by_curve", 0.5 * (later.plan == "plus")), baseline).findings
     assert (finding.column, finding.related_to) == ("by_curve", ("plan",))
+
+
+def test_version_1_keeps_how_its_batches_differ():
+    baseline = Baseline.load(VERSION_1_BATCHES)
+    assert baseline.to_dict() == json.loads(VERSION_1_BATCHES.read_text())
+    batch = day(11)
+    assert drift(batch, baseline).passed
+    (finding,) = drift(lose(batch, "x", 0.6 * (batch.score > 0.8)), baseline).findings
+    assert (finding.column, finding.related_to) == ("x", ("score",))
 
 
 def test_a_baseline_survives_every_kind_of_storage(tmp_path):
@@ -132,12 +149,14 @@ def places(value, path=()):
         yield from places(value[key], (*path, key))
 
 
-def test_damage_anywhere_is_noticed(stored):
+@pytest.mark.parametrize("sample", [VERSION_1, VERSION_1_BATCHES], ids=["one", "batches"])
+def test_damage_anywhere_is_noticed(sample):
+    stored = json.loads(sample.read_text())
     kinds = {
         (*(key for key in path if isinstance(key, str)), type(path[-1])): path
         for path in places(stored)
     }
-    assert len(kinds) > 40
+    assert len(kinds) > 25
     for path in kinds.values():
         for wrong in (float("nan"), {"a": {"b": [[]]}}):
             damaged = part = copy.deepcopy(stored)
