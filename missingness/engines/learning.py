@@ -26,10 +26,12 @@ MOST_PRODUCTS = 12
 MOST_FLAGS = 400
 MOST_FLAG_CELLS = 100_000_000
 FEWEST_CODES = 5
+MOST_NUMBERED_CODES = 20
 MOST_RULE_VIEWS = 3
 MOST_TREE_VIEWS = 24
 MOST_CELL_VIEWS = 8
-MOST_GRIDS = 3
+MOST_GRIDS = 2
+GRID = 12
 TREE_BINS = 128
 LINK_STEPS = 16
 POSSIBLE, LIKELY, CLEAR = np.log([0.2, 0.01, 1e-4])
@@ -125,7 +127,7 @@ class Learner:
             scaled = [standard(each) for each in responses]
             relations = np.array([self._relation(source, scaled) for source in sources])
             order = np.argsort(relations, kind="stable")
-            limits = np.where(relations[order] < CLEAR, 1.5 * room, room)
+            limits = np.where(relations[order] < CLEAR, 1.25 * room, room)
             sources = [sources[at] for at in np.sort(order[np.cumsum(sizes[order]) <= limits])]
         for source in sources:
             if isinstance(source, View):
@@ -136,14 +138,8 @@ class Learner:
 
     def choose_factor(self, responses: Sequence[Array]) -> None:
         """Give each level of one large category an effect of its own."""
-
-        def worth(found: tuple[View, list[float]]) -> tuple[bool, int, float]:
-            view, log_ps = found
-            # A category confounds only if every response follows it.
-            return max(log_ps) < LIKELY, view.size if max(log_ps) < CLEAR else 0, -min(log_ps)
-
-        if self.factor is None and (codes := self._codes(responses)):
-            self.factor = max(codes, key=worth)[0]
+        if self.factor is None:
+            self.factor = next(iter(self._codes(responses)), (None,))[0]
 
     def add_curves(self, responses: Sequence[Array], residuals: Sequence[Array]) -> None:
         knots = int(np.clip(len(self.weights) ** 0.25, 2, 12))
@@ -220,27 +216,39 @@ class Learner:
             )
         groups = self._groups(in_order, max(2, min(32, view.size // 4)))
         means = np.bincount(groups, response) / np.maximum(np.bincount(groups), 1)
-        return bool(_between(self._bins(view), [standard(response - means[groups])])[0] < LIKELY)
+        return bool(_between(self._bins(view), [standard(response - means[groups])])[0] < CLEAR)
 
     def _codes(self, responses: Sequence[Array]) -> list[tuple[View, list[float]]]:
-        """The categories, too large for straight features, that some response follows."""
+        """The categories too large for straight features that a response follows, the best first."""
         scaled = [standard(each) for each in responses]
-        found = []
-        for view in self.views:
-            if view.discrete and view.size > (basis.MOST_LEVELS if view.is_named else FEWEST_CODES):
-                log_ps = _between(self._bins(view), scaled)
-                if min(log_ps) < LIKELY and (
-                    view.is_named or any(self.is_rough(view, each) for each in responses)
-                ):
-                    found.append((view, log_ps))
-        return found
+        found = [
+            (view, _between(self._bins(view), scaled))
+            for view in self.views
+            if view.discrete and view.size > (basis.MOST_LEVELS if view.is_named else FEWEST_CODES)
+        ]
+
+        def worth(each: tuple[View, list[float]]) -> tuple[bool, int, float]:
+            view, log_ps = each
+            # A category confounds only if every response follows it.
+            return max(log_ps) < LIKELY, view.size if max(log_ps) < CLEAR else 0, -min(log_ps)
+
+        found = sorted((each for each in found if min(each[1]) < LIKELY), key=worth, reverse=True)
+        return [
+            (view, log_ps)
+            for place, (view, log_ps) in enumerate(found)
+            if view.is_named
+            or (
+                place < MOST_NUMBERED_CODES and any(self.is_rough(view, each) for each in responses)
+            )
+        ]
 
     def _add_codes(self, residuals: Sequence[Array]) -> None:
         """Flag the levels of further large categories that every response still follows."""
         count = len(self.weights)
         room = min(MOST_FLAGS, count // 4, MOST_FLAG_CELLS // count)
         for view, log_ps in sorted(self._codes(residuals), key=lambda each: max(each[1])):
-            if view is not self.factor and len(log_ps) > 1 and max(log_ps) < POSSIBLE and room > 2:
+            shared = len(log_ps) > 1 and max(log_ps) < (POSSIBLE if view.is_named else LIKELY)
+            if shared and view is not self.factor and room > 2:
                 table = basis.flags(view, room)
                 room -= len(table)
                 self._add_table((view, "flags"), view, table)
@@ -251,19 +259,22 @@ class Learner:
         if len(views) > MOST_CELL_VIEWS:
             views = self._most_related(responses, MOST_CELL_VIEWS, 0.0)
         sides = {
-            view: self._groups(view, 4 if view.ordered and not view.discrete else 12)
+            view: self._groups(view, 4 if view.ordered and view.size > GRID else GRID)
             for view in views
         }
         left = [standard(each) for each in residuals]
         found = []
         for first, second in combinations(views, 2):
-            if first.discrete or second.discrete:
-                log_ps = _between(sides[first] * 13 + sides[second], left)
-                if min(log_ps) < CLEAR or max(log_ps) < LIKELY:
+            if not all(view.ordered and view.size > GRID for view in (first, second)):
+                log_ps = _between(sides[first] * (GRID + 1) + sides[second], left)
+                if min(log_ps) < LIKELY and max(log_ps) < POSSIBLE and sum(log_ps) < CLEAR:
                     found.append((sum(log_ps), first, second))
         for _, first, second in sorted(found, key=lambda each: each[0])[:MOST_GRIDS]:
             self._add_flags(
-                (first, second), sides[first] * 13 + sides[second], first.column, second.column
+                (first, second),
+                sides[first] * (GRID + 1) + sides[second],
+                first.column,
+                second.column,
             )
 
     def _index(self, fit: Fit) -> Array | None:

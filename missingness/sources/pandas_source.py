@@ -29,10 +29,9 @@ class PandasSource(Source):
             return find_holes(series[name], settings.missing_values_of(name))
 
         def rows_of(chosen: Array | None) -> pd.DataFrame:
-            picked = [
-                each.array if chosen is None else each.array[chosen] for each in series.values()
-            ]
-            return pd.DataFrame(dict(enumerate(picked)), copy=False)
+            frame = self._frame if chosen is None else self._frame.iloc[chosen]
+            whole = len(names) == frame.shape[1]
+            return frame if whole else frame.iloc[:, [places[name] for name in names]]
 
         known = None if settings.target is None else ~holes_of(settings.target)
         rows = len(self._frame) if known is None else int(known.sum())

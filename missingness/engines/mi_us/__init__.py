@@ -8,11 +8,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from missingness.engines.learning import Learner
+from missingness.engines.learning import MOST_FEATURES, Learner
 from missingness.engines.mi_us.confirm import Confirmer
 from missingness.engines.mi_us.events import Event, find_events
 from missingness.engines.mi_us.explain import joint_finding, single_finding
-from missingness.engines.mi_us.joint import JointTest, screen_echo, screen_jointly
+from missingness.engines.mi_us.joint import JointTest, Part, screen_echo, screen_jointly
 from missingness.engines.mi_us.responses import Response, responses_of
 from missingness.engines.mi_us.screen import screen, shape_design
 from missingness.engines.views import all_views, in_content_order
@@ -30,7 +30,8 @@ MOST_ECHO_SHARE = 0.5
 # The linear screen is blunter than the joint tests that it stands in for.
 JOINT_LENIENCE = 3.0
 MOST_TRIES_PER_EVENT = 3
-ENOUGH_FINDINGS = 5
+MOST_FURTHER_SUSPECTS = 7
+FURTHER_WORK = 3e9
 SHADOWED = "too few of its holes can be told from those of other columns"
 
 
@@ -89,7 +90,7 @@ class _Inquiry:
         self.findings: list[Finding] = []
         self.notes: list[str] = []
         self.reported: set[Event] = set()
-        self.refuted: list[set[Event]] = [set() for _ in responses]
+        self.refuted: list[dict[Event, Part]] = [{} for _ in responses]
 
     def one_by_one(self) -> None:
         by_test = np.outer(
@@ -101,7 +102,14 @@ class _Inquiry:
         self.log_p = float(screened[~suspect].min(initial=0.0))
         order = np.argsort(screened.min(axis=(1, 2)), kind="stable")
         waiting = [int(at) for at in order if suspect[at].any()]
-        while waiting and sum(not each.excused for each in self.findings) < ENOUGH_FINDINGS:
+        # Once the verdict is in, further findings get a fixed amount of work.
+        cost = len(self.table) * min(len(self.shared.blocks) + 30, MOST_FEATURES) ** 2
+        further = min(MOST_FURTHER_SUSPECTS, int(FURTHER_WORK // cost))
+        while waiting:
+            if not all(each.excused for each in self.findings):
+                if not further:
+                    break
+                further -= 1
             at = waiting.pop(0)
             name = self.events[at].column.name
             if not any(each.column == name and not each.excused for each in self.findings):
@@ -133,7 +141,7 @@ class _Inquiry:
                 )
                 return
             if not of_spread:
-                self.refuted[place].add(event)
+                self.refuted[place][event] = Part.of(score, self.table.units)
                 self.z[at, place] = min(self.z[at, place], score.z, key=abs)
 
     def jointly(self, as_echo: bool) -> None:

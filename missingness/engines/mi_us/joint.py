@@ -5,7 +5,7 @@ are known, and so does the target, both may go on following them where they are 
 the sign and the rows of the shift in every column at once, which makes one sharp test of many.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,6 +23,21 @@ from missingness.table import Array
 RIDGE = 0.1
 ECHO_RIDGE = 0.3
 DOMINANT = 0.4
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """What a joint test keeps of one event's score."""
+
+    z: float
+    spread: float
+    by_unit: Array
+
+    @classmethod
+    def of(cls, score: Score, units: Array | None) -> "Part":
+        line = np.zeros(len(score.event.missing), dtype=np.float32)
+        line[score.event.rows] = score.parts
+        return cls(score.z, score.spread, line if units is None else np.bincount(units, line))
 
 
 @dataclass(frozen=True)
@@ -55,7 +70,7 @@ class JointTest:
     events: Mapping[int, Event]
     place: int
     response: Response
-    refuted: Collection[Event]
+    refuted: Mapping[Event, Part]
 
     def confirm(self, as_echo: bool) -> Joint:
         """Give a logistic model to each event that other columns predict.
@@ -71,41 +86,39 @@ class JointTest:
         screened = screening.causes.shape[1]
         suspicious = len(for_target) > screened or units is not None
         says = (screening.echo_sizes if as_echo else screening.z**2)[:, self.place]
-        own, z, spreads, lines = {}, [], [], []
+        own, parts = {}, []
         for at, event in self.events.items():
             own[event] = float(screening.z[at, self.place])
             emphasis = screening.emphasis(at, self.place) if as_echo else None
             if emphasis is not None and not emphasis[event.rows].any():
                 continue
-            if event in self.refuted or says[at] > DOMINANT * says.sum():
-                score = self.confirmer.confirm(event, self.response, False, 0.0, emphasis)
+            if event in self.refuted and not as_echo:
+                part = self.refuted[event]
+            elif event in self.refuted or says[at] > DOMINANT * says.sum():
+                part = Part.of(
+                    self.confirmer.confirm(event, self.response, False, 0.0, emphasis), units
+                )
             elif as_echo or suspicious or screening.causes[at].any():
                 wanted = for_target.copy()
                 wanted[:screened] |= screening.causes[at]
-                score = self.confirmer.quickly(event, self.response, shared, wanted, emphasis)
+                part = Part.of(
+                    self.confirmer.quickly(event, self.response, shared, wanted, emphasis), units
+                )
             else:
-                z.append(own[event])
-                lines.append(screening.residuals[at] * screening.left[self.place])
-                continue
-            own[event] = score.z
-            z.append(score.z)
-            spreads.append(score.spread)
-            lines.append(_by_unit(score, units))
-        if not z:
-            return Joint(0.0, own)
-        correlation = _correlation(lines)
-        if not as_echo:
-            return Joint(whitened_tail(np.array(z), correlation, RIDGE)[0], own)
-        weights = np.linalg.solve(correlation + ECHO_RIDGE * np.eye(len(z)), spreads)
-        return Joint(
-            float(log_ndtr(-(weights @ z) / np.sqrt(weights @ correlation @ weights + TINY))), own
-        )
+                part = Part(own[event], 1.0, screening.residuals[at] * screening.left[self.place])
+            own[event] = part.z
+            parts.append(part)
+        return Joint(_combine(parts, as_echo) if parts else 0.0, own)
 
 
-def _by_unit(score: Score, units: Array | None) -> Array:
-    line = np.zeros(len(score.event.missing), dtype=np.float32)
-    line[score.event.rows] = score.parts
-    return line if units is None else np.bincount(units, line)
+def _combine(parts: Sequence[Part], as_echo: bool) -> float:
+    z = np.array([part.z for part in parts])
+    correlation = _correlation([part.by_unit for part in parts])
+    if not as_echo:
+        return whitened_tail(z, correlation, RIDGE)[0]
+    expected = [part.spread for part in parts]
+    weights = np.linalg.solve(correlation + ECHO_RIDGE * np.eye(len(z)), expected)
+    return float(log_ndtr(-(weights @ z) / np.sqrt(weights @ correlation @ weights + TINY)))
 
 
 def _correlation(lines: Array | Sequence[Array]) -> Array:

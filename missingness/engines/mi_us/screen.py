@@ -1,5 +1,6 @@
 """A quick test of every event at once, from one Gram matrix, to find the suspects."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -56,8 +57,8 @@ def shape_design(learner: Learner, responses: Sequence[Response]) -> None:
     """Grow the shared design by what the target needs; what it does not need cannot confound."""
     values = [each.values for each in responses]
     learner.start(values, most=MOST_FEATURES)
-    learner.choose_factor(values)
     leading = values[:RESPONSES_THAT_SHAPE]
+    learner.choose_factor(leading)
     residuals = list(_LeastSquares(learner, leading).residuals)
     learner.add_curves(leading, residuals)
     learner.add_products(residuals)
@@ -71,6 +72,10 @@ def screen(learner: Learner, events: Sequence[Event], responses: Sequence[Respon
     unfactored = None
     if any(factor in event.left_out for event in events):
         unfactored = _LeastSquares(learner, lines, with_factor=False)
+    owned = defaultdict(list)
+    for number, block in enumerate(learner.blocks, start=1):
+        for owner in block.owners:
+            owned[owner].append(number)
     shape = len(events), count
     holed = [at for at, each in enumerate(learner.blocks) if each.is_line and each.owners[0].holes]
     sources = np.searchsorted(whole.blocks, np.array(holed, dtype=int) + 1)
@@ -90,9 +95,8 @@ def screen(learner: Learner, events: Sequence[Event], responses: Sequence[Respon
     )
     for at, event in enumerate(events):
         system = unfactored if unfactored and factor in event.left_out else whole
-        dropped = np.array(
-            [False, *(not event.left_out.isdisjoint(each.owners) for each in learner.blocks)]
-        )
+        dropped = np.zeros(len(learner.blocks) + 1, dtype=bool)
+        dropped[[number for column in event.left_out for number in owned[column]]] = True
         left, spare, slopes = system.without(dropped, [*range(count), count + at])
         holes = found.residuals[at] = left[-1]
         found.causes[at] = system.causes(count + at, dropped)
