@@ -60,9 +60,8 @@ def outcome(test, name, seed, setting):
 
 def measure(test, scenarios, settings, seeds, parallel):
     """Print one test's table, and return what is out of bounds."""
-    print(
-        f"\n| {test} | Right answer | {' | '.join(each.title for each in settings)} | Culprit first |"
-    )
+    titles = " | ".join(each.title for each in settings)
+    print(f"\n| {test} | Right answer | {titles} | Culprit first |")
     print("|---" * (len(settings) + 3) + "|")
     faults, false_alarms = [], {each.title: [] for each in settings}
     for name, scenario in scenarios.items():

@@ -219,7 +219,7 @@ class Learner:
         return bool(_between(self._bins(view), [standard(response - means[groups])])[0] < CLEAR)
 
     def _codes(self, responses: Sequence[Array]) -> list[tuple[View, list[float]]]:
-        """The categories too large for straight features that a response follows, the best first."""
+        """The large categories that some response follows, the likeliest confounder first."""
         scaled = [standard(each) for each in responses]
         found = [
             (view, _between(self._bins(view), scaled))

@@ -155,7 +155,8 @@ class _Search:
         self.live = np.arange(len(self.blocks))
         self.equations: _Equations | None = None
         count = int(self.blocks.max()) + 1
-        self.usage, self.level_usage = np.ones(count), 0.0
+        self.usage: Array = np.ones(count)
+        self.level_usage = 0.0
         self.penalties, self.level_penalty = np.full(count, FIRST_PENALTY), FIRST_PENALTY
         self.penalties[0] = 1e-6
         self.slopes = np.zeros(len(self.blocks))

@@ -49,8 +49,9 @@ def scan(tally: Tally, view: View, share: float, alpha: float) -> Iterator[Hit]:
         if shape == "range":
             yield from _ranges(tally, view, log_share, alpha)
             continue
+        scores: tuple[Array, ...] = ()
         if shape == "scatter":
-            log_p, scores = _scatter(tally), ()
+            log_p = _scatter(tally)
         else:
             line = view.scores if shape == "trend" else (view.ranks - 0.5) ** 2
             log_p, scores = _line(tally, line), (line,)

@@ -59,7 +59,8 @@ def chi_square_tail(value: ArrayLike, df: ArrayLike) -> Array:
     value = np.maximum(value, TINY)
     exact = chdtrc(df, value)
     bound = (df - value + df * np.log(value / df)) / 2
-    return np.where(exact > 1e-290, np.log(np.maximum(exact, 1e-300)), np.minimum(bound, -660))
+    log_exact = np.log(np.maximum(exact, 1e-300))
+    return np.asarray(np.where(exact > 1e-290, log_exact, np.minimum(bound, -660)))
 
 
 def quadratic_tail(excess: ArrayLike, second: ArrayLike, third: ArrayLike) -> Array:

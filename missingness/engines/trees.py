@@ -22,7 +22,7 @@ PROBE_Z = 2.5
 
 
 def rule_leaves(views: Sequence[View], rows: Array | slice, missing: Array) -> Array:
-    """The leaf of each row in a tree of the holes, cut at exact values and only on clear evidence."""
+    """Each row's leaf in a tree of the holes, cut at exact values and on clear evidence only."""
     from sklearn.tree import DecisionTreeClassifier
 
     inputs = np.column_stack([steps_of(view)[0][rows] for view in views]).astype(np.float32)

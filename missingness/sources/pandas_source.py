@@ -73,7 +73,8 @@ def _row_draws(columns: Sequence["pd.Series[Any]"], seed: int) -> Array:
     if len(repeated):
         copies = np.flatnonzero(pd.Index(keys).isin(repeated))
         number = pd.Series(copies).groupby(keys[copies], sort=False).cumcount()
-        keys[copies] = scramble(keys[copies] + number.to_numpy(dtype=np.uint64))
+        keys[copies] += number.to_numpy(dtype=np.uint64)
+        keys[copies] = scramble(keys[copies])
     return np.asarray(keys / 2.0**64)
 
 

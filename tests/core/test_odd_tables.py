@@ -219,9 +219,9 @@ def test_rows_that_lack_the_only_unique_value_are_no_copies(default, rng):
 
 
 def test_limits_are_refused_with_what_to_pass(table, rng):
-    with pytest.raises(MissingnessError, match="limit is 5,000.*exclude"):
+    with pytest.raises(MissingnessError, match=r"limit is 5,000.*exclude"):
         mi_mcar(pd.DataFrame(np.zeros((3, 5001))))
-    with pytest.raises(MissingnessError, match="limit is 1,000.*columns="):
+    with pytest.raises(MissingnessError, match=r"limit is 1,000.*columns="):
         mi_mcar(pd.DataFrame(np.where(rng.random((60, 1001)) < 0.5, np.nan, 1)))
     with pytest.raises(MissingnessError, match="600 different labels"):
         mi_us(table.assign(y=[f"r{n}" for n in range(ROWS)]), "y")

@@ -108,7 +108,7 @@ def _blocks(rows: Array | None, count: int) -> list[Array | slice]:
 def _even_sums(batch: EvenHoles, terms: Sequence[Term]) -> Iterator[_Sums]:
     at_hand = len(terms[0].view.bins)
     count = at_hand if batch.uniform is None else len(batch.uniform)
-    holed = np.flatnonzero([term.view.column.filled < at_hand for term in terms])
+    holed = [at for at, term in enumerate(terms) if term.view.column.filled < at_hand]
 
     def raw_moments(rows: Array | slice) -> Array:
         values = _values(terms, rows)
@@ -126,9 +126,8 @@ def _even_sums(batch: EvenHoles, terms: Sequence[Term]) -> Iterator[_Sums]:
             products += values @ values.T
         return products, np.array([terms[at].view.column.missing[rows].sum() for at in holed])
 
-    m1, m2, m3, m4 = sum(
-        map_threads(raw_moments, _blocks(batch.uniform, count), count)
-    ) / np.float64(count)
+    by_block = map_threads(raw_moments, _blocks(batch.uniform, count), count)
+    m1, m2, m3, m4 = np.sum(by_block, axis=0) / count
     second = np.maximum(m2 - m1**2, 0)
     third = m3 - 3 * m1 * m2 + 2 * m1**3
     fourth = m4 - 4 * m1 * m3 + 6 * m1**2 * m2 - 3 * m1**4

@@ -45,7 +45,8 @@ def contrast(target: Column, score: Score, who: str) -> Contrast:
         measure = f"average error in predicting {target.name}"
         sentence = (
             f"The other columns predict {target.name} {'worse' if gap > 0 else 'better'} where "
-            f"{who} is missing: the average error is {there} there, against {elsewhere} in {SIMILAR}."
+            f"{who} is missing: the average error is {there} there, "
+            f"against {elsewhere} in {SIMILAR}."
         )
     elif is_share:
         linear, shift = _with_indicator(score, missing, values)
@@ -68,7 +69,10 @@ def contrast(target: Column, score: Score, who: str) -> Contrast:
         )
         there, elsewhere = _write(target, is_share, (seen, similar[0]), as_spans=False)
         measure = f"mean of {target.name}"
-        sentence = f"{target.name} averages {there} where {who} is missing, against {elsewhere} in {SIMILAR}."
+        sentence = (
+            f"{target.name} averages {there} where {who} is missing, "
+            f"against {elsewhere} in {SIMILAR}."
+        )
 
     column = score.event.column
     holes, filled = missing.sum() / column.keep_missing, (~missing).sum() / column.keep_filled
@@ -102,7 +106,7 @@ def _finite_numbers(target: Column) -> Array:
     levels = target.levels
     numbers = (levels.view(np.int64) if levels.dtype.kind in "mM" else levels).astype(float)
     finite = numbers[np.isfinite(numbers)]
-    return np.clip(numbers, finite[0], finite[-1])
+    return np.asarray(np.clip(numbers, finite[0], finite[-1]))
 
 
 def _write(target: Column, is_share: bool, numbers: Sequence[float], as_spans: bool) -> list[str]:

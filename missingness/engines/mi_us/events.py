@@ -53,17 +53,15 @@ def find_events(
     holed.sort(key=lambda column: (column.holes, int(keys[column.missing].sum())))
     masks = np.array([column.missing for column in holed])
     totals = np.array([np.count_nonzero(mask & table.uniform) for mask in masks])
-    shares = totals / max(np.count_nonzero(table.uniform), 1)
+    shares = totals / max(int(table.uniform.sum()), 1)
     rates = np.array([_rates(masks, column.missing & table.rows_for(column)) for column in holed])
     implies = np.array(
-        [
-            _implied(rates[at], shares, shares[at], np.count_nonzero(masks[at]))
-            for at in range(len(holed))
-        ]
+        [_implied(rates[at], shares, shares[at], int(masks[at].sum())) for at in range(len(holed))]
     )
     np.fill_diagonal(implies, False)
     together = go_together(table, holed)
-    is_tested = np.array([column in set(tested) for column in holed])
+    wanted = set(tested)
+    is_tested = np.array([column in wanted for column in holed])
     # An untested column must not take the holes that it shares with a tested one out of the test.
     may_lead = implies & np.triu(np.ones_like(implies), 1) & (is_tested[:, None] | ~implies.T)
 
@@ -77,7 +75,7 @@ def find_events(
             at_risk = at_risk & ~leader.missing
             missing = column.missing & at_risk
             among = _rates(masks, at_risk)
-            follows = _implied(_rates(masks, missing), among, among[at], np.count_nonzero(missing))
+            follows = _implied(_rates(masks, missing), among, among[at], int(missing.sum()))
             follows[at] = False
         missing = column.missing & at_risk
         found = []
@@ -114,4 +112,4 @@ def _implied(rates: Array, shares: Array, own_share: float, holes: int) -> Array
 
 def _can_vary(event: Event) -> bool:
     holes = np.count_nonzero(event.missing)
-    return min(holes, np.count_nonzero(event.at_risk) - holes) >= FEWEST_EVENTS
+    return bool(min(holes, np.count_nonzero(event.at_risk) - holes) >= FEWEST_EVENTS)

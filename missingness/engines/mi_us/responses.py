@@ -66,7 +66,7 @@ def _classes(target: Column, share: float) -> list[Response]:
     order = [int(each) for each in np.argsort(-counts, kind="stable")]
     # Past the commonest classes, the rest are dealt into as many groups again.
     common, rest = order[:MOST_CLASSES_TESTED], order[MOST_CLASSES_TESTED:]
-    groups = [(each,) for each in common]
+    groups: list[tuple[int, ...]] = [(each,) for each in common]
     groups += [
         tuple(rest[at::MOST_CLASSES_TESTED]) for at in range(min(len(rest), MOST_CLASSES_TESTED))
     ]

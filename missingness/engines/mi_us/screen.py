@@ -162,13 +162,13 @@ class _LeastSquares:
         self.residuals = values
 
     def without(self, dropped: Array, lines: Sequence[int]) -> tuple[Array, float, Array]:
-        """The residuals, their degrees of freedom and the slopes without some blocks, with no refit.
+        """Residuals, their degrees of freedom and slopes without some blocks, with no refit.
 
         Slopes are scaled to be t-scores but for the size of the residuals.
         """
         features = np.flatnonzero(dropped[self.blocks])
         inverse = self.inverse[np.ix_(features, features)]
-        pull = np.linalg.solve(inverse, self.slopes[np.ix_(features, lines)]).astype(np.float32)
+        pull = np.linalg.solve(inverse, self.slopes[features][:, lines]).astype(np.float32)
         left = self.residuals[lines] + pull.T @ self._own_parts[features]
         across = self.inverse[:, features]
         slopes = self.slopes[:, lines] - across @ pull
