@@ -18,6 +18,8 @@ ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?")
 # A leading zero marks a code, such as a postcode.
 PLAIN_NUMBER = re.compile(r"\s*[+-]?((0|[1-9]\d*)(\.\d*)?|\.\d+)([eE][+-]?\d{1,3})?\s*")
 LONGEST_NUMBER = 24
+EPOCHS = (datetime.datetime(1970, 1, 1), datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC))
+MICROSECOND = datetime.timedelta(microseconds=1)
 NUMBER_TYPES = {"integer", "floating", "mixed-integer-float", "decimal"}
 
 
@@ -137,13 +139,9 @@ def _means_missing(distinct: "pd.Index[Any]", missing_values: Sequence[Any]) -> 
     return np.asarray(missing | np.array([declared(value) for value in distinct], dtype=bool))
 
 
-def _moment(value: Any) -> "pd.Timestamp | None":
-    if isinstance(value, datetime.date | np.datetime64) or (
-        isinstance(value, str) and ISO_DATE.fullmatch(value)
-    ):
-        moment = pd.to_datetime(value, utc=True, errors="coerce")
-        return None if pd.isna(moment) else moment
-    return None
+def _moment(value: Any) -> int | None:
+    moment = _as_datetime(value)
+    return None if moment is None or pd.isna(moment) else _ticks(moment)
 
 
 def _interpret(distinct: "pd.Index[Any]") -> tuple[Kind, Array, bool]:
@@ -171,8 +169,28 @@ def _interpret(distinct: "pd.Index[Any]") -> tuple[Kind, Array, bool]:
 
 
 def _times(distinct: "pd.Index[Any]") -> tuple[Kind, Array, bool]:
-    times = pd.to_datetime(distinct, utc=True, format="ISO8601", errors="coerce")
-    if times.hasnans:
+    if isinstance(distinct, pd.DatetimeIndex):
+        naive = distinct if distinct.tz is None else distinct.tz_convert(None)
+        return Kind.TIME, naive.as_unit("us").to_numpy(), distinct.tz is not None
+    moments = [_as_datetime(each) for each in distinct]
+    if None in moments:
         return Kind.CATEGORY, np.array([str(each) for each in distinct], dtype=object), False
-    utc = pd.Timestamp(distinct[0]).tzinfo is not None if len(distinct) else False
-    return Kind.TIME, times.tz_localize(None).as_unit("us").to_numpy(), utc
+    utc = any(moment and moment.tzinfo for moment in moments)
+    ticks = np.array([_ticks(moment) for moment in moments if moment], dtype=np.int64)
+    return Kind.TIME, ticks.view("M8[us]"), utc
+
+
+def _as_datetime(value: Any) -> datetime.datetime | None:
+    """Python's own type, since pandas' may not reach the year 9999 that marks "no end"."""
+    if isinstance(value, datetime.datetime):
+        return value
+    text = str(value) if isinstance(value, str | datetime.date | np.datetime64) else ""
+    try:
+        return datetime.datetime.fromisoformat(text) if ISO_DATE.fullmatch(text) else None
+    except ValueError:
+        return None
+
+
+def _ticks(moment: datetime.datetime) -> int:
+    """Microseconds since 1970, in UTC if the moment has a zone."""
+    return (moment - EPOCHS[moment.tzinfo is not None]) // MICROSECOND
