@@ -31,7 +31,9 @@ def conclude(
     moved = _moved(complete_cases, joint) if complete_cases else []
     depends: bool | None = bool(turned or moved)
     if turned:
-        first = f"The conclusion about {_some(turned)} depends on the missing values."
+        resized = [term for term in moved if term not in turned]
+        also = f", as does the size of the effect of {_some(resized)}" if resized else ""
+        first = f"The conclusion about {_some(turned)} depends on the missing values{also}."
     elif moved:
         first = f"The size of the effect of {_some(moved)} depends on the missing values."
     elif complete_cases is None or any(sweep.failed for sweep in sweeps):
@@ -79,7 +81,7 @@ def _compare(
     }
     firm = [each.term for each in changes if not each.borderline]
     ours, theirs = max(
-        (pairs[term] for term in firm or moved or pairs),
+        (pairs[term] for term in [*firm, *moved] or pairs),
         key=lambda pair: abs(pair[0].mean - pair[1].mean) / pair[0].sd,
     )
     if firm or moved:

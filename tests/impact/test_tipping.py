@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from missingness.engines.impact.tipping import changes, tipping_points
@@ -73,3 +75,14 @@ def test_complete_cases_that_disagree_are_a_dependence(alone, opening):
 def test_each_check_can_fail_a_fit(figures):
     assert len(Diagnostics(*figures).faults) == 1
     assert not GOOD.faults
+
+
+def test_a_narrow_change_of_side_does_not_hide_a_large_shift():
+    def with_z(base, mean):
+        z = Estimate("z", mean, 0.1, mean - 0.16, mean + 0.16)
+        return replace(base, standardised=(*base.standardised, z))
+
+    joint, alone = with_z(fit(0.1), 0.8), with_z(fit(0.2, rows=60), 0.3)
+    _, summary = conclude(alone, joint, [], changes(joint, alone, 0.9), [], 0.9)
+    assert "about x depends on the missing values, as does the size of the effect of z" in summary
+    assert "put z at 0.30" in summary
