@@ -132,6 +132,16 @@ def test_an_outage_in_the_baseline_is_no_licence_for_later_ones():
     assert only(drift(lose(later, "debt", 0.2), baseline)).column == "debt"
 
 
+def test_a_handful_of_odd_rows_is_no_change_but_dozens_are():
+    def table(unemployed):
+        job = np.array(["none"] * unemployed + ["clerk", "cook"] * 4000)
+        return pd.DataFrame({"job": job, "wage": np.where(job == "none", np.nan, 1.0)})
+
+    baseline = Baseline.fit(table(2))
+    assert drift(table(6), baseline).passed
+    assert only(drift(table(40), baseline)).related_to == ("job",)
+
+
 def test_the_effect_weights_both_batches_equally():
     def entropy(p):
         return -p * np.log(p) - (1 - p) * np.log(1 - p)

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import betainc, expit, logit
 
 from missingness.engines.drift.expectation import Expectation
 from missingness.engines.drift.logistic import matching_shifts
@@ -31,6 +31,7 @@ SCATTER_SHARE = 0.4
 FEWEST_CELLS_TO_SCATTER = 4
 LARGEST_CELL_PART = 9.0
 LEADING_VIEWS = 3
+UNSEEN_ROWS = 2
 TRIES = {"steps": 300, "chosen": 50, "curve": 2, "labels": 1, "presence": 1}
 
 
@@ -96,7 +97,10 @@ class Comparison:
                 signs += self._cause_signs(cause, lines, len(views), alpha)
         share = 1 - RATE_SHARE - CAUSES_SHARE * bool(self.cells)
         leads = find_leads(self.holes, views, alpha * share, suspects, however_weak)
-        return signs + [Sign(lead.hit.log_p, share * lead.share, lead.hit) for lead in leads]
+        for lead in leads:
+            sign = Sign(lead.hit.log_p, share * lead.share, lead.hit)
+            signs.append(replace(sign, log_p=max(sign.log_p, self._least_log_p(sign))))
+        return signs
 
     def departure(self, signs: Sequence[Sign]) -> Departure:
         rows = self.weights.sum()
@@ -154,6 +158,18 @@ class Comparison:
         everyone = np.zeros(len(weights), dtype=np.intp)
         holes = np.array([weights @ self.sample.missing])
         return np.asarray(self.linear + matching_shifts(everyone, self.linear, holes, weights)[0])
+
+    def _least_log_p(self, sign: Sign) -> float:
+        """A couple of odd rows escape any search of the baseline, so a handful now is no change."""
+        assert sign.hit is not None
+        rows: Array | slice = slice(None)
+        if span := sign.hit.span:
+            bins = sign.hit.views[0].bins[self.sample.rows]
+            rows = (bins >= span[0]) & (bins < span[1])
+        odd = np.abs(self.sample.missing[rows] - self.holes.chances[rows]) / self.repeats[rows]
+        in_batch = odd @ (self.odds[rows] * self.weights[rows]) / max(odd.sum(), TINY)
+        chance = betainc(max(odd.sum(), TINY), UNSEEN_ROWS + 1, in_batch)
+        return float(np.log(chance * sign.share)) if chance > 1e-100 else -np.inf
 
     def _lines(self, linear: Array) -> Array:
         """What `_two_sample_tail` needs the sums of."""

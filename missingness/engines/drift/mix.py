@@ -19,6 +19,7 @@ SHARES = (0.03, 0.1, 0.25, 0.5, 0.75, 0.9, 0.97)
 MOST_LABELS = 12
 RAREST_LABEL = 0.02
 FEWEST_ROWS_PER_LABEL = 20
+COMMON_OTHERS = 0.1
 MOST_SHIFTS = 4
 SHIFTED = np.log(0.01)
 LARGEST_RATIO = 8.0
@@ -50,7 +51,8 @@ def crowding(
         if (column := columns.get(str(margin.axis.column))) is not None:
             before = np.array(margin.rows, dtype=float)
             # Holes and new values say nothing of the mix: they are what is being tested.
-            before[margin.axis.size + (not margin.axis.is_ordered) :] = 0
+            others_are_common = before[margin.axis.size] >= COMMON_OTHERS * before.sum()
+            before[margin.axis.size + others_are_common :] = 0
             if np.count_nonzero(before) > 1:
                 cells = place_one(margin.axis, column, slice(None)).cells.astype(np.int16)
                 placed.append((cells, before / before.sum()))
