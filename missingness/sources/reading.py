@@ -4,21 +4,19 @@ import sys
 from dataclasses import replace
 from importlib import import_module
 
-import numpy as np
 import pandas as pd
 
 from missingness.errors import MissingnessError
 from missingness.parallel import map_threads
 from missingness.settings import Settings
+from missingness.sources.copies import without_copies
 from missingness.sources.encoding import encode
 from missingness.sources.names import resolve_names
 from missingness.sources.pandas_source import PandasSource
 from missingness.sources.placeholders import placeholder_warnings
 from missingness.sources.source import Source
-from missingness.table import Column, Kind, Table, row_keys
+from missingness.table import Column, Kind, Table
 
-NEARLY_UNIQUE = 0.95
-MOST_COPIES = 10
 # The library, its kinds of frame, and the module and class that read them.
 OTHER_FRAMES = (
     ("polars", ("DataFrame", "LazyFrame"), "frames_polars", "PolarsSource"),
@@ -102,38 +100,4 @@ def read_table(data: object, settings: Settings) -> tuple[Table, Settings]:
         notes=tuple(notes),
         warnings=tuple(placeholder_warnings(read, settings)),
     )
-    return _without_copies(table), settings
-
-
-def _without_copies(table: Table) -> Table:
-    """Count a row once that was delivered twice: its copies would repeat its holes."""
-    rows = len(table)
-    # Rows can also agree by chance, unless some column is all but unique.
-    ids = [
-        len(column.levels) / column.filled
-        for column in table.every_column
-        if column.filled * 2 > rows and column is not table.group
-    ]
-    if not ids or max(ids) < 1 / MOST_COPIES:
-        return table
-    if any(len(column.levels) == rows for column in table.every_column):
-        return table
-    keys = row_keys(table.every_column)
-    order = np.argsort(keys) if table.draws is None else np.lexsort((table.draws, keys))
-    copy = np.append(False, keys[order][1:] == keys[order][:-1])
-    suspects = np.flatnonzero(copy)
-    for column in table.every_column:
-        copy[suspects] &= column.codes[order[suspects]] == column.codes[order[suspects - 1]]
-    if not copy.any():
-        return table
-    distinct = table.take(np.sort(order[~copy]))
-    if not any(
-        len(column.levels) >= max(NEARLY_UNIQUE * column.filled, len(distinct) / 2, 20)
-        for column in distinct.every_column
-    ):
-        return table
-    note = f"Exact copies of another row counted once: {int(copy.sum()):,}."
-    if table.draws is None:
-        columns = [replace(each, holes=len(distinct) - each.filled) for each in distinct.columns]
-        distinct = replace(distinct, columns=tuple(columns), rows=len(distinct))
-    return replace(distinct, notes=(*table.notes, note))
+    return without_copies(table), settings

@@ -19,7 +19,9 @@ from pandera_checks import missing_completely_at_random, no_unobserved_source, v
 FAILURE = r"(?s)MI-MCAR failed.*income"
 
 
-@pytest.fixture(params=["pandas", "polars", "lazy polars", "ibis"])
+@pytest.fixture(
+    params=["pandas", "polars", "lazy polars", pytest.param("ibis", marks=pytest.mark.ibis)]
+)
 def library(request):
     """Pandera's module for one kind of frame, and the way to make such a frame."""
     if request.param == "ibis":

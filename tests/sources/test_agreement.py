@@ -118,7 +118,7 @@ def stored_in(source, table, request):
         "polars",
         "lazy polars",
         "arrow",
-        "ibis",
+        pytest.param("ibis", marks=pytest.mark.ibis),
         "sqlite",
         pytest.param("postgres", marks=pytest.mark.postgres),
         pytest.param("spark", marks=pytest.mark.spark),

@@ -17,7 +17,14 @@ from tests.backends.spark import spark, to_spark  # noqa: F401
 ROWS = 20_000
 
 
-@pytest.fixture(params=["polars", "arrow", "ibis", pytest.param("spark", marks=pytest.mark.spark)])
+@pytest.fixture(
+    params=[
+        "polars",
+        "arrow",
+        pytest.param("ibis", marks=pytest.mark.ibis),
+        pytest.param("spark", marks=pytest.mark.spark),
+    ]
+)
 def load(request):
     """Puts an Arrow table into one library."""
     if request.param == "spark":
