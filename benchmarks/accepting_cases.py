@@ -141,6 +141,18 @@ def two_large_categories(rng, n):
 
 
 @given_case
+def two_of_four_categories(rng, n):
+    """Two causes act together, and there are too few rows to cross all four."""
+    codes = {
+        name: rng.integers(size, size=n)
+        for name, size in {"a": 20, "b": 18, "c": 9, "d": 8}.items()
+    }
+    effect = rng.normal(size=(9, 8))[codes["c"], codes["d"]]
+    columns = {name: labels(code) for name, code in codes.items()}
+    return {**columns, "kin": near(rng, effect, 0.5)}, list(codes), expit(-1.5 + effect)
+
+
+@given_case
 def many_faint_causes(rng, n):
     causes = correlated(rng, n, 10, rho=0)
     total = causes.sum(axis=1)

@@ -8,6 +8,7 @@ cause can raise an alarm only where all three fail.
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 from scipy.special import expit
@@ -30,6 +31,9 @@ HOLES_PER_MARGIN_CELL = 5
 CALIBRATION_CELLS = 10
 MOST_SWEEPS = 15
 MOST_KNOTS = 12
+MOST_PAIRED = 8
+MOST_PAIRS = 2
+PAIR_Z = 3.0
 
 
 def given_causes(
@@ -68,6 +72,8 @@ def given_causes(
         return replace(holes, strata=strata)
 
     margins = [*left_over, *faint]
+    if margins:
+        margins += _telling_pairs([*levels, *faint], holes.missing)
     if ordered:
         leaves = renumber(rule_leaves(ordered, holes.rows, holes.missing))
         smallest = max(SMALLEST_STRATUM * repeat, np.sqrt(len(strata) * repeat) / 2)
@@ -158,6 +164,24 @@ def _log_odds(views: Sequence[View], holes: Holes, seed: int) -> Array:
     blocks = np.repeat(np.arange(len(tables)), [len(table) for table in tables])
     features = np.concatenate(tables).take(view.bins[holes.rows], axis=1)
     return regression.fit(regression.Design(features, blocks), holes.missing, weights).linear
+
+
+def _telling_pairs(factors: Sequence[Array], missing: Array) -> list[Array]:
+    """The crossings of two factors that say more than both alone, as a month and a day do."""
+    small = [each for each in factors if each.max() ** 2 < len(missing)][:MOST_PAIRED]
+    if len(small) < 2:
+        return []
+    chances = expit(_rake(np.zeros(len(missing)), factors, missing))
+    found = []
+    for first, second in combinations(small, 2):
+        cells = renumber(first * (second.max() + 1) + second)
+        excess = np.bincount(cells, missing - chances)
+        variance = np.bincount(cells, chances * (1 - chances))
+        spread = ((2 * variance**2 + variance) / (variance + 1) ** 2).sum()
+        z = ((excess**2 - variance) / (variance + 1)).sum() / np.sqrt(spread + 1)
+        if z > PAIR_Z and len(excess) * CROWD <= len(missing):
+            found.append((z, cells))
+    return [cells for _, cells in sorted(found, key=lambda each: -each[0])[:MOST_PAIRS]]
 
 
 def _rake(offset: Array, margins: Sequence[Array], missing: Array) -> Array:

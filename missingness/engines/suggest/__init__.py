@@ -149,7 +149,7 @@ def _rare_and_nested(
     found = {
         column: [*wider_holes(table, Holes.of(table, column), barred).items()]
         for column in table.columns
-        if 0 < column.holes < FEW_HOLES
+        if FEWEST_HOLES <= column.holes < FEW_HOLES
         and (settings.columns is None or column.name in settings.columns)
         and not settings.given_for(column.name)
     }
