@@ -15,6 +15,7 @@ from missingness.table import Column, Table
 from missingness.verdict import is_excused, join_names
 
 WORTH_DESCRIBING = 0.05
+NO_PATTERN = ' method="auto" finds no pattern there to describe.'
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,9 @@ def to_findings(table: Table, suspects: Sequence[Suspect], settings: Settings) -
     if not suspects:
         return []
     rest = sorted(suspects, key=lambda each: -_effect(table, [each]))
+    if settings.learner == "cnn":
+        # Single pixels explain little, and searching hundreds of them takes longer than the refits.
+        return [_measured(table, _undescribed(table, rest, ""), rest, settings)]
     columns = list(dict.fromkeys(one for each in rest for one in (each.column, *each.mates)))
     engine = mi_mcar.run if table.target is None else mi_us.run
     lenient = replace(settings, alpha=max(settings.alpha, WORTH_DESCRIBING))
@@ -41,7 +45,7 @@ def to_findings(table: Table, suspects: Sequence[Suspect], settings: Settings) -
             findings.append(_measured(table, described, covered, settings))
             rest = [each for each in rest if each not in covered]
     if rest:
-        findings.append(_measured(table, _undescribed(table, rest), rest, settings))
+        findings.append(_measured(table, _undescribed(table, rest, NO_PATTERN), rest, settings))
     return findings
 
 
@@ -64,7 +68,7 @@ def _effect(table: Table, suspects: Sequence[Suspect]) -> float:
     return min(sum(each.information for each in suspects) / entropy, 1.0)
 
 
-def _undescribed(table: Table, suspects: Sequence[Suspect]) -> Finding:
+def _undescribed(table: Table, suspects: Sequence[Suspect], remark: str) -> Finding:
     names = list(dict.fromkeys(one.name for each in suspects for one in (each.column, *each.mates)))
     holes = f"the holes in {join_names(names)}"
     if table.target is None:
@@ -78,6 +82,6 @@ def _undescribed(table: Table, suspects: Sequence[Suspect]) -> Finding:
         p_value=1.0,
         mutual_information=0.0,
         effect=0.0,
-        description=f'{claim}. method="auto" finds no pattern there to describe.',
+        description=f"{claim}.{remark}",
         excused=True,
     )
