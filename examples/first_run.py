@@ -38,7 +38,7 @@ enforce(
 
 print("\n== Great Expectations: a pass")
 result = batch.validate(
-    ExpectMissingnessToHaveNoUnobservedSource(target="Status", columns=["Assets", "Debt"])
+    ExpectMissingnessToHaveNoUnobservedSource(target="Status", columns=["Assets", "Home"])
 )
 enforce(result)
 print(result.result["details"]["message"])
@@ -53,6 +53,6 @@ print("\n== Pandera: a warning lets it go on")
 validate(pa.DataFrameSchema(checks=[no_unobserved_source("Status", raise_warning=True)]), loans)
 
 print("\n== Pandera: a pass")
-schema = pa.DataFrameSchema(checks=[no_unobserved_source("Status", columns=["Assets", "Debt"])])
+schema = pa.DataFrameSchema(checks=[no_unobserved_source("Status", columns=["Assets", "Home"])])
 validate(schema, loans)
 print(schema.checks[0].result)

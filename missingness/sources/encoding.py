@@ -27,7 +27,7 @@ def encode(name: Name, values: "pd.Series[Any]", missing_values: Sequence[Any] =
     """The column as ranks. Its kind follows its values, so storage does not change a result."""
     utc = False
     if _holds_numbers(values):
-        kind, numbers = Kind.NUMBER, _numbers(values)
+        kind, numbers = Kind.NUMBER, as_numbers(values)
         codes, levels = _rank(numbers, _number_holes(values, numbers, missing_values))
     else:
         try:
@@ -50,7 +50,7 @@ def encode(name: Name, values: "pd.Series[Any]", missing_values: Sequence[Any] =
 def find_holes(values: "pd.Series[Any]", missing_values: Sequence[Any] = ()) -> Array:
     """Where `encode` would put a hole, without the cost of ranking."""
     if _holds_numbers(values):
-        return _number_holes(values, _numbers(values), missing_values)
+        return _number_holes(values, as_numbers(values), missing_values)
     try:
         codes, distinct = _factorize(values)
     except (TypeError, NotImplementedError):
@@ -73,7 +73,7 @@ def _holds_numbers(values: "pd.Series[Any]") -> bool:
     return types.is_integer_dtype(values.dtype) or types.is_float_dtype(values.dtype)
 
 
-def _numbers(values: "pd.Series[Any]") -> Array:
+def as_numbers(values: "pd.Series[Any]") -> Array:
     if isinstance(values.dtype, np.dtype):
         return values.to_numpy()
     exact = getattr(values.dtype, "numpy_dtype", np.dtype(np.float64))

@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 
 from missingness.settings import Name, Settings, as_name
-from missingness.sources.encoding import find_holes
+from missingness.sources.encoding import as_numbers, find_holes
 from missingness.sources.source import Census, Sample, Source, draw_with_units, plan_sample
 from missingness.table import Array, scramble
 
 BLOCK = 1 << 16
+NULL_BITS = np.uint64(0x9E3779B97F4A7C15)
 
 
 class PandasSource(Source):
@@ -93,6 +94,11 @@ def _hash(columns: Sequence["pd.Series[Any]"], seed: int) -> Array:
 def _bits(values: "pd.Series[Any]") -> Array:
     if isinstance(values.dtype, np.dtype) and values.dtype.kind in "fiumM":
         return values.to_numpy().view(f"u{values.dtype.itemsize}")
+    if pd.api.types.is_integer_dtype(values.dtype):
+        # With a null among them, pandas would hash large ids as floats, and so merge them.
+        return np.asarray(
+            as_numbers(values).astype(np.uint64) + values.isna().to_numpy() * NULL_BITS
+        )
     try:
         return pd.util.hash_pandas_object(values, index=False).to_numpy()
     except (TypeError, NotImplementedError):

@@ -22,6 +22,8 @@ from missingness.table import Array, Column, Table, row_keys
 from missingness.verdict import Evidence, join_names
 
 SUSPECT = 0.05
+# The rest of alpha is held back, since the models are estimated and the tails approximate.
+SPENT = 0.8
 SPREAD_SHARE = 0.15
 JOINT_SHARE_PER_EVENT = 0.12
 MOST_JOINT_SHARE = 0.5
@@ -82,6 +84,9 @@ class _Inquiry:
         self.echo_share = min(MOST_ECHO_SHARE, ECHO_SHARE_PER_EVENT * echoing)
         self.shares = weights * (1 - self.joint_share) * (1 - self.echo_share)
         self.joint_share *= 1 - self.echo_share
+        self.shares *= SPENT
+        self.joint_share *= SPENT
+        self.echo_share *= SPENT
         # An event that has been examined counts jointly for what the examination left of it.
         self.z = self.screening.z.copy()
         self.log_alpha = float(np.log(settings.alpha))
