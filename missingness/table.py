@@ -26,7 +26,8 @@ class Kind(Enum):
 class Column:
     """One column as ranks: `levels[codes]` gives its values, and code -1 marks a hole.
 
-    Levels are distinct and ascending: numbers, `datetime64[us]` or labels. `holes` counts the
+    Levels are distinct and ascending: numbers, `datetime64[us]` or labels. Labels sort as text,
+    unless they are `in_order` of the numbers or dates that most of them spell. `holes` counts the
     whole table; `keep_missing` and `keep_filled` are the shares of such rows that were sampled.
     """
 
@@ -38,6 +39,7 @@ class Column:
     keep_missing: float = 1.0
     keep_filled: float = 1.0
     utc: bool = False
+    in_order: bool = False
 
     @cached_property
     def missing(self) -> NDArray[np.bool_]:

@@ -27,6 +27,7 @@ class Evidence:
     untested: dict[Name, str] = field(default_factory=dict)
     notes: Sequence[str] = ()
     resampling: Resampling | None = None
+    warnings: Sequence[str] = ()
 
 
 Engine = Callable[[Table, Sequence[Column], Settings], Evidence]
@@ -63,6 +64,14 @@ def judge(table: Table, settings: Settings, engine: Engine) -> Result:
         passed_over |= evidence.untested
         untested = [*(column.name for column in empty), *passed_over]
 
+    cautions = [*table.warnings, *evidence.warnings]
+    if (group := table.group) is not None and group.holes and settings.columns is None:
+        untested.append(group.name)
+        cautions.append(
+            f"Not tested: the group column {group.name}, which is missing in {group.holes:,} of "
+            f"{table.rows:,} rows. Each of them counts as a unit of its own. "
+            "If that is expected, list the columns to test in columns."
+        )
     findings = sorted(evidence.findings, key=lambda each: (each.excused, -each.effect))
     alarms = [finding for finding in findings if not finding.excused]
     blocked = bool(obstacles) and settings.on_untested == "fail"
@@ -71,19 +80,24 @@ def judge(table: Table, settings: Settings, engine: Engine) -> Result:
         f"({why})."
         for why in dict.fromkeys(passed_over.values())
     ]
-    ran = len(untested) < len(holed)
-    warnings = [*table.warnings, *(() if blocked else obstacles), *(() if ran else skipped)]
+    ran = any(column.name not in untested for column in holed)
+    warnings = [*cautions, *(() if blocked else obstacles), *(() if ran else skipped)]
     if alarms:
         summary = f"failed: {_alarm(settings)} ({format_p(evidence.p_value)})."
     elif blocked:
         summary, obstacles = f"failed: it could not run in full. {obstacles[0]}", []
     elif ran:
         summary = f"passed: {_all_clear(settings, evidence)}"
-    elif holed or obstacles:
+    elif untested or obstacles:
         summary = "passed without a test: see the notes."
     else:
         where = "the table has" if settings.columns is None else "the tested columns have"
-        summary = f"passed: {where} no missing values."
+        known = (
+            f" in the rows where {settings.target} is known"
+            if table.target and table.target.holes
+            else ""
+        )
+        summary = f"passed: {where} no missing values{known}."
     return Result(
         passed=not alarms and not blocked,
         p_value=max(float(evidence.p_value), SMALLEST_P),
@@ -92,7 +106,7 @@ def judge(table: Table, settings: Settings, engine: Engine) -> Result:
         summary=f"{TITLES[settings.test]} {summary}",
         findings=tuple(findings),
         untested=tuple(untested),
-        notes=(*obstacles, *skipped, *table.warnings, *evidence.notes, *table.notes),
+        notes=(*obstacles, *skipped, *cautions, *evidence.notes, *table.notes),
         advice=_advice(settings, alarms) if alarms else "",
         rows=table.rows,
         rows_tested=len(table),
@@ -120,6 +134,15 @@ def _table_obstacle(table: Table, holed: Sequence[Column]) -> str | None:
         )
     if table.rows == 0:
         return f"The table has no rows. {fix}"
+    if (
+        table.group is not None
+        and table.group.holes
+        and table.rows - table.group.holes < FEWEST_VALUES
+    ):
+        return (
+            f"The group column {table.group.name} is filled in "
+            f"{table.rows - table.group.holes} of {table.rows:,} rows. {fix}"
+        )
     if not holed:
         return None
     if table.rows < FEWEST_ROWS:

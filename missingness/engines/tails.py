@@ -2,7 +2,7 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import chdtrc, log_ndtr, xlogy
+from scipy.special import chdtrc, log_ndtr, ndtri_exp, xlogy
 
 from missingness.table import Array
 
@@ -37,6 +37,11 @@ def sum_tail(total: ArrayLike, second: ArrayLike, third: ArrayLike, fourth: Arra
     root = np.sqrt(2 * (far * jump * tilt - generating)) / jump
     wald = (1 - 1 / growth) / jump * np.sqrt(up * growth + down / growth)
     return np.asarray(log_ndtr(-np.minimum(z, root + np.log(wald / root) / root)))
+
+
+def normal_score(total: float, log_tail: float) -> float:
+    """The normal score with the sign of `total` and this one tail, so that skew drops out."""
+    return float(np.sign(total) * -ndtri_exp(min(log_tail, -LOG_2)))
 
 
 def two_by_two_tail(holes: Array, rows: Array, all_holes: Array, all_rows: Array) -> Array:

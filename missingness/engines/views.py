@@ -38,7 +38,8 @@ class View:
     @property
     def is_named(self) -> bool:
         """True of categories and weekdays; false of numbers, also when taken one by one."""
-        return self.column.kind is Kind.CATEGORY or self.part == "weekday"
+        labels = self.column.kind is Kind.CATEGORY and not self.column.in_order
+        return labels or self.part == "weekday"
 
     @cached_property
     def bins(self) -> Array:
@@ -101,7 +102,7 @@ def views_of(column: Column) -> list[View]:
             view(np.where(repeats, np.cumsum(repeats) - 1, repeats.sum()), False, True, "", weight)
         ]
 
-    if column.kind is Kind.CATEGORY:
+    if column.kind is Kind.CATEGORY and not column.in_order:
         return by_value(1.0)
     repeated = levels * ROWS_PER_CODE <= column.filled
     most = int(np.clip(column.filled // ROWS_PER_BIN, FEWEST_BINS, MOST_BINS))

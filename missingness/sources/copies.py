@@ -8,6 +8,7 @@ from missingness.table import Array, Table, row_keys
 from missingness.verdict import FEWEST_ROWS
 
 NEARLY_UNIQUE = 0.95
+COMPLETE = 0.995
 MOST_COPIES = 10
 
 
@@ -16,8 +17,13 @@ def without_copies(table: Table) -> Table:
     columns = [column for column in table.every_column if column is not table.group]
     if any(len(column.levels) == len(table) for column in columns):
         return table
+    # Copies of the rows that lack an id would stay, and raise the share of its holes.
     fewest = max(len(table) / MOST_COPIES, FEWEST_ROWS)
-    ids = [column for column in columns if len(column.levels) >= fewest]
+    ids = [
+        column
+        for column in columns
+        if len(column.levels) >= fewest and column.filled >= COMPLETE * len(table)
+    ]
     if not ids:
         return table
     repeats = _repeats(table)

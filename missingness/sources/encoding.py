@@ -1,7 +1,6 @@
 """Turning one pandas column, of any type, into ranks."""
 
 import datetime
-import re
 from collections.abc import Sequence
 from decimal import Decimal
 from numbers import Real
@@ -12,12 +11,16 @@ import pandas as pd
 from pandas.api import types
 
 from missingness.settings import Name
+from missingness.sources.text_values import (
+    DATE_LIKE,
+    ISO_DATE,
+    PLAIN_NUMBER,
+    date_readings,
+    is_number,
+    text_order,
+)
 from missingness.table import Array, Column, Kind
 
-ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?")
-# A leading zero marks a code, such as a postcode.
-PLAIN_NUMBER = re.compile(r"\s*[+-]?((0|[1-9]\d*)(\.\d*)?|\.\d+)([eE][+-]?\d{1,3})?\s*")
-LONGEST_NUMBER = 24
 EPOCHS = (datetime.datetime(1970, 1, 1), datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC))
 MICROSECOND = datetime.timedelta(microseconds=1)
 NUMBER_TYPES = {"integer", "floating", "mixed-integer-float", "decimal"}
@@ -25,7 +28,7 @@ NUMBER_TYPES = {"integer", "floating", "mixed-integer-float", "decimal"}
 
 def encode(name: Name, values: "pd.Series[Any]", missing_values: Sequence[Any] = ()) -> Column:
     """The column as ranks. Its kind follows its values, so storage does not change a result."""
-    utc = False
+    utc = in_order = False
     if _holds_numbers(values):
         kind, numbers = Kind.NUMBER, as_numbers(values)
         codes, levels = _rank(numbers, _number_holes(values, numbers, missing_values))
@@ -41,10 +44,16 @@ def encode(name: Name, values: "pd.Series[Any]", missing_values: Sequence[Any] =
         real = ~_means_missing(distinct, missing_values)
         kind, parsed, utc = _interpret(distinct[real])
         ranks, levels = _rank(parsed, np.zeros(len(parsed), dtype=bool))
+        if kind is Kind.CATEGORY and (keys := text_order(levels)) is not None:
+            # One stray word must not cost a column of amounts or times its order.
+            order, in_order = np.argsort(keys, kind="stable"), True
+            ranks, levels = np.argsort(order)[ranks], levels[order]
         recode = np.full(len(distinct) + 1, -1, dtype=np.int32)
         recode[:-1][real] = ranks
         codes = recode[codes]
-    return Column(name, kind, codes, levels, int(np.count_nonzero(codes < 0)), utc=utc)
+    return Column(
+        name, kind, codes, levels, int(np.count_nonzero(codes < 0)), utc=utc, in_order=in_order
+    )
 
 
 def find_holes(values: "pd.Series[Any]", missing_values: Sequence[Any] = ()) -> Array:
@@ -161,9 +170,13 @@ def _interpret(distinct: "pd.Index[Any]") -> tuple[Kind, Array, bool]:
     labels = distinct.to_numpy(dtype=object)
     if inferred != "string":
         labels = np.array([str(label) for label in labels], dtype=object)
-    if len(labels) and all(map(ISO_DATE.fullmatch, labels)):
-        return _times(pd.Index(labels))
-    if len(labels) and all(len(s) < LONGEST_NUMBER and PLAIN_NUMBER.fullmatch(s) for s in labels):
+    if len(labels) and DATE_LIKE.match(labels[0]):
+        if (as_iso := _times(pd.Index(labels)))[0] is Kind.TIME:
+            return as_iso
+        # Where day and month could be either way round, the text stays as it was written.
+        if len(whole := [each for each in date_readings(labels) if not each.hasnans]) == 1:
+            return _times(whole[0])
+    if len(labels) and all(map(is_number, labels)):
         return Kind.NUMBER, labels.astype(np.float64), False
     return Kind.CATEGORY, labels, False
 

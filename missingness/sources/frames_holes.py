@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 from narwhals.dtypes import DType
 
-from missingness.sources.encoding import ISO_DATE, PLAIN_NUMBER, declared_numbers
+from missingness.sources.encoding import declared_numbers
+from missingness.sources.text_values import ISO_DATE, PLAIN_NUMBER
 
 # Spelt out, since each engine has its own idea of \s and \d.
 SPACES = "[" + "".join(filter(str.isspace, map(chr, range(0x3001)))) + "]*"

@@ -17,7 +17,7 @@ NULL_BITS = np.uint64(0x9E3779B97F4A7C15)
 
 class PandasSource(Source):
     def __init__(self, frame: pd.DataFrame) -> None:
-        self._frame = frame
+        self._frame = _with_index(frame)
 
     def names(self) -> Sequence[Name]:
         return [as_name(label) for label in self._frame.columns]
@@ -64,6 +64,23 @@ class PandasSource(Source):
             chosen |= ~holes_of(name) & (draws < share)
         kept = np.flatnonzero(chosen if known is None else chosen & known)
         return Sample(rows_of(kept), census, plan, draws[kept], without_target)
+
+
+def _with_index(frame: pd.DataFrame) -> pd.DataFrame:
+    """A named or dated index holds data, such as the store or the time, that can explain a hole."""
+    index = frame.index
+    if index.name is None and isinstance(index, pd.DatetimeIndex | pd.PeriodIndex):
+        index = index.rename("index")
+    taken = {str(label) for label in frame.columns}
+    levels = {
+        name: index.get_level_values(at).array
+        for at, name in enumerate(index.names)
+        if name is not None and str(name) not in taken
+    }
+    if not levels:
+        return frame
+    parts = [frame.reset_index(drop=True), pd.DataFrame(levels)]
+    return pd.concat(parts, axis=1)
 
 
 def _row_draws(columns: Sequence["pd.Series[Any]"], seed: int) -> Array:

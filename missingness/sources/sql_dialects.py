@@ -15,7 +15,8 @@ from typing import Any
 import pandas as pd
 import sqlalchemy as sa
 
-from missingness.sources.encoding import ISO_DATE, declared_numbers
+from missingness.sources.encoding import declared_numbers
+from missingness.sources.text_values import ISO_DATE
 
 Expression = sa.ColumnElement[Any]
 WHITESPACE = "".join(filter(str.isspace, map(chr, range(0x3001))))

@@ -11,7 +11,7 @@ import numpy as np
 from missingness.engines.holes import hole_entropy
 from missingness.engines.mi_mcar.explain import Explanation, explain
 from missingness.engines.mi_mcar.search import Search, search
-from missingness.engines.together import go_together, with_twins
+from missingness.engines.together import TOGETHER, go_together, with_twins
 from missingness.engines.views import all_views
 from missingness.parallel import map_threads
 from missingness.results import Finding
@@ -85,6 +85,7 @@ def to_findings(
             and other is not column
             and other not in told
             and settings.given_for(other.name) == settings.given_for(column.name)
+            and _shares_the_holes(other, reason)
             and (other not in reasons or reasons[other].views[0].column in causes)
         ]
         told |= {column, *mates}
@@ -113,3 +114,10 @@ def to_findings(
             )
         )
     return findings
+
+
+def _shares_the_holes(other: Column, reason: Explanation) -> bool:
+    """Whether `other` is missing too in the rows that the description is about."""
+    described = reason.holes.missing & reason.causes[0].inside
+    shared = other.missing[reason.holes.rows][described]
+    return bool(shared.sum() >= TOGETHER * len(shared))

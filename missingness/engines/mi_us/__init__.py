@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from missingness.engines.learning import MOST_FEATURES, Learner
+from missingness.engines.learning import MOST_FEATURES, Learner, standard
 from missingness.engines.mi_us.confirm import Confirmer
 from missingness.engines.mi_us.events import Event, find_events
 from missingness.engines.mi_us.explain import joint_finding, single_finding
@@ -34,6 +34,7 @@ JOINT_LENIENCE = 3.0
 MOST_TRIES_PER_EVENT = 3
 MOST_FURTHER_SUSPECTS = 7
 FURTHER_WORK = 3e9
+DETERMINED = 0.01
 SHADOWED = "too few of its holes can be told from those of other columns"
 
 
@@ -56,6 +57,7 @@ def run(table: Table, tested: Sequence[Column], settings: Settings) -> Evidence:
         findings=inquiry.findings,
         untested=untested,
         notes=inquiry.notes,
+        warnings=() if inquiry.findings else inquiry.giveaways(),
     )
 
 
@@ -96,6 +98,25 @@ class _Inquiry:
         self.notes: list[str] = []
         self.reported: set[Event] = set()
         self.refuted: list[dict[Event, Part]] = [{} for _ in responses]
+
+    def giveaways(self) -> list[str]:
+        """A warning if one column all but determines the target, which leaves nothing to test."""
+        first = standard(self.responses[0].values)
+        if self.screening.left[0].var() > 0.2 * np.var(self.responses[0].values):
+            return []
+        for view in self.shared.views:
+            bins = np.append(view.coarse(view.size if view.is_named else 64), view.size)[view.bins]
+            sizes = np.bincount(bins)
+            left = len(bins) - np.bincount(bins, first) ** 2 @ (1 / np.maximum(sizes, 1))
+            spare = len(bins) - np.count_nonzero(sizes)
+            if spare > len(bins) / 2 and left < DETERMINED * spare:
+                name = view.column.name
+                return [
+                    f"{name} all but determines {self.settings.target}, so the holes have nothing "
+                    f"left to say about it. If {name} is derived from it, "
+                    f"pass exclude={[*self.settings.exclude, name]!r}."
+                ]
+        return []
 
     def one_by_one(self) -> None:
         by_test = np.outer(

@@ -16,7 +16,7 @@ from missingness.engines.mi_us.events import Event
 from missingness.engines.mi_us.responses import Response, spread_of
 from missingness.engines.regression import Fit
 from missingness.engines.shapes import scan
-from missingness.engines.tails import LOG_2, TINY, bernoulli_cumulants, sum_tail
+from missingness.engines.tails import LOG_2, TINY, bernoulli_cumulants, normal_score, sum_tail
 from missingness.engines.tally import EvenHoles
 from missingness.engines.views import View
 from missingness.table import Array, Column, Table
@@ -28,7 +28,7 @@ LEVERAGE = 0.1
 
 @dataclass(frozen=True, eq=False)
 class Score:
-    """One test, with its models, on the rows at risk. `parts` sum to `z * spread`."""
+    """One test, with its models. Scores are correlated as their `parts`, on the rows at risk."""
 
     event: Event
     response: Response
@@ -164,5 +164,9 @@ def _score(
     variance += 1e-6 * float(squares.mean() + np.var(values) * (emphasis is None)) + TINY
     log_p = min(0.0, float(sum_tail(parts.sum(), variance, k3, k4)) + LOG_2)
     spread = float(np.sqrt(variance))
-    z = float(parts.sum()) / spread
+    z = normal_score(parts.sum(), log_p - LOG_2)
+    if units is None:
+        # The target's expected size gives steadier correlations than its actual one.
+        size = np.sqrt(fits[-1].mean * (1 - fits[-1].mean)) if values.dtype == bool else 1.0
+        parts = residuals * size * (1.0 if emphasis is None else emphasis[event.rows])
     return Score(event, response, len(fits) > 2, log_p, z, spread, parts, learner, holes, fits[1])

@@ -62,17 +62,25 @@ def contrast(target: Column, score: Score, who: str) -> Contrast:
             f"{state} in {there} of rows where {who} is missing, against {elsewhere} of {SIMILAR}."
         )
     else:
-        shift = _with_indicator(score, missing, values)[1]
-        seen = float(actual.mean())
-        similar = np.array(
-            [np.interp(values[missing] - each * shift, scores, numbers).mean() for each in reach]
-        )
-        there, elsewhere = _write(target, is_share, (seen, similar[0]), as_spans=False)
-        measure = f"mean of {target.name}"
-        sentence = (
-            f"{target.name} averages {there} where {who} is missing, "
-            f"against {elsewhere} in {SIMILAR}."
-        )
+        amounts = np.interp(values, scores, numbers)
+        gap, error = _adjusted_gap(score, missing, amounts)
+        if gap * score.z > 0:
+            seen = float(actual.mean())
+            similar = seen - gap + Z_95 * error * np.array([0, 1, -1])
+            there, elsewhere = _write(target, is_share, (seen, similar[0]), as_spans=False)
+            measure = f"mean of {target.name}"
+            claim = f"{target.name} averages {there} where {who} is missing, against {elsewhere} in"
+        else:
+            # A few extreme values pull the mean against the bulk of the rows.
+            middle = min(np.quantile(amounts, 0.5, method="lower"), numbers[-2])
+            gap, error = _adjusted_gap(score, missing, (amounts > middle) * 1.0)
+            seen, is_share = float((actual > middle).mean()), True
+            similar = np.clip(seen - gap + Z_95 * error * np.array([0, 1, -1]), 0, 1)
+            there, elsewhere = percents(seen, similar[0])
+            state = f"{target.name} is above {_write(target, False, [middle], as_spans=False)[0]}"
+            measure = f"share of rows where {state}"
+            claim = f"{state} in {there} of rows where {who} is missing, against {elsewhere} of"
+        sentence = f"{claim} {SIMILAR}."
 
     column = score.event.column
     holes, filled = missing.sum() / column.keep_missing, (~missing).sum() / column.keep_filled
@@ -100,6 +108,18 @@ def _with_indicator(score: Score, missing: Array, values: Array) -> tuple[Array,
     design = regression.Design(np.vstack([features, residuals]), blocks, factor)
     fit = regression.fit(design, values, learner.weights)
     return fit.linear[missing], float(fit.slopes[-1])
+
+
+def _adjusted_gap(score: Score, missing: Array, amounts: Array) -> tuple[float, float]:
+    """By how much `amounts` are higher where the column is missing, and the standard error."""
+    weights, scale = score.learner.weights, amounts.std() + 1e-300
+    design = score.learner.used([score.holes, score.target])
+    left = regression.project_out(*design, weights, (amounts - amounts.mean()) / scale)
+    holes = regression.project_out(*design, weights, missing * 1.0)
+    residuals = weights * (missing - score.holes.mean)
+    overlap = max(float(residuals @ holes), 1e-9)
+    gap = float(residuals @ left) / overlap
+    return gap * scale, float(np.linalg.norm(residuals * (left - gap * holes))) / overlap * scale
 
 
 def _finite_numbers(target: Column) -> Array:

@@ -51,7 +51,7 @@ class Joint:
 def screen_jointly(z: Array, residuals: Array) -> Array:
     """A log p-value for each response, from the screen's scores and residuals."""
     correlation = _correlation(residuals)
-    return np.array([whitened_tail(each, correlation, RIDGE)[0] for each in z.T])
+    return np.array([whitened_tail(each, correlation, _ridge(residuals))[0] for each in z.T])
 
 
 def screen_echo(screening: Screening) -> Array:
@@ -105,7 +105,7 @@ class JointTest:
                     self.confirmer.quickly(event, self.response, shared, wanted, emphasis), units
                 )
             else:
-                part = Part(own[event], 1.0, screening.residuals[at] * screening.left[self.place])
+                part = Part(own[event], 1.0, screening.residuals[at])
             own[event] = part.z
             parts.append(part)
         return Joint(_combine(parts, as_echo) if parts else 0.0, own)
@@ -113,12 +113,18 @@ class JointTest:
 
 def _combine(parts: Sequence[Part], as_echo: bool) -> float:
     z = np.array([part.z for part in parts])
-    correlation = _correlation([part.by_unit for part in parts])
+    lines = [part.by_unit for part in parts]
+    correlation = _correlation(lines)
     if not as_echo:
-        return whitened_tail(z, correlation, RIDGE)[0]
+        return whitened_tail(z, correlation, _ridge(lines))[0]
     expected = [part.spread for part in parts]
     weights = np.linalg.solve(correlation + ECHO_RIDGE * np.eye(len(z)), expected)
     return float(log_ndtr(-(weights @ z) / np.sqrt(weights @ correlation @ weights + TINY)))
+
+
+def _ridge(lines: Array | Sequence[Array]) -> float:
+    """The more events per row, the less their correlations can be trusted."""
+    return RIDGE + 4 * len(lines) / len(lines[0])
 
 
 def _correlation(lines: Array | Sequence[Array]) -> Array:

@@ -12,7 +12,8 @@ from missingness.table import Array, Column, Kind
 MOST_CLASSES = 1_000
 MOST_CLASSES_TESTED = 30
 FEWEST_ROWS_IN_CLASS = 3
-MOST_NUMBERED_CLASSES = 12
+FEW_NUMBERS = 12
+MOST_NUMBERED_CLASSES = 60
 WIDEST_SPREAD = 3.0
 
 
@@ -33,14 +34,13 @@ def responses_of(target: Column) -> list[Response]:
     if target.kind is Kind.CATEGORY:
         return _classes(target, 1.0)
     scores = level_scores(target)[target.codes]
-    if len(counts) > MOST_NUMBERED_CLASSES:
+    few = len(counts) <= FEW_NUMBERS
+    rows_needed = FEWEST_ROWS_IN_CLASS if few else FEW_NUMBERS
+    if len(counts) > MOST_NUMBERED_CLASSES or counts.mean() < rows_needed:
         return [Response(scores, 1.0)]
-    # A few numbers may be counts or the labels of classes.
-    return (
-        [Response(scores, 0.5), *_classes(target, 0.5)]
-        if counts.max() >= FEWEST_ROWS_IN_CLASS
-        else [Response(scores, 1.0)]
-    )
+    # A few numbers may be counts, or the labels of classes.
+    share = 0.5 if few else 0.25
+    return [Response(scores, 1 - share), *_classes(target, share)]
 
 
 def level_scores(target: Column) -> Array:
@@ -60,8 +60,8 @@ def _classes(target: Column, share: float) -> list[Response]:
     if len(counts) > MOST_CLASSES or counts.max() < FEWEST_ROWS_IN_CLASS:
         raise MissingnessError(
             f"The target {target.name!r} has {len(counts):,} different labels in "
-            f"{len(target.codes):,} rows. It needs at most {MOST_CLASSES:,} classes, that repeat: "
-            "group them into fewer, or convert the column if it holds numbers."
+            f"{len(target.codes):,} rows. Classes must repeat, and the limit is "
+            f"{MOST_CLASSES:,}. Group them into fewer, or convert a column of numbers."
         )
     order = [int(each) for each in np.argsort(-counts, kind="stable")]
     # Past the commonest classes, the rest are dealt into as many groups again.

@@ -12,7 +12,7 @@ from missingness.engines import regression
 from missingness.engines.learning import Learner
 from missingness.engines.mi_us.events import Event
 from missingness.engines.mi_us.responses import Response, spread_of
-from missingness.engines.tails import LOG_2, TINY, sum_tail
+from missingness.engines.tails import LOG_2, TINY, normal_score, sum_tail
 from missingness.table import Array
 
 MOST_FEATURES = 1_500
@@ -137,8 +137,8 @@ def _tail(
     total, squares = float(holes @ left), left * left
     even = noise * float(squares.sum()) + TINY
     second = scale * min(even, float(variances @ squares))
-    log_p = float(sum_tail(total, second, noise * lean * float(squares @ left), 0.0)) + LOG_2
-    return min(0.0, log_p), total / np.sqrt(even)
+    lenient, plain = sum_tail(total, [second, even], noise * lean * float(squares @ left), 0.0)
+    return min(0.0, float(lenient) + LOG_2), normal_score(total, plain)
 
 
 class _LeastSquares:
