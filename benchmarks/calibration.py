@@ -73,7 +73,7 @@ def measure(test, scenarios, settings, seeds, parallel):
             if must_alarm and setting.least_power is None:
                 cells.append("")
                 continue
-            count = seeds if setting.times_the_rows == 1 else seeds // 2
+            count = seeds if setting.times_the_rows == 1 or setting.sampled else seeds // 2
             rate, culprit = np.mean(
                 parallel(delayed(outcome)(test, name, seed, setting) for seed in range(count)),
                 axis=0,
@@ -102,7 +102,7 @@ def main():
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("--seeds", type=int, default=200, help="half as many at ten times the rows")
+    parser.add_argument("--seeds", type=int, default=200, help="half as many for 10x rows")
     parser.add_argument("--hard", action="store_true")
     parser.add_argument("--only", default="", help="a part of the scenarios' names")
     parser.add_argument("--test", choices=TESTS)

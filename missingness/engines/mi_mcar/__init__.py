@@ -42,6 +42,7 @@ def run(table: Table, tested: Sequence[Column], settings: Settings) -> Evidence:
         mutual_information=sum(finding.mutual_information for finding in findings),
         findings=findings,
         untested=untested,
+        warnings=list(dict.fromkeys(text for each in searches for text in each.cautions)),
     )
 
 

@@ -19,7 +19,7 @@ from missingness.engines.views import View
 from missingness.results import Breakdown
 from missingness.settings import Name
 from missingness.table import Array
-from missingness.verdict import OUTAGE_GAP
+from missingness.verdict import OUTAGE_GAP, join_names
 
 MOST_CANDIDATES = 6
 MOST_CAUSES = 3
@@ -62,10 +62,15 @@ class Explanation:
                 contrast = f"; the accepted causes alone would give {usual} and {usual_others}"
             else:
                 (others, rate), contrast = percents(*seen), ""
+            unknown = ""
+            # Leaving out the rows that lack the cause must not change the rate unsaid.
+            rest = (counts.holes[0] + counts.holes[2]) / (rows[0] + rows[2])
+            if abs(rest - seen[0]) > max(0.01, 0.1 * seen[0]):
+                unknown = f" that have {join_names(dict.fromkeys(view.column.name for view in cause.views))}"
             start = "It is also" if sentences else f"{who} is"
             sentences.append(
                 f"{start} missing in {rate} of rows where {cause.condition}, "
-                f"and in {others} of the others{contrast}."
+                f"and in {others} of the others{unknown}{contrast}."
             )
         return " ".join(sentences)
 

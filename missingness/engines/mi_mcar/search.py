@@ -1,6 +1,5 @@
 """Looking for every way in which the tested columns' holes could follow the others."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -23,7 +22,6 @@ from missingness.engines.mi_mcar.second_look import second_look
 from missingness.engines.shapes import Hit, scan
 from missingness.engines.tally import EvenHoles, FittedHoles
 from missingness.engines.views import View
-from missingness.errors import MissingnessWarning
 from missingness.parallel import map_threads
 from missingness.settings import Settings
 from missingness.table import Array, Column, Table
@@ -65,8 +63,6 @@ def search(
         _scan_even(EvenHoles(table, plain), found, views, share, settings.alpha)
         for each in found:
             each.hits = without_echoes(each.holes, each.hits, views, settings)
-    for caution in dict.fromkeys(text for each in searches.values() for text in each.cautions):
-        warnings.warn(caution, MissingnessWarning, stacklevel=2)
     return list(searches.values())
 
 
