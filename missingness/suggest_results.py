@@ -154,7 +154,8 @@ class Suggestion:
         if not isinstance(given, dict):
             return [f"given = {given!r}"]
         why = {(reason.column, reason.cause): reason.description for reason in self.reasons}
-        lines, told = [], set()
+        lines = []
+        told: set[object] = set()
         for column, causes in given.items():
             reasons = [why.get((column, cause), "") for cause in causes]
             if told.issuperset(filter(None, reasons)):

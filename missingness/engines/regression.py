@@ -200,14 +200,16 @@ class _Search:
             self.level_penalty = float(self._penalty(self.level_usage, effects @ effects))
             slopes, effects = self._solve(self.equations, moments)
         linear = _predict(self.features, self.factor, slopes, effects)
-        if self.binary:
-            # A rare flag can be thrown so far that it has no curvature left, and looks useless.
-            if (crossed := np.where(mean < 0.5, linear, -linear) > FARTHEST_CROSSING).any():
-                moved = np.abs(linear - self.linear)[crossed]
-                part = float(((np.abs(self.linear[crossed]) + FARTHEST_CROSSING) / moved).min())
-                linear = self.linear + part * (linear - self.linear)
-                slopes = self.slopes + part * (slopes - self.slopes)
-                effects = self.effects + part * (effects - self.effects)
+        # A rare flag can be thrown so far that it has no curvature left, and looks useless.
+        if (
+            self.binary
+            and (crossed := np.where(mean < 0.5, linear, -linear) > FARTHEST_CROSSING).any()
+        ):
+            moved = np.abs(linear - self.linear)[crossed]
+            part = float(((np.abs(self.linear[crossed]) + FARTHEST_CROSSING) / moved).min())
+            linear = self.linear + part * (linear - self.linear)
+            slopes = self.slopes + part * (slopes - self.slopes)
+            effects = self.effects + part * (effects - self.effects)
         before = self._loss(self.linear, self.slopes, self.effects)
         for _ in range(MOST_HALVINGS):
             if (fall := before - self._loss(linear, slopes, effects)) > -1e-6 * abs(before):

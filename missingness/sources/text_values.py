@@ -47,9 +47,9 @@ def date_readings(labels: Array) -> list["pd.DatetimeIndex"]:
             each for each in spellings if each and ("%d" in each or each == "ISO8601")
         )
     ]
-    readings = [each for each in readings if each.notna().mean() >= MOSTLY]
+    readings = [each for each in readings if np.mean(each.notna()) >= MOSTLY]
     # Of 01/02 and 02/01, the reading that keeps a batch together is the likelier.
-    return sorted(readings, key=lambda each: (each.isna().sum(), each.max() - each.min()))
+    return sorted(readings, key=lambda each: (np.sum(each.isna()), each.max() - each.min()))
 
 
 def text_order(labels: Array) -> Array | None:

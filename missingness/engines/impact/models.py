@@ -121,7 +121,7 @@ def _model(
         "rows": np.array(len(used)),
         "normal_slots": slots[:, normal],
         # The triangle has the same sums of squares as the rows, however many they are.
-        "complete_root": np.linalg.qr(design.values[design.complete], mode="r"),
+        "complete_root": np.asarray(np.linalg.qr(design.values[design.complete], mode="r")),
         "candidates": candidates.values,
         "cells": candidates.cells,
         "cell_numbers": candidates.cell_numbers,

@@ -51,7 +51,7 @@ class Explanation:
 
     def describe(self, missing_with: Sequence[Name] = ()) -> str:
         who = missing_subject([self.holes.column.name, *missing_with])
-        sentences = []
+        sentences: list[str] = []
         for cause in self.causes:
             counts = split_counts(self.holes, cause)
             rows = np.maximum(counts.rows, 1e-9)
@@ -66,7 +66,8 @@ class Explanation:
             # Leaving out the rows that lack the cause must not change the rate unsaid.
             rest = (counts.holes[0] + counts.holes[2]) / (rows[0] + rows[2])
             if abs(rest - seen[0]) > max(0.01, 0.1 * seen[0]):
-                unknown = f" that have {join_names(dict.fromkeys(view.column.name for view in cause.views))}"
+                names = dict.fromkeys(view.column.name for view in cause.views)
+                unknown = f" that have {join_names(names)}"
             start = "It is also" if sentences else f"{who} is"
             sentences.append(
                 f"{start} missing in {rate} of rows where {cause.condition}, "
