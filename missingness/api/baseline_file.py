@@ -274,7 +274,8 @@ def _variation(plain: Any) -> Variation:
 
 
 def _model(plain: Any) -> Model:
-    worth = _field(plain, "worth", _list_of(_within(1e-15, 1)), (1.0, 1.0))
+    unsampled: tuple[float, ...] = (1.0, 1.0)
+    worth = _field(plain, "worth", _list_of(_within(1e-15, 1)), unsampled)
     _require(len(worth) == 2, "'worth' needs two numbers")
     return Model(
         _field(plain, "name", _name),

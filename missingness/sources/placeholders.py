@@ -46,11 +46,8 @@ def placeholder_warnings(columns: Sequence[Column], settings: Settings) -> list[
 def _suspects(column: Column) -> list[int]:
     levels = column.levels
     if column.kind is Kind.CATEGORY:
-        return [
-            level
-            for level, label in enumerate(levels)
-            if len(label) < 12 and label.strip().lower() in WORDS
-        ]
+        frequent = np.flatnonzero(column.counts >= FREQUENT_COUNT)
+        return [int(level) for level in frequent if levels[level].strip().lower() in WORDS]
     if column.kind is not Kind.NUMBER or levels.dtype.kind == "m" or len(levels) < 2:
         return []
     # A code such as -999 lies well beyond the real values, unlike a price of 999.

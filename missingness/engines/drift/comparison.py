@@ -212,7 +212,7 @@ class Comparison:
 
 def _efficiency(worth: tuple[float, float], chances: Array) -> Array:
     """What a row of the whole table counts for, where holes and values were kept at these rates."""
-    return 1 / ((1 - chances) / worth[0] + chances / worth[1])
+    return np.asarray(1 / ((1 - chances) / worth[0] + chances / worth[1]))
 
 
 def _as_two_samples(sums: Array) -> tuple[Array, Array, Array, Array]:

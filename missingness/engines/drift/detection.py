@@ -174,7 +174,8 @@ class Detection:
         columns = [self.batch.columns[name] for name in names]
         complete = np.array([not column.holes for column in columns])
         together = go_together(self.table, columns) | np.outer(complete, complete)
-        findings, told = [], set()
+        findings = []
+        told: set[object] = set()
         for name in sorted(changes, key=lambda n: (changes[n].excused, -changes[n].effect, n)):
             if name in told:
                 continue

@@ -157,7 +157,8 @@ def _new_crowding(cause: Cause, groups: Array, sample: Sample) -> Array:
 
 def _known_cells(cause: Cause) -> Array:
     every = _axis_cells(cause, np.arange(len(cause.rows)))
-    return np.all([at < axis.size for axis, at in zip(cause.axes, every, strict=True)], axis=0)
+    known = [at < axis.size for axis, at in zip(cause.axes, every, strict=True)]
+    return np.asarray(np.all(known, axis=0))
 
 
 def _mean_effect(model: Model, cause: Cause, cells: Array | None = None) -> float:
@@ -174,7 +175,8 @@ def _mean_effect(model: Model, cause: Cause, cells: Array | None = None) -> floa
 def _hole_cells(cause: Cause, name: str) -> Array:
     every = _axis_cells(cause, np.arange(len(cause.rows)))
     pairs = zip(cause.axes, every, strict=True)
-    return np.any([at > axis.size for axis, at in pairs if str(axis.column) == name], axis=0)
+    holed = [at > axis.size for axis, at in pairs if str(axis.column) == name]
+    return np.asarray(np.any(holed, axis=0))
 
 
 def _either_way(

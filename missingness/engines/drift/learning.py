@@ -96,6 +96,7 @@ class ModelLearner:
     def _grow(self, holes: Holes, leads: Sequence[Lead]) -> bool:
         queue: list[tuple[float, Hit | Column]] = [(lead.log_p, lead.hit) for lead in leads]
         queue += self._shared_holes()
+        options: Iterator[tuple[tuple[Axis, ...], float]]
         for log_p, source in sorted(queue, key=lambda each: each[0]):
             if isinstance(source, Column):
                 key: object = source

@@ -77,7 +77,7 @@ def _shift(
 ) -> tuple[float, Array]:
     """The log p-value of any change in these shares, and the ratio in each cell."""
     known = before > 0
-    now = np.bincount(cells, weights, len(before)) * known
+    now: Array = np.bincount(cells, weights, len(before)) * known
     if not now.any():
         return 0.0, np.ones(len(before))
     rows *= now.sum() / weights.sum()
