@@ -7,7 +7,6 @@ It starts its own server. One store loses 200 weights, which the test must find.
 
 import argparse
 import multiprocessing
-import resource
 import sys
 import time
 from collections.abc import Callable
@@ -16,10 +15,10 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
+from benchmarks.lost_weights import LOST, memory_and_verdict
 from benchmarks.postgres_server import find_programs, postgres_server
 
 COLUMNS = ("id", "store", "channel", "sold_at", "price", "quantity", "paid", "weight")
-LOST = 200
 CREATE = """
 CREATE UNLOGGED TABLE sales AS SELECT
     i::bigint AS id,
@@ -66,15 +65,9 @@ def measure(url: str, server: int) -> str:
     count = min(timed(count_nulls) for _ in range(3))
     test = timed(lambda: outcomes.append(batch.validate(expectation)))
     details = outcomes[0].result["details"]
-    print(details.get("message", details), file=sys.stderr)
-    found = any(
-        each["column"] == "weight" and "store" in each["related_to"] and not each["excused"]
-        for each in details["findings"]
-    )
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     return (
         f"| {details['rows']:,} | {count[0]:.2f} s | {test[0]:.1f} s | {test[0] / count[0]:.1f} "
-        f"| {test[1] / count[1]:.1f} | {peak:.0f} MB | {'yes' if found else 'no'} |"
+        f"| {test[1] / count[1]:.1f} | {memory_and_verdict(details)} |"
     )
 
 

@@ -9,8 +9,6 @@ Two executors run in processes of their own, on this machine's loopback interfac
 import argparse
 import multiprocessing
 import os
-import resource
-import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -21,7 +19,7 @@ import psutil
 import pyspark
 from pyspark.sql import DataFrame, SparkSession, functions
 
-LOST = 200
+from benchmarks.lost_weights import LOST, memory_and_verdict
 
 
 def start_spark(folder: str, one_process: bool) -> SparkSession:
@@ -89,16 +87,10 @@ def measure(rows: int, one_process: bool) -> str:
         expectation, outcomes = ExpectMissingnessToBeCompletelyAtRandom(), []
         test = timed(lambda: outcomes.append(batch.validate(expectation)))
     details = outcomes[0].result["details"]
-    print(details.get("message", details), file=sys.stderr)
-    found = any(
-        each["column"] == "weight" and "store" in each["related_to"] and not each["excused"]
-        for each in details["findings"]
-    )
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     return (
         f"| {details['rows']:,} | {count[0]:.2f} s | {test[0]:.1f} s | {test[0] / count[0]:.1f} "
         f"| {count[1]:.1f} s | {test[1]:.1f} s | {test[1] / count[1]:.1f} "
-        f"| {peak:.0f} MB | {'yes' if found else 'no'} |"
+        f"| {memory_and_verdict(details)} |"
     )
 
 
