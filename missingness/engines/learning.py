@@ -7,12 +7,13 @@ matters to one response is also controlled for in the other.
 
 from collections.abc import Sequence
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
 
 from missingness.engines import basis, regression, trees
+from missingness.engines.association import between, standard
 from missingness.engines.regression import Design, Fit
 from missingness.engines.tails import TINY, chi_square_tail
 from missingness.engines.views import View
@@ -37,15 +38,25 @@ LINK_STEPS = 16
 POSSIBLE, LIKELY, CLEAR = np.log([0.2, 0.01, 1e-4])
 PRODUCT_Z = 3.3
 USED = 0.4
+SPAN = 1 << 15
 
 
 @dataclass(frozen=True, eq=False)
 class Block:
-    """Features that share a penalty, and the columns whose values or holes they use."""
+    """Features that share a penalty, and the columns whose values or holes they use.
+
+    With `bins`, the features are given by bin, which saves the memory of one per row.
+    """
 
     features: Array
     owners: tuple[Column, ...]
+    bins: Array | None = None
     is_line: bool = False
+
+    def on(self, rows: Array | slice) -> "Block":
+        if self.bins is None:
+            return replace(self, features=self.features[:, rows])
+        return replace(self, bins=self.bins[rows])
 
 
 class Learner:
@@ -92,12 +103,30 @@ class Learner:
             for place, each in enumerate(responses)
         ]
 
+    @property
+    def block_of_feature(self) -> Array:
+        """Block 0 is the constant."""
+        sizes = [1, *(len(block.features) for block in self.blocks)]
+        return np.repeat(np.arange(len(sizes)), sizes)
+
+    def features(self, span: slice = slice(None)) -> Array:
+        lines = np.ones((len(self.block_of_feature), len(self.weights[span])), np.float32)
+        start = 1
+        for block in self.blocks:
+            part = lines[start : start + len(block.features)]
+            if block.bins is None:
+                part[:] = block.features[:, span]
+            else:
+                block.features.take(block.bins[span], axis=1, out=part, mode="clip")
+            start += len(part)
+        return lines
+
     def design(self) -> Design:
-        constant = np.ones((1, len(self.weights)), np.float32)
-        lines = [constant, *(block.features for block in self.blocks)]
-        numbers = np.repeat(np.arange(len(lines)), [len(each) for each in lines])
         factor = None if self.factor is None else self._bins(self.factor).astype(np.intp)
-        return Design(np.concatenate(lines), numbers, factor)
+        return Design(self.features(), self.block_of_feature, factor)
+
+    def spans(self) -> list[slice]:
+        return [slice(start, start + SPAN) for start in range(0, len(self.weights), SPAN)]
 
     def used(self, fits: Sequence[Fit]) -> tuple[Array, Array | None]:
         """The features, and the factor, that any of `fits` relies on."""
@@ -133,8 +162,9 @@ class Learner:
             if isinstance(source, View):
                 self._add_table(source, source, tables[source])
             else:
-                mask = source.missing[self.rows].astype(np.float32)
-                self._add(source, (mask - mask.mean())[None], source)
+                mask = source.missing[self.rows]
+                table = np.array([[0, 1]] - mask.mean(), dtype=np.float32)
+                self._add(source, Block(table, (source,), mask.view(np.uint8)))
 
     def choose_factor(self, responses: Sequence[Array]) -> None:
         """Give each level of one large category an effect of its own."""
@@ -148,9 +178,9 @@ class Learner:
         for view in self.views:
             if view.ordered and view.size > 2 and (view, "curve") not in self._added:
                 groups = self._groups(view, knots + 1)
-                bend = min(_between(groups, left))
+                bend = min(between(groups, left))
                 # Where all responses follow a column, even a bend too slight to see can mislead.
-                shared = max(_between(groups, whole)) if len(whole) > 1 else 0.0
+                shared = max(between(groups, whole)) if len(whole) > 1 else 0.0
                 if bend < LIKELY or shared < CLEAR:
                     scored.append((10 * bend + shared, view))
         for _, view in sorted(scored, key=lambda each: each[0])[:MOST_CURVES]:
@@ -160,14 +190,19 @@ class Learner:
         terms = [*basis.main_terms(self.views), *basis.hole_terms(self.views)]
         if len(terms) < 2:
             return
-        values = np.array([term.at(self.rows) for term in terms])
-        squares = values * values
-        z = np.zeros((len(terms), len(terms)))
-        for each in residuals:
-            sums = (values * (self.weights * each).astype(np.float32)) @ values.T
-            variances = regression.gram(squares, self.weights * each**2)
-            z = np.maximum(z, np.abs(sums) / np.sqrt(variances + TINY))
-        z = np.triu(z, 1)
+        sums, variances = np.zeros((2, len(residuals), len(terms), len(terms)))
+        for span in self.spans():
+            values = np.array(
+                [
+                    term.at(self.rows[span] if isinstance(self.rows, np.ndarray) else span)
+                    for term in terms
+                ]
+            )
+            squares, weights = values * values, self.weights[span]
+            for at, each in enumerate(residuals):
+                sums[at] += (values * (weights * each[span]).astype(np.float32)) @ values.T
+                variances[at] += regression.gram(squares, weights * each[span] ** 2)
+        z = np.triu((np.abs(sums) / np.sqrt(variances + TINY)).max(axis=0), 1)
         for flat in np.argsort(-z, axis=None, kind="stable")[:MOST_PRODUCTS]:
             left, right = divmod(int(flat), len(terms))
             first, second = terms[left].view, terms[right].view
@@ -176,10 +211,10 @@ class Learner:
                 second.part,
             ):
                 # Ranks level off in the tails and normal scores do not: the fit may mix the two.
-                product = [values[left] * values[right]]
+                product = [terms[left].at(self.rows) * terms[right].at(self.rows)]
                 if terms[left].is_rank or terms[right].is_rank:
                     product.append(self._unbounded(terms[left]) * self._unbounded(terms[right]))
-                self._add((left, right), np.array(product), first.column, second.column)
+                self._add((left, right), Block(np.array(product), (first.column, second.column)))
 
     def with_trees_on(self, views: Sequence[View], response: Array) -> "Learner":
         """This design, and what boosted trees on some of the views can still predict."""
@@ -197,7 +232,7 @@ class Learner:
         part = Learner(self.views, rows, units, self.seed)
         part.weights = weights
         part.blocks = [
-            Block(block.features[:, rows], block.owners)
+            block.on(rows)
             for block, keep in zip(self.blocks, wanted[1:], strict=True)
             if keep and columns.isdisjoint(block.owners)
         ]
@@ -216,13 +251,13 @@ class Learner:
             )
         groups = self._groups(in_order, max(2, min(32, view.size // 4)))
         means = np.bincount(groups, response) / np.maximum(np.bincount(groups), 1)
-        return bool(_between(self._bins(view), [standard(response - means[groups])])[0] < CLEAR)
+        return bool(between(self._bins(view), [standard(response - means[groups])])[0] < CLEAR)
 
     def _codes(self, responses: Sequence[Array]) -> list[tuple[View, list[float]]]:
         """The large categories that some response follows, the likeliest confounder first."""
         scaled = [standard(each) for each in responses]
         found = [
-            (view, _between(self._bins(view), scaled))
+            (view, between(self._bins(view), scaled))
             for view in self.views
             if view.discrete and view.size > (basis.MOST_LEVELS if view.is_named else FEWEST_CODES)
         ]
@@ -266,7 +301,7 @@ class Learner:
         found = []
         for first, second in combinations(views, 2):
             if not all(view.ordered and view.size > GRID for view in (first, second)):
-                log_ps = _between(sides[first] * (GRID + 1) + sides[second], left)
+                log_ps = between(sides[first] * (GRID + 1) + sides[second], left)
                 if min(log_ps) < LIKELY and max(log_ps) < POSSIBLE and sum(log_ps) < CLEAR:
                     found.append((sum(log_ps), first, second))
         for _, first, second in sorted(found, key=lambda each: each[0])[:MOST_GRIDS]:
@@ -293,13 +328,15 @@ class Learner:
         left = [standard(each) for each in residuals]
         for index in indices:
             steps = index * LINK_STEPS // TREE_BINS
-            if min(_between(steps, left)) < LIKELY:
+            if min(between(steps, left)) < LIKELY:
                 self._add_flags(object(), steps, *self.columns)
 
     def _add_flags(self, key: object, cells: Array, *owners: Column) -> None:
-        flags = np.array(cells == np.flatnonzero(np.bincount(cells))[:, None], dtype=np.float32)
-        if len(flags) > 1:
-            self._add(key, flags - flags.mean(axis=1, keepdims=True), *owners)
+        sizes = np.bincount(cells)
+        present = np.flatnonzero(sizes)[:, None]
+        if len(present) > 1:
+            flags = (np.arange(len(sizes)) == present) - sizes[present] / len(cells)
+            self._add(key, Block(flags.astype(np.float32), owners, cells))
 
     def _add_rules(self, missing: Array) -> None:
         """Flag the rows of each exact rule, such as "under 35", that the holes follow."""
@@ -333,14 +370,14 @@ class Learner:
                 self.blocks.append(Block(feature, tuple(view.column for view in views)))
         return len(self.blocks) > before
 
-    def _add(self, key: object, features: Array, *owners: Column) -> None:
+    def _add(self, key: object, block: Block) -> None:
         if key not in self._added:
             self._added.add(key)
-            is_line = isinstance(key, View) and key.ordered
-            self.blocks.append(Block(features, owners, is_line))
+            self.blocks.append(block)
 
     def _add_table(self, key: object, view: View, table: Array) -> None:
-        self._add(key, table.take(self._bins(view), axis=1), view.column)
+        is_line = key is view and view.ordered
+        self._add(key, Block(table, (view.column,), self._bins(view), is_line))
 
     def _bins(self, view: View) -> Array:
         return np.asarray(view.bins[self.rows])
@@ -354,9 +391,9 @@ class Learner:
 
     def _relation(self, source: View | Column, scaled: Sequence[Array]) -> float:
         if isinstance(source, Column):
-            return min(_between(source.missing[self.rows].astype(np.intp), scaled))
+            return min(between(source.missing[self.rows].astype(np.intp), scaled))
         if not source.ordered:
-            return min(_between(self._groups(source, basis.MOST_LEVELS), scaled))
+            return min(between(self._groups(source, basis.MOST_LEVELS), scaled))
         line = np.append(source.scores, 0).take(self._bins(source))
         return float(
             chi_square_tail(max((line @ each) ** 2 for each in scaled) / (line @ line + TINY), 1)
@@ -364,7 +401,7 @@ class Learner:
 
     def _most_related(self, responses: Sequence[Array], most: int, log_p: float) -> list[View]:
         scaled = [standard(each) for each in responses]
-        relations = [min(_between(self._groups(view, 32), scaled)) for view in self.views]
+        relations = [min(between(self._groups(view, 32), scaled)) for view in self.views]
         order = np.argsort(relations, kind="stable")[:most]
         return [self.views[place] for place in order if relations[place] <= log_p]
 
@@ -375,21 +412,3 @@ class Learner:
         if (np.diff(keys[order]) == 0).any():
             order = np.lexsort([*(np.round(each * 1.0, 4) for each in responses), keys])
         return order
-
-
-def standard(values: Array) -> Array:
-    centred = values - values.mean()
-    return np.asarray(centred / (centred.std() + TINY))
-
-
-def _between(groups: Array, scaled: Sequence[Array]) -> list[float]:
-    """For each standardised response, the log p-value of a difference between the groups' means."""
-    groups = groups.astype(np.intp, copy=False)
-    sizes = np.bincount(groups)
-    df, count = np.count_nonzero(sizes) - 1, len(groups)
-    spread = np.array(
-        [np.bincount(groups, each) ** 2 @ (1 / np.maximum(sizes, 1)) for each in scaled]
-    )
-    # What the groups explain is not noise.
-    noise = np.maximum(count - spread, 0.05 * count) / max(count - df - 1, 1)
-    return list(chi_square_tail(spread / noise, df)) if df else [0.0] * len(scaled)

@@ -44,6 +44,19 @@ def gram(features: Array, weights: Array | None = None) -> Array:
     return total
 
 
+def sums_by_level(features: Array, factor: Array, weights: Array, levels: int) -> Array:
+    total = np.zeros((len(features), levels))
+    for start in range(0, len(factor), BLOCK):
+        span = slice(start, start + BLOCK)
+        entries = weights[span].astype(np.float32)
+        rows = np.arange(len(entries) + 1)
+        member = sparse.csc_array(
+            (entries, factor[span].astype(np.intp), rows), (levels, len(entries))
+        )
+        total += (member @ features[:, span].T).T
+    return total
+
+
 class _Equations:
     """The weighted normal equations, with the factor eliminated."""
 
@@ -52,13 +65,8 @@ class _Equations:
         self.gram = gram(features, weights)
         self.level_mass = np.zeros(0) if factor is None else np.bincount(factor, weights)
         self.level_sums = np.zeros((len(features), len(self.level_mass)))
-        for start in range(0, 0 if factor is None else len(factor), BLOCK):
-            assert factor is not None
-            span = slice(start, start + BLOCK)
-            entries = weights[span].astype(np.float32)
-            shape = len(self.level_mass), len(entries)
-            member = sparse.csc_array((entries, factor[span], np.arange(shape[1] + 1)), shape)
-            self.level_sums += (member @ features[:, span].T).T
+        if factor is not None:
+            self.level_sums = sums_by_level(features, factor, weights, len(self.level_mass))
 
     def penalise(self, penalties: Array, level_penalty: float) -> None:
         self.level_scale = 1 / (self.level_mass + level_penalty)

@@ -8,7 +8,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from missingness.engines.learning import MOST_FEATURES, Learner, standard
+from missingness.engines.association import standard
+from missingness.engines.learning import MOST_FEATURES, Learner
 from missingness.engines.mi_us.confirm import Confirmer
 from missingness.engines.mi_us.events import Event, find_events
 from missingness.engines.mi_us.explain import joint_finding, single_finding
@@ -101,9 +102,9 @@ class _Inquiry:
 
     def giveaways(self) -> list[str]:
         """A warning if one column all but determines the target, which leaves nothing to test."""
-        first = standard(self.responses[0].values)
-        if self.screening.left[0].var() > 0.2 * np.var(self.responses[0].values):
+        if self.screening.unexplained[:, 0].max() > 0.2:
             return []
+        first = standard(self.responses[0].values)
         for view in self.shared.views:
             bins = np.append(view.coarse(view.size if view.is_named else 64), view.size)[view.bins]
             sizes = np.bincount(bins)
@@ -179,9 +180,7 @@ class _Inquiry:
         if as_echo:
             screened = screen_echo(self.screening) - log_shares
         else:
-            screened = (
-                screen_jointly(self.z[[*events]], self.screening.residuals[[*events]]) - log_shares
-            )
+            screened = screen_jointly(self.z, self.screening.residuals, [*events]) - log_shares
         place = int(screened.argmin())
         log_p, response = float(screened[place]), self.responses[place]
         if log_p <= self.log_suspect + np.log(JOINT_LENIENCE):

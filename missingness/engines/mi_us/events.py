@@ -85,7 +85,8 @@ def find_events(
             mates = tuple(holed[each] for each in np.flatnonzero(follows & together[at]))
             found.append(Event(column, missing & shared, at_risk, left_out, mates, leader))
             at_risk = at_risk & ~shared
-        found.append(Event(column, missing & at_risk, at_risk, frozenset([column]), (), leader))
+        own = column.missing if at_risk.all() else missing & at_risk
+        found.append(Event(column, own, at_risk, frozenset([column]), (), leader))
         found = [each for each in found if _can_vary(each)]
         events += found
         if not found and (leader is None or leader not in tested):

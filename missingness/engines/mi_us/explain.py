@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from missingness.engines import regression
+from missingness.engines.association import standard
 from missingness.engines.holes import Holes, hole_entropy
-from missingness.engines.learning import standard
 from missingness.engines.mi_mcar.explain import span_gap
 from missingness.engines.mi_us.confirm import Score
 from missingness.engines.mi_us.contrast import contrast

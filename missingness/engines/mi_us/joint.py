@@ -48,10 +48,12 @@ class Joint:
     z: dict[Event, float]
 
 
-def screen_jointly(z: Array, residuals: Array) -> Array:
-    """A log p-value for each response, from the screen's scores and residuals."""
-    correlation = _correlation(residuals)
-    return np.array([whitened_tail(each, correlation, _ridge(residuals))[0] for each in z.T])
+def screen_jointly(z: Array, residuals: Array, events: list[int]) -> Array:
+    """A log p-value for each response, from the screen's scores and residuals of these events."""
+    correlation = _correlation(residuals)[events][:, events]
+    return np.array(
+        [whitened_tail(each, correlation, _ridge(residuals))[0] for each in z[events].T]
+    )
 
 
 def screen_echo(screening: Screening) -> Array:

@@ -1,6 +1,7 @@
 """The target as responses that can be regressed: a normal score, or a flag for each class."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.special import ndtri
@@ -24,6 +25,10 @@ class Response:
     values: Array
     share: float
     levels: tuple[int, ...] = ()
+
+    @cached_property
+    def variance(self) -> float:
+        return float(self.values.var()) + 1e-12
 
 
 def responses_of(target: Column) -> list[Response]:
