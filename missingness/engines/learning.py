@@ -122,7 +122,7 @@ class Learner:
         return lines
 
     def design(self) -> Design:
-        factor = None if self.factor is None else self._bins(self.factor).astype(np.intp)
+        factor = None if self.factor is None else self.factor.levels[self.rows].astype(np.intp)
         return Design(self.features(), self.block_of_feature, factor)
 
     def spans(self) -> list[slice]:
@@ -317,7 +317,9 @@ class Learner:
         if np.count_nonzero(fit.usage > USED) < 3:
             return None
         blend = (
-            fit.linear if self.factor is None else fit.linear - fit.effects[self._bins(self.factor)]
+            fit.linear
+            if self.factor is None
+            else fit.linear - fit.effects[self.factor.levels[self.rows]]
         )
         cuts = np.quantile(blend, np.arange(1, TREE_BINS) / TREE_BINS, method="lower")
         # The margin keeps equal rows together, whatever the rounding of their sums.

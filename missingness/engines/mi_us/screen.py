@@ -48,7 +48,7 @@ class Screening:
     def emphasis(self, at: int, place: int) -> Array:
         """The shift expected in each row, for one event and response."""
         expected = np.zeros(self.echo.shape[1], dtype=np.float32)
-        for source in np.flatnonzero(self.echoes[at, :, place]):
+        for source in np.flatnonzero(self.echoes[at, :, place]).tolist():
             expected += self.echoes[at, source, place] * self.hidden[source].missing
         return expected
 
@@ -105,7 +105,7 @@ def screen(learner: Learner, events: Sequence[Event], responses: Sequence[Respon
 def _regressions(
     learner: Learner, events: Sequence[Event], responses: Sequence[Response]
 ) -> Iterator[tuple[int, Solution, Array, Array]]:
-    """For each event: the responses and then its holes, regressed on the columns that it may use."""
+    """For each event: the responses and then its holes, regressed on the columns it may use."""
     count = len(responses)
     lines = [*(each.values for each in responses), *(each.missing for each in events)]
     owned = defaultdict(list)
