@@ -35,7 +35,7 @@ MOST_GRIDS = 2
 GRID = 12
 TREE_BINS = 128
 LINK_STEPS = 16
-POSSIBLE, LIKELY, CLEAR = np.log([0.2, 0.01, 1e-4])
+POSSIBLE, PROBABLE, LIKELY, CLEAR = np.log([0.2, 0.05, 0.01, 1e-4])
 PRODUCT_Z = 3.3
 USED = 0.4
 SPAN = 1 << 15
@@ -77,11 +77,13 @@ class Learner:
         self.factor: View | None = None
         self.weights = np.ones(0)
         self._added: set[object] = set()
+        self._one_offs_alone = False
 
     def fit_thoroughly(self, responses: Sequence[Array], weights: Array | None = None) -> list[Fit]:
         """Grow the design in full, and fit it. The first response is a column's holes."""
         self.start(responses, weights)
         self.choose_factor(responses)
+        self.part_one_offs(responses[0])
         fits = self.fit(responses)
         residuals = [each - fit.mean for each, fit in zip(responses, fits, strict=True)]
         before = len(self.blocks)
@@ -122,8 +124,26 @@ class Learner:
         return lines
 
     def design(self) -> Design:
-        factor = None if self.factor is None else self.factor.levels[self.rows].astype(np.intp)
-        return Design(self.features(), self.block_of_feature, factor)
+        return Design(self.features(), self.block_of_feature, self.levels())
+
+    def levels(self) -> Array | None:
+        """Each row's level of the factor."""
+        if self.factor is None:
+            return None
+        alone = self._one_offs_alone and not self.factor.part
+        return (self.factor.column.codes + 1 if alone else self.factor.bins)[self.rows].astype(
+            np.intp
+        )
+
+    def part_one_offs(self, missing: Array) -> None:
+        """If the holes follow the factor too, a value that occurs once needs an effect of its own.
+
+        Otherwise such values share one, since a row with its own level is lost to the test.
+        """
+        if self.factor is not None:
+            self._one_offs_alone = (
+                between(self._bins(self.factor), [standard(missing)])[0] < PROBABLE
+            )
 
     def spans(self) -> list[slice]:
         return [slice(start, start + SPAN) for start in range(0, len(self.weights), SPAN)]
@@ -316,11 +336,7 @@ class Learner:
         """The quantile of each row in a fit's blend of several features."""
         if np.count_nonzero(fit.usage > USED) < 3:
             return None
-        blend = (
-            fit.linear
-            if self.factor is None
-            else fit.linear - fit.effects[self.factor.levels[self.rows]]
-        )
+        blend = fit.linear if self.factor is None else fit.linear - fit.effects[self.levels()]
         cuts = np.quantile(blend, np.arange(1, TREE_BINS) / TREE_BINS, method="lower")
         # The margin keeps equal rows together, whatever the rounding of their sums.
         return np.searchsorted(cuts + 1e-4 * blend.std(), blend)

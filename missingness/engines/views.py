@@ -46,11 +46,6 @@ class View:
         small = np.uint16 if self.size < 2**16 else np.int32
         return np.append(self.bin_of_level, self.size).astype(small).take(self.column.codes)
 
-    @property
-    def levels(self) -> Array:
-        """As `bins`, but each value that occurs once stands alone: it has an effect of its own."""
-        return self.bins if self.part else self.column.codes + 1
-
     @cached_property
     def ranks(self) -> Array:
         """The middle of each bin, as a share of the values."""

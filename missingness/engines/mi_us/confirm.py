@@ -91,6 +91,7 @@ class Confirmer:
         """The shift, on the `wanted` blocks of the shared design."""
         missing, values = event.missing[event.rows], response.values[event.rows]
         learner = shared.subset(wanted, event.left_out, event.rows, self._weights(event))
+        learner.part_one_offs(missing)
         return _score(event, response, learner, learner.fit([missing, values]), values, emphasis)
 
     def _thorough(

@@ -33,7 +33,7 @@ class LeastSquares:
 
     def __init__(self, learner: Learner, lines: Sequence[Array], with_factor: bool = True) -> None:
         self.learner, self.lines, self.blocks = learner, lines, learner.block_of_feature
-        self.factor = learner.factor.levels if learner.factor and with_factor else None
+        self.factor = learner.levels() if with_factor else None
         self.means = np.array([line.mean() for line in lines], dtype=np.float32)
         size, rows = len(self.blocks), len(learner.weights)
         self.gram, self.moments = np.zeros((size, size)), np.zeros((size, len(lines)))
