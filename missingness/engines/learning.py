@@ -52,6 +52,7 @@ class Block:
     owners: tuple[Column, ...]
     bins: Array | None = None
     is_line: bool = False
+    is_mask: bool = False
 
     def on(self, rows: Array | slice) -> "Block":
         if self.bins is None:
@@ -184,7 +185,7 @@ class Learner:
             else:
                 mask = source.missing[self.rows]
                 table = np.array([[0, 1]] - mask.mean(), dtype=np.float32)
-                self._add(source, Block(table, (source,), mask.view(np.uint8)))
+                self._add(source, Block(table, (source,), mask.view(np.uint8), is_mask=True))
 
     def choose_factor(self, responses: Sequence[Array]) -> None:
         """Give each level of one large category an effect of its own."""
@@ -223,10 +224,12 @@ class Learner:
                 sums[at] += (values * (weights * each[span]).astype(np.float32)) @ values.T
                 variances[at] += regression.gram(squares, weights * each[span] ** 2)
         z = np.triu((np.abs(sums) / np.sqrt(variances + TINY)).max(axis=0), 1)
+        # The more products there are, the larger the best of them is by chance.
+        bar = max(PRODUCT_Z, np.sqrt(2 * np.log(z.size / 2)))
         for flat in np.argsort(-z, axis=None, kind="stable")[:MOST_PRODUCTS]:
             left, right = divmod(int(flat), len(terms))
             first, second = terms[left].view, terms[right].view
-            if z[left, right] > PRODUCT_Z and (first.column, first.part) != (
+            if z[left, right] > bar and (first.column, first.part) != (
                 second.column,
                 second.part,
             ):

@@ -50,9 +50,9 @@ class LeastSquares:
         self.spare -= float((self.inverse * self.gram).sum())
         self.slopes = self.inverse @ self.moments
 
-    def solve(self, lines: Sequence[int], dropped: Array | None = None) -> Solution:
+    def solve(self, lines: Sequence[int], dropped: Array) -> Solution:
         """Leaving blocks out needs no new fit: their part is put back."""
-        features = np.flatnonzero(False if dropped is None else dropped[self.blocks])
+        features = np.flatnonzero(dropped[self.blocks])
         across = self.inverse[:, features]
         pull = np.linalg.solve(across[features], across.T).T
         slopes = self.slopes[:, lines] - pull @ self.slopes[features][:, lines]

@@ -60,7 +60,9 @@ def shape_design(learner: Learner, responses: Sequence[Response]) -> None:
     leading = values[:RESPONSES_THAT_SHAPE]
     learner.choose_factor(leading)
     system = LeastSquares(learner, leading)
-    residuals = list(next(system.residuals([system.solve(range(len(leading)))])))
+    # Terms chosen with the holes already fitted would take up noise and spare the holes' part.
+    masks = np.array([False, *(block.is_mask for block in learner.blocks)])
+    residuals = list(next(system.residuals([system.solve(range(len(leading)), masks)])))
     learner.add_curves(leading, residuals)
     learner.add_products(residuals)
 
