@@ -143,3 +143,17 @@ def test_the_example_tells_its_story(capsys):
     failed = [" failed:" in step.splitlines()[1] for step in steps]
     assert failed == [True, False, False, True, False, False, True]
     assert "Records" in steps[3]
+
+
+def test_it_says_what_else_an_accepted_cause_accepts():
+    rng = np.random.default_rng(0)
+    city = rng.integers(12, size=3000)
+    table = pd.DataFrame(
+        {
+            "city": [f"c{each}" for each in city],
+            "country": np.where(city < 6, "DE", "FR"),
+            "plan": rng.choice(["free", "pro"], 3000),
+            "income": np.where(rng.random(3000) < 0.1 + 0.3 * (city % 2), np.nan, rng.random(3000)),
+        }
+    )
+    assert "city all but fixes country, so accepting it for income" in str(suggest(table))

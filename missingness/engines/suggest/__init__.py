@@ -7,6 +7,7 @@ from itertools import compress
 from missingness.engines import mi_mcar
 from missingness.engines.holes import Holes
 from missingness.engines.mi_mcar.accepted import split_cause
+from missingness.engines.suggest.reach import reach_notes
 from missingness.engines.suggest.roles import Role, barred_views, likely_group, names_the_date
 from missingness.engines.suggest.selection import Choice, Selection, lenient, wider_holes
 from missingness.engines.together import go_together, with_twins
@@ -48,6 +49,7 @@ def run(table: Table, settings: Settings) -> Suggestion:
         for name in excluded
     ]
     notes += _date_notes(table, choices)
+    notes += reach_notes(all_views(table.columns), _given(table, settings, choices))
     return Suggestion(result, _reasons(choices), _incidents(choices), tuple(notes), changed=True)
 
 
