@@ -76,21 +76,25 @@ def _line(tally: Tally, scores: Array) -> Array:
 
 def _scatter(tally: Tally) -> Array:
     """Whether rows of one bin agree with each other: many small bins, each a little off."""
+    # Single precision is ample for a sum that is capped, and halves the time.
+    excess = tally.excess.astype(np.float32)
     second, third, fourth = (
-        mass * scale[:, None] for mass, scale in zip(tally.masses, tally.scales, strict=True)
+        mass.astype(np.float32) * scale.astype(np.float32)[:, None]
+        for mass, scale in zip(tally.masses, tally.scales, strict=True)
     )
     lean = third / np.maximum(second, TINY)
     free = 1 - second / np.maximum(second.sum(axis=1, keepdims=True), TINY)
     weights = 1 / (second + 1)
     # Products of distinct rows only, so that a bin with one hole says nothing.
-    agreement = weights * (tally.excess * (tally.excess - lean * free) - second * free)
+    agreement = weights * (excess * (excess - lean * free) - second * free)
     weighted = weights * second
     squares = 2 * weighted**2
     variance = np.maximum(squares + weights**2 * (fourth - lean * third), squares / 4).sum(axis=1)
     skew = (4 * weighted * (squares + weights * weighted * lean**2)).sum(axis=1)
     # One odd bin is the range test's business, and would make this tail too heavy.
     capped = np.minimum(agreement, LARGEST_BIN_PART * np.sqrt(variance)[:, None]).sum(axis=1)
-    return np.where(variance > 1e-6, quadratic_tail(capped, variance, skew), 0.0)
+    sums = np.array([capped, variance, skew], dtype=float)
+    return np.where(variance > 1e-6, quadratic_tail(*sums), 0.0)
 
 
 def _ranges(tally: Tally, view: View, log_share: float, alpha: float) -> Iterator[Hit]:
@@ -100,16 +104,21 @@ def _ranges(tally: Tally, view: View, log_share: float, alpha: float) -> Iterato
         return
     log_shares = log_share + log_parts
     excess, spread = _running(tally.excess), _running(tally.masses[0])
-    inside = spread[:, stops] - spread[:, starts]
+    inside = spread.take(stops, axis=1) - spread.take(starts, axis=1)
     mass = np.maximum(spread[:, -1:], TINY)
     variance = inside * (1 - inside / mass)
     # A bound on z that no range can miss and still matter, so most need no tail.
     bound = (np.maximum(variance, 0) * np.maximum(-log_shares - 2, 0.5)).astype(np.float32)
-    quick = excess.astype(np.float32)
-    sums = quick.take(stops, axis=1)
-    sums -= quick.take(starts, axis=1)
+    # With the tested columns side by side, one look-up fetches a range for them all.
+    quick = np.ascontiguousarray(excess.T, dtype=np.float32)
+    sums = quick.take(stops, axis=0)
+    sums -= quick.take(starts, axis=0)
     sums *= sums
-    places, windows = np.nonzero(sums > bound * tally.scales[0].astype(np.float32)[:, None] + 0.25)
+    sums -= 0.25
+    sums *= (tally.scales[0] > 0) / np.maximum(tally.scales[0], TINY).astype(np.float32)
+    windows, places = np.divmod(np.flatnonzero(sums > bound.T), len(excess))
+    by_place = np.argsort(places, kind="stable")
+    windows, places = windows[by_place], places[by_place]
     if not len(places):
         return
 

@@ -14,7 +14,7 @@ from missingness.parallel import map_threads
 from missingness.table import Array
 
 PRODUCT_SHARE = 0.7
-BLOCK = 1 << 15
+BLOCK = 1 << 13
 SHARED_HOLES_Z = 3.0
 BLEND_RIDGE = 0.1
 FEWEST_EVENTS_TO_BLEND = 10
