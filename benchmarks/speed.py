@@ -28,7 +28,7 @@ PKLM_PATIENCE = 60
 standard = cache(speed_tables.standard)
 
 
-def seconds(work, repeats=5, patience=3.0):
+def seconds(work, repeats=15, patience=3.0):
     """The best of a few runs; slow work runs once."""
     times = []
     while len(times) < repeats and sum(times) < patience:
@@ -68,13 +68,14 @@ def floor(rows):
 def run_pklm(started):
     from qolmat.analysis.holes_characterization import PKLMTest
 
+    warnings.simplefilter("ignore")
     table = standard(1_000).drop(columns="y")
     started.set()
     PKLMTest(random_state=0).test(table)
 
 
 def pklm_seconds():
-    """A lower bound, if it has to be stopped."""
+    """On one core, and a lower bound if it has to be stopped."""
     context = multiprocessing.get_context("spawn")
     started = context.Event()
     process = context.Process(target=run_pklm, args=(started,), daemon=True)
@@ -117,7 +118,7 @@ def against_peers(curves):
     report(
         "MI-MCAR, 1,000 x 20",
         ours_mcar[1_000],
-        f"PKLM (stopped at {PKLM_PATIENCE} s)",
+        f"PKLM (one core, stopped at {PKLM_PATIENCE} s)",
         pklm_seconds(),
         1 / 1000,
     )
@@ -196,17 +197,17 @@ def wrappers():
             pandera_checks.no_unobserved_source("y"),
         ),
     ):
-        alone = seconds(bare, 15)
+        alone = seconds(bare)
         report(
             f"{name} in GX, 100,000 x 20",
-            seconds(partial(batch.validate, expectation), 15),
+            seconds(partial(batch.validate, expectation)),
             "the function",
             alone,
             1.2,
         )
         report(
             f"{name} in Pandera, 100,000 x 20",
-            seconds(partial(pa.DataFrameSchema(checks=[check]).validate, table), 15),
+            seconds(partial(pa.DataFrameSchema(checks=[check]).validate, table)),
             "the function",
             alone,
             1.2,
