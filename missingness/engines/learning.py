@@ -23,6 +23,8 @@ MOST_FEATURES = 400
 WORK_PER_FEATURE = 1e7
 ROWS_PER_FEATURE = 3
 MOST_CURVES = 12
+MOST_KNOTS = 48
+ROWS_PER_KNOT = 64
 MOST_PRODUCTS = 12
 MOST_FLAGS = 400
 MOST_FLAG_CELLS = 100_000_000
@@ -96,6 +98,8 @@ class Learner:
         indices = [index for fit in fits if (index := self._index(fit)) is not None]
         self._add_links(indices, residuals)
         if len(self.blocks) > before:
+            fits = self.fit(responses, fits)
+        if self._add_ripples(responses, fits):
             fits = self.fit(responses, fits)
         return self.fit(responses, fits) if self._add_trees(responses, fits, indices) else fits
 
@@ -310,6 +314,21 @@ class Learner:
                 table = basis.flags(view, room)
                 room -= len(table)
                 self._add_table((view, "flags"), view, table)
+
+    def _add_ripples(self, responses: Sequence[Array], fits: Sequence[Fit]) -> bool:
+        """Add finer curves where one has left a pattern, as a season does. False if none has."""
+        knots = int(np.clip(len(self.weights) / ROWS_PER_KNOT, 8, MOST_KNOTS))
+        left = [standard(each - fit.mean) for each, fit in zip(responses, fits, strict=True)]
+        curved = [
+            view for view in self.views if (view, "curve") in self._added and view.size > knots / 2
+        ]
+        log_ps = [min(between(self._groups(view, knots), left)) for view in curved]
+        rippled = [
+            at for at in np.argsort(log_ps, kind="stable")[:MOST_GRIDS] if log_ps[at] < LIKELY
+        ]
+        for at in rippled:
+            self._add_table((curved[at], "ripple"), curved[at], basis.curves(curved[at], knots))
+        return bool(rippled)
 
     def _add_cells(self, responses: Sequence[Array], residuals: Sequence[Array]) -> None:
         """Flag the cells of two views where every response follows their combination."""
