@@ -370,6 +370,12 @@ class Learner:
             steps = index * LINK_STEPS // TREE_BINS
             if min(between(steps, left)) < LIKELY:
                 self._add_flags(object(), steps, *self.columns)
+                # The blend's direction is estimated, so each step may lean along its leaders.
+                flags = np.arange(LINK_STEPS)[:, None] == steps
+                for view in self._most_related([index * 1.0], MOST_GRIDS, CLEAR):
+                    if view.ordered:
+                        line = basis.straight(view)[0].take(self._bins(view))
+                        self._add(object(), Block(flags * line, tuple(self.columns)))
 
     def _add_flags(self, key: object, cells: Array, *owners: Column) -> None:
         sizes = np.bincount(cells)
