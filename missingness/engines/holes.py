@@ -129,15 +129,7 @@ class Counts:
 
 
 def hole_entropy(table: Table, column: Column) -> float:
-    return entropy(column.holes / table.rows)
-
-
-def renumber(keys: Array) -> Array:
-    """Whole numbers from 0, in the same order and without gaps."""
-    keys = np.asarray(keys, dtype=np.intp)
-    if keys.max() > 8 * len(keys):
-        return np.unique(keys, return_inverse=True)[1]
-    return np.asarray((np.cumsum(np.bincount(keys) > 0) - 1)[keys])
+    return float(entropy(column.holes / table.rows))
 
 
 def varies_within(units: Array, values: Array) -> bool:

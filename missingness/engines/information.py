@@ -10,9 +10,9 @@ LARGE_COUNT = 10
 LONGEST_SUM = 40
 
 
-def entropy(share: float) -> float:
+def entropy(share: ArrayLike) -> Array:
     """Of an indicator, in nats."""
-    return float(entr(share) + entr(1 - share))
+    return np.asarray(entr(share) + entr(np.subtract(1, share)))
 
 
 def divergence(holes: ArrayLike, expected: ArrayLike, rows: ArrayLike) -> Array:

@@ -62,7 +62,7 @@ class View:
         if self.size <= most:
             return np.arange(self.size)
         if self.ordered:
-            return _renumber((self.ranks * most).astype(np.intp))
+            return renumber((self.ranks * most).astype(np.intp))
         place = np.argsort(np.argsort(-self.counts, kind="stable"))
         return np.minimum(place, most - 1)
 
@@ -113,7 +113,7 @@ def views_of(column: Column) -> list[View]:
         bin_of_level = np.repeat(np.arange(most, dtype=np.uint16), sizes)
         views = [View(column, bin_of_level, most, True, False, sizes.astype(float))]
     else:
-        views = [view(_renumber((mid_ranks(counts) * most).astype(np.intp)), True, False)]
+        views = [view(renumber((mid_ranks(counts) * most).astype(np.intp)), True, False)]
         views += by_value(0.5) if repeated else []
     if column.kind is Kind.TIME:
         ticks = column.levels.view(np.int64)
@@ -121,8 +121,7 @@ def views_of(column: Column) -> list[View]:
             # A cycle that comes round only once says no more than the time itself.
             values = clock_part(column.levels, part)
             if ticks[-1] - ticks[0] > cycle and values.min() < values.max():
-                present = np.cumsum(np.bincount(values) > 0) - 1
-                views.append(view(present[values], part == "hour", True, part, 0.5))
+                views.append(view(renumber(values), part == "hour", True, part, 0.5))
     return views
 
 
@@ -141,5 +140,9 @@ def in_content_order(views: Sequence[View], keys: Array | None = None) -> list[V
     )
 
 
-def _renumber(ascending: Array) -> Array:
-    return np.append(0, np.cumsum(np.diff(ascending) > 0))
+def renumber(keys: Array) -> Array:
+    """Whole numbers from 0, in the same order and without gaps."""
+    keys = np.asarray(keys, dtype=np.intp)
+    if keys.max() > 8 * len(keys):
+        return np.unique(keys, return_inverse=True)[1]
+    return np.asarray((np.cumsum(np.bincount(keys) > 0) - 1)[keys])

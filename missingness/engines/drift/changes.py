@@ -4,12 +4,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import entr, expit, logit
+from scipy.special import expit, logit
 
 from missingness.engines.drift.batch import Batch
 from missingness.engines.drift.comparison import Comparison, Sign
 from missingness.engines.drift.logistic import matching_shifts
 from missingness.engines.drift.wording import write_cells
+from missingness.engines.information import entropy
 from missingness.engines.mi_mcar.partitions import partition
 from missingness.engines.phrases import missing_subject, percents, share_bar
 from missingness.engines.shapes import Hit
@@ -249,7 +250,7 @@ class Change:
             options += self.place.partitions
         information = max(0.0, *map(self._information, options))
         middle = (self.overall.now + self.overall.before) / 2
-        return information, min(information / max(float(_entropy(np.array(middle))), 1e-12), 1.0)
+        return information, min(information / max(float(entropy(middle)), 1e-12), 1.0)
 
     def _information(self, cells: Array) -> float:
         sample, weights = self.comparison.sample, self.comparison.weights
@@ -258,7 +259,7 @@ class Change:
             np.clip(np.bincount(cells, sample.stands_for * each) / rows, 0, 1)
             for each in (sample.missing, self.usual)
         )
-        gained = _entropy((now + before) / 2) - (_entropy(now) + _entropy(before)) / 2
+        gained = entropy((now + before) / 2) - (entropy(now) + entropy(before)) / 2
         # By chance a cell gains 1 / (8 n), but never more than its few holes can tell.
         scale = (
             np.bincount(cells, minlength=len(rows))
@@ -267,7 +268,7 @@ class Change:
         )
         bias = np.minimum(
             scale / (8 * np.maximum(np.bincount(cells, weights), 1e-9)),
-            _entropy((now + before) / 2) / 2,
+            entropy((now + before) / 2) / 2,
         )
         return float(rows @ (gained - bias) / rows.sum())
 
@@ -278,7 +279,3 @@ def _awkwardness(hit: Hit) -> float:
     if more:
         return BLEND_COST if hit.shape == "blend" else AWKWARD_COST
     return 1.0 if view.is_named else 1.01 if view.ordered else AWKWARD_COST
-
-
-def _entropy(shares: Array) -> Array:
-    return np.asarray(entr(shares) + entr(1 - shares))

@@ -14,10 +14,10 @@ import numpy as np
 from scipy.special import expit
 
 from missingness.engines import basis, regression
-from missingness.engines.holes import Holes, renumber, varies_within
+from missingness.engines.holes import Holes, varies_within
 from missingness.engines.learning import Learner
 from missingness.engines.trees import rule_leaves
-from missingness.engines.views import View, in_content_order
+from missingness.engines.views import View, in_content_order, renumber
 from missingness.table import Array, Column, Kind
 
 SMALLEST_STRATUM = 10

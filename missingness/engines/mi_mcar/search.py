@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from missingness.engines.holes import Holes, renumber, varies_within
+from missingness.engines.holes import Holes, varies_within
 from missingness.engines.mi_mcar.accepted import (
     Accepted,
     accept,
@@ -21,7 +21,7 @@ from missingness.engines.mi_mcar.conditioning import given_causes
 from missingness.engines.mi_mcar.second_look import second_look
 from missingness.engines.shapes import Hit, scan
 from missingness.engines.tally import EvenHoles, FittedHoles
-from missingness.engines.views import View
+from missingness.engines.views import View, renumber
 from missingness.parallel import map_threads
 from missingness.settings import Settings
 from missingness.table import Array, Column, Table

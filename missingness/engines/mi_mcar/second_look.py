@@ -10,10 +10,11 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import log_ndtr, stdtr
 
-from missingness.engines.holes import Holes, renumber
+from missingness.engines.holes import Holes
 from missingness.engines.shapes import Hit
 from missingness.engines.tails import LOG_2, TINY, bernoulli_cumulants, quadratic_tail, sum_tail
 from missingness.engines.tally import FittedHoles
+from missingness.engines.views import renumber
 from missingness.table import Array
 
 LEAST_VARIANCE = 0.3
