@@ -12,7 +12,7 @@ from great_expectations.expectations.row_conditions import RowConditionType
 
 import missingness
 from gx_missingness.batches import open_batch
-from gx_missingness.options import ESTIMATORS, storable
+from gx_missingness.options import ESTIMATORS, refuse_estimators, storable
 from gx_missingness.renderers import DataDocsRenderers
 from missingness.errors import MissingnessError
 from missingness.results import Result
@@ -54,6 +54,11 @@ class MissingnessExpectation(DataDocsRenderers, BatchExpectation, ABC):
         if name in self.success_keys:
             value = storable(self.test, {**self._options(), name: value}).get(name)
         super().__setattr__(name, value)
+
+    def json(self, **kwargs: Any) -> str:
+        """GX stores a suite by way of this."""
+        refuse_estimators(self._options())
+        return super().json(**kwargs)
 
     def _options(self) -> dict[str, Any]:
         options = {name: getattr(self, name) for name in self.success_keys}

@@ -1,6 +1,7 @@
 """An expectation's options, checked and in the form that a stored suite gives back."""
 
 import os
+import sys
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,7 +11,7 @@ from missingness.settings import REFIT_OPTIONS, Test, parse_settings, to_json
 
 ESTIMATORS = ("learner", "mask_learner", "imputer")
 # While these wait for a suite parameter, the other options are checked against a lenient value.
-STAND_INS = {"target": "target", "alpha": 0.5}
+STAND_INS = {"target": "target", "alpha": 0.5, "n_resamples": sys.maxsize}
 
 
 def is_parameter(value: object) -> bool:
@@ -21,7 +22,7 @@ def storable(test: Test, options: Mapping[str, Any]) -> dict[str, Any]:
     """The options that are set, as JSON.
 
     GX refuses to run a suite that differs from its stored copy, so a tuple must be a list from
-    the start. An estimator stays as it is: it runs in memory, and GX refuses to store it.
+    the start. An estimator stays as it is: it runs in memory, and cannot be stored.
     """
     deferred = {option: value for option, value in options.items() if is_parameter(value)}
     if "method" in deferred:
@@ -31,11 +32,23 @@ def storable(test: Test, options: Mapping[str, Any]) -> dict[str, Any]:
     if test == "drift" and "baseline" not in deferred:
         stored["baseline"] = _storable_baseline(known.pop("baseline", None))
     stand_ins = {option: value for option, value in STAND_INS.items() if option in deferred}
+    if known.get("method") in (None, "auto"):
+        stand_ins.pop("n_resamples", None)
     settings = parse_settings(test, known | stand_ins)
     for option, value in known.items():
         if value is not None:
             stored[option] = value if option in ESTIMATORS else to_json(getattr(settings, option))
     return stored
+
+
+def refuse_estimators(options: Mapping[str, Any]) -> None:
+    for option in ESTIMATORS:
+        if hasattr(value := options.get(option), "get_params"):
+            raise MissingnessError(
+                f"A suite cannot be stored with {option}={value!r}, which is an object. "
+                f"Give {option} by name, or keep this expectation in Python and run it with "
+                "batch.validate."
+            )
 
 
 def _storable_baseline(baseline: object) -> Any:

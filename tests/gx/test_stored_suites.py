@@ -72,9 +72,20 @@ def test_an_edit_is_saved(reopen):
 def test_an_estimator_is_refused_at_saving_and_nothing_is_lost(reopen, suite_file):
     suite = reopen().suites.add(gx.ExpectationSuite("loans", [Mcar()]))
     before = suite_file.read_text()
-    with pytest.raises(TypeError, match="LogisticRegression"):
+    with pytest.raises(MissingnessError, match=r"learner=LogisticRegression.*by name"):
         suite.add_expectation(Mcar(method="refit", learner=LogisticRegression()))
     assert suite_file.read_text() == before
+
+
+@pytest.mark.parametrize("method", ["paper", {"$PARAMETER": "method"}], ids=str)
+def test_the_number_of_resamples_may_be_a_suite_parameter(reopen, method):
+    add_checkpoint(reopen(), [Mcar(method=method, n_resamples={"$PARAMETER": "B"})])
+    checkpoint = reopen().checkpoints.get("loans")
+    parameters = {"method": "paper", "B": 99}
+    (outcome,) = outcomes(run(checkpoint, loans(), expectation_parameters=parameters))
+    assert outcome.result["observed_value"] == 1 / 100
+    with pytest.raises(MissingnessError, match="could never fail"):
+        run(checkpoint, loans(), expectation_parameters=parameters | {"B": 50})
 
 
 def test_a_suite_of_the_first_release_opens_whole_and_runs(reopen, suite_file):
