@@ -207,7 +207,14 @@ def _advice(settings: Settings, alarms: Sequence[Finding]) -> str:
             f"(2) {first.column} is filled in because of {settings.target} (leakage): keep it out "
             f"of any model that predicts {settings.target}. To accept it, pass exclude={names!r}."
         )
+    if settings.method == "auto":
+        accept = "accept it: missingness.suggest(data) prints the given=... to pass."
+    else:
+        accept = (
+            f"test only the other holes with columns=[...], or switch to "
+            f'method="auto", which can accept a cause; method="{settings.method}" cannot.'
+        )
     return (
         f"If this is a fault, look at how {first.column} is loaded for those rows. "
-        "If the cause is known, accept it: missingness.suggest(data) prints the given=... to pass."
+        f"If the cause is known, {accept}"
     )
