@@ -240,3 +240,70 @@ def mar_fallback(rng, n):
     hide(table, "x1", flip(rng, 0.4, n))
     hide(table, "x0", flip(rng, expit(-1 + 1.5 * table.x1.fillna(table.x2)), n))
     return table
+
+
+def hide_each(rng, table, count, chance):
+    """Holes in x0, x1 and so on, drawn one column at a time from the same chances."""
+    for at in range(count):
+        hide(table, f"x{at}", flip(rng, chance, len(table)))
+    return table
+
+
+@scenario(False, False)
+def mcar_careless_rows(rng, n):
+    """Some rows skip much more than others, for a reason that has no bearing on y."""
+    return hide_each(rng, with_linear_target(rng, n, 16), 12, rng.beta(0.7, 2, n))
+
+
+@scenario(True, False)
+def mar_skipped_section(rng, n):
+    """Careless rows skip a screening question more often, and its answer decides the next eight."""
+    table = with_linear_target(rng, n, 12)
+    table["y"] += table.x8 + table.x9 * table.x10
+    careless = rng.normal(size=n) + table.x9 * table.x10
+    hide(table, "x8", flip(rng, expit(careless - 1.5), n))
+    return hide_each(rng, table, 8, expit(careless - 1.5 * table.x8.fillna(0)))
+
+
+@scenario(True, False)
+def mar_missed_visits(rng, n):
+    """A visit is missed after a low reading, and more often by some people; they may come back."""
+    table = with_linear_target(rng, n, 8)
+    last, unreliable = np.zeros(n), rng.normal(size=n)
+    for at in range(8):
+        hide(table, f"x{at}", flip(rng, expit(unreliable - last - 1.5), n))
+        last = np.where(table[f"x{at}"].isna(), last, table[f"x{at}"])
+    return table
+
+
+@scenario(True, False)
+def mar_overlapping_forms(rng, n):
+    """Six short forms each leave out some columns, and are given on the answers that they keep."""
+    table = with_linear_target(rng, n, 8)
+    answers, offered = table.drop(columns="y"), rng.integers(6, size=n)
+    for form in range(6):
+        left_out = rng.choice(answers.columns, rng.integers(2, 6), replace=False)
+        score = answers.drop(columns=left_out).sum(axis=1)
+        given = (offered == form) & flip(rng, expit(1.5 * score / score.std()), n)
+        for column in left_out:
+            hide(table, column, given)
+    return table
+
+
+@scenario(False, True)
+def mnar_one_source_for_forty(rng, n):
+    """Each column's holes are a noisy sign of one hidden source, and add little to the rest."""
+    table, source = with_linear_target(rng, n, 45), rng.normal(size=n)
+    table["y"] += 0.5 * source
+    return hide_each(rng, table, 40, expit(1.5 * source - 1))
+
+
+@scenario(True, True)
+def mnar_related_readings(rng, n):
+    """Ten readings of one condition, each withheld when it is high."""
+    table = correlated(rng, n, 10, rho=0.6)
+    table["age"] = rng.normal(size=n)
+    table["y"] = table.age + table.iloc[:, :10].mean(axis=1) + rng.normal(size=n)
+    for at in range(10):
+        hide(table, f"x{at}", flip(rng, expit(1.5 * table[f"x{at}"] - 1), n))
+    return table

@@ -89,7 +89,7 @@ def run(path: Path, method: str, seeds: int) -> None:
             "cpu_seconds": round(time.process_time() - began),
         }
         results.store(STUDY, method, seed=seed, mechanism=mechanism, **row)
-        print(seed, mechanism, row, flush=True)
+        print(seed, mechanism, row, f"effect {result.effect:.2g}", flush=True)
 
 
 def report() -> None:

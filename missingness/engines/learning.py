@@ -7,14 +7,14 @@ matters to one response is also controlled for in the other.
 
 from collections.abc import Sequence
 from copy import copy
-from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
 
 from missingness.engines import basis, regression, trees
 from missingness.engines.association import between, standard
-from missingness.engines.regression import Design, Fit
+from missingness.engines.blocks import USED, Block, Blocks
+from missingness.engines.regression import Fit
 from missingness.engines.tails import TINY, chi_square_tail
 from missingness.engines.views import View
 from missingness.table import Array, Column, row_keys
@@ -37,50 +37,12 @@ MOST_GRIDS = 2
 GRID = 12
 TREE_BINS = 128
 LINK_STEPS = 16
-POSSIBLE, PROBABLE, LIKELY, CLEAR = np.log([0.2, 0.05, 0.01, 1e-4])
+POSSIBLE, LIKELY, CLEAR = np.log([0.2, 0.01, 1e-4])
 PRODUCT_Z = 3.3
-USED = 0.4
-SPAN = 1 << 15
 
 
-@dataclass(frozen=True, eq=False)
-class Block:
-    """Features that share a penalty, and the columns whose values or holes they use.
-
-    With `bins`, the features are given by bin, which saves the memory of one per row.
-    """
-
-    features: Array
-    owners: tuple[Column, ...]
-    bins: Array | None = None
-    is_line: bool = False
-    is_mask: bool = False
-
-    def on(self, rows: Array | slice) -> "Block":
-        if self.bins is None:
-            return replace(self, features=self.features[:, rows])
-        return replace(self, bins=self.bins[rows])
-
-
-class Learner:
-    """A growing design on some `rows`. The holes of `masked` columns are features too."""
-
-    def __init__(
-        self,
-        views: Sequence[View],
-        rows: Array | slice,
-        units: Array | None,
-        seed: int,
-        masked: Sequence[Column] | None = None,
-    ) -> None:
-        self.views, self.rows, self.units, self.seed = views, rows, units, seed
-        self.columns = list(dict.fromkeys(view.column for view in views))
-        self.masked = self.columns if masked is None else masked
-        self.blocks: list[Block] = []
-        self.factor: View | None = None
-        self.weights = np.ones(0)
-        self._added: set[object] = set()
-        self._one_offs_alone = False
+class Learner(Blocks):
+    """A design, with the steps that grow it."""
 
     def fit_thoroughly(self, responses: Sequence[Array], weights: Array | None = None) -> list[Fit]:
         """Grow the design in full, and fit it. The first response is a column's holes."""
@@ -102,66 +64,6 @@ class Learner:
         if self._add_ripples(responses, fits):
             fits = self.fit(responses, fits)
         return self.fit(responses, fits) if self._add_trees(responses, fits, indices) else fits
-
-    def fit(self, responses: Sequence[Array], starts: Sequence[Fit] = ()) -> list[Fit]:
-        design = self.design()
-        return [
-            regression.fit(design, each, self.weights, starts[place] if starts else None)
-            for place, each in enumerate(responses)
-        ]
-
-    @property
-    def block_of_feature(self) -> Array:
-        """Block 0 is the constant."""
-        sizes = [1, *(len(block.features) for block in self.blocks)]
-        return np.repeat(np.arange(len(sizes)), sizes)
-
-    def features(self, span: slice = slice(None)) -> Array:
-        lines = np.ones((len(self.block_of_feature), len(self.weights[span])), np.float32)
-        start = 1
-        for block in self.blocks:
-            part = lines[start : start + len(block.features)]
-            if block.bins is None:
-                part[:] = block.features[:, span]
-            else:
-                block.features.take(block.bins[span], axis=1, out=part, mode="clip")
-            start += len(part)
-        return lines
-
-    def design(self) -> Design:
-        return Design(self.features(), self.block_of_feature, self.levels())
-
-    def levels(self) -> Array | None:
-        """Each row's level of the factor."""
-        if self.factor is None:
-            return None
-        alone = self._one_offs_alone and not self.factor.part
-        return (self.factor.column.codes + 1 if alone else self.factor.bins)[self.rows].astype(
-            np.intp
-        )
-
-    def part_one_offs(self, missing: Array) -> None:
-        """If the holes follow the factor too, a value that occurs once needs an effect of its own.
-
-        Otherwise such values share one, since a row with its own level is lost to the test.
-        """
-        if self.factor is not None:
-            self._one_offs_alone = (
-                between(self._bins(self.factor), [standard(missing)])[0] < PROBABLE
-            )
-
-    def spans(self) -> list[slice]:
-        return [slice(start, start + SPAN) for start in range(0, len(self.weights), SPAN)]
-
-    def used(self, fits: Sequence[Fit]) -> tuple[Array, Array | None]:
-        """The features, and the factor, that any of `fits` relies on."""
-        design = self.design()
-        used = np.zeros(len(self.blocks) + 1, dtype=bool)
-        for fit in fits:
-            used[: len(fit.usage)] |= fit.usage > USED
-        used[0] = True
-        factor = design.factor if max(fit.factor_usage for fit in fits) > 2 else None
-        return design.features[used[design.blocks]], factor
 
     def start(
         self, responses: Sequence[Array], weights: Array | None = None, most: int = MOST_FEATURES
@@ -243,29 +145,15 @@ class Learner:
                     product.append(self._unbounded(terms[left]) * self._unbounded(terms[right]))
                 self._add((left, right), Block(np.array(product), (first.column, second.column)))
 
-    def with_trees_on(self, views: Sequence[View], response: Array) -> "Learner":
-        """This design, and what boosted trees on some of the views can still predict."""
+    def with_trees_on(self, views: Sequence[View], response: Array) -> tuple["Learner", Fit]:
+        """This design and what boosted trees on some of the views can still predict, fitted."""
         part = Learner(views, self.rows, self.units, self.seed)
-        part._add_trees([response], self.fit([response]))
+        fits = self.fit([response])
+        if not part._add_trees([response], fits):
+            return self, fits[0]
         grown = copy(self)
         grown.blocks = [*self.blocks, *part.blocks]
-        return grown
-
-    def subset(
-        self, wanted: Array, columns: frozenset[Column], rows: Array | slice, weights: Array
-    ) -> "Learner":
-        """This design, which must be on all rows, on some: its `wanted` blocks, less `columns`."""
-        units = None if self.units is None else self.units[rows]
-        part = Learner(self.views, rows, units, self.seed)
-        part.weights = weights
-        part.blocks = [
-            block.on(rows)
-            for block, keep in zip(self.blocks, wanted[1:], strict=True)
-            if keep and columns.isdisjoint(block.owners)
-        ]
-        if self.factor is not None and self.factor.column not in columns:
-            part.factor = self.factor
-        return part
+        return grown, grown.fit([response], fits)[0]
 
     def is_rough(self, view: View, response: Array) -> bool:
         """Whether the values of a number act one by one, as the numbers of stores do."""
@@ -377,13 +265,6 @@ class Learner:
                         line = basis.straight(view)[0].take(self._bins(view))
                         self._add(object(), Block(flags * line, tuple(self.columns)))
 
-    def _add_flags(self, key: object, cells: Array, *owners: Column) -> None:
-        sizes = np.bincount(cells)
-        present = np.flatnonzero(sizes)[:, None]
-        if len(present) > 1:
-            flags = (np.arange(len(sizes)) == present) - sizes[present] / len(cells)
-            self._add(key, Block(flags.astype(np.float32), owners, cells))
-
     def _add_rules(self, missing: Array) -> None:
         """Flag the rows of each exact rule, such as "under 35", that the holes follow."""
         views = [
@@ -415,21 +296,6 @@ class Learner:
                 feature = standard(prediction).astype(np.float32)[None]
                 self.blocks.append(Block(feature, tuple(view.column for view in views)))
         return len(self.blocks) > before
-
-    def _add(self, key: object, block: Block) -> None:
-        if key not in self._added:
-            self._added.add(key)
-            self.blocks.append(block)
-
-    def _add_table(self, key: object, view: View, table: Array) -> None:
-        is_line = key is view and view.ordered
-        self._add(key, Block(table, (view.column,), self._bins(view), is_line))
-
-    def _bins(self, view: View) -> Array:
-        return np.asarray(view.bins[self.rows])
-
-    def _groups(self, view: View, most: int) -> Array:
-        return np.append(view.coarse(most), most).take(self._bins(view))
 
     def _unbounded(self, term: basis.Term) -> Array:
         table = basis.straight(term.view)[0] if term.is_rank else term.scores

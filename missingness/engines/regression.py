@@ -8,6 +8,7 @@ from scipy import sparse
 from scipy.linalg import cho_factor, lapack
 from scipy.special import expit, logit
 
+from missingness.engines.tails import TINY
 from missingness.table import Array
 
 BLOCK = 1 << 13
@@ -42,6 +43,13 @@ def gram(features: Array, weights: Array | None = None) -> Array:
         block = block if roots is None else block * roots[start : start + BLOCK]
         total += block @ block.T
     return total
+
+
+def correlation(lines: Array) -> Array:
+    """Of lines that are centred already."""
+    products = gram(lines)
+    scale = np.sqrt(np.diag(products)) + TINY
+    return np.asarray(products / np.outer(scale, scale))
 
 
 def sums_by_level(features: Array, factor: Array, weights: Array, levels: int) -> Array:

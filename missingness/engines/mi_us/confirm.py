@@ -55,11 +55,13 @@ class Confirmer:
         of_spread: bool,
         log_alpha: float,
         emphasis: Array | None = None,
+        later: frozenset[Column] = frozenset(),
     ) -> Score:
         """The weakest result over the fair ways to explain the event, while it is below alpha.
 
         A column whose holes follow the event's own values is a witness to them, and conditioning
         on it opens a path to the target. Yet it may also be a cause, so both ways are tried.
+        So is leaving out just the columns that are known to come `later`.
         """
         score = self._thorough(event, response, of_spread, event.left_out, emphasis)
         if score.log_p > log_alpha:
@@ -72,7 +74,7 @@ class Confirmer:
         ]
         witnesses = self._followers(event.left_out, holed) if holed else frozenset()
         causes = {each for each in witnesses if self._followers([each], [event.column])}
-        for doubted in dict.fromkeys([witnesses - causes, witnesses]):
+        for doubted in dict.fromkeys([later, witnesses - causes, witnesses]):
             if doubted and score.log_p <= log_alpha:
                 other = self._thorough(
                     event, response, of_spread, event.left_out | doubted, emphasis

@@ -1,6 +1,7 @@
 """From a confirmed score to a finding."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from missingness.engines.shapes import scan
 from missingness.engines.tally import FittedHoles
 from missingness.engines.views import views_of
 from missingness.results import Finding
-from missingness.settings import Settings
+from missingness.settings import Name, Settings
 from missingness.table import Array, Table
 from missingness.verdict import SMALLEST_P, is_excused, join_names
 
@@ -57,6 +58,19 @@ def single_finding(
     )
 
 
+def cluster_finding(first: Finding, members: Sequence[Event]) -> Finding:
+    """`first` is the finding of the first member, with all of them left out of its explanation."""
+    names = _names(members)
+    return replace(
+        first,
+        missing_with=tuple(names[1:]),
+        description=(
+            f"Holes in {join_names(names, most=5)} go together, and between them say something "
+            f"about {first.related_to[0]}. Most of all, {first.description}"
+        ),
+    )
+
+
 def joint_finding(
     table: Table, z: Mapping[Event, float], first: Score, log_p: float, settings: Settings
 ) -> Finding:
@@ -66,13 +80,15 @@ def joint_finding(
     leading = [
         event for place, event in enumerate(ranked) if place < 2 or abs(z[event]) > LEADING_Z
     ]
-    names = [
-        *dict.fromkeys(each.name for event in leading for each in (event.column, *event.mates))
-    ]
+    names = _names(leading)
     # Twice the rows times the mutual information is a squared score, less one for chance.
     information = max(sum(each**2 - 1 for each in z.values()), 0.0) / 2 / len(table)
     effect = min(information / sum(hole_entropy(table, event.column) for event in leading), 1.0)
     found = contrast(table.target, first, str(names[0]))
+    preamble = (
+        f"Holes in {join_names(names, most=5)} each say a little about {table.target.name}. "
+        "Most of all, "
+    )
     return Finding(
         column=names[0],
         missing_with=tuple(names[1:]),
@@ -80,13 +96,14 @@ def joint_finding(
         p_value=max(float(np.exp(log_p)), SMALLEST_P),
         mutual_information=information,
         effect=effect,
-        description=(
-            f"Holes in {join_names(names, most=5)} each say a little about {table.target.name}. "
-            f"Most of all, {found.sentence}"
-        ),
+        description=(preamble if len(names) > 1 else "") + found.sentence,
         excused=is_excused(effect, 0.0, settings),
         breakdown=found.breakdown,
     )
+
+
+def _names(events: Sequence[Event]) -> list[Name]:
+    return [*dict.fromkeys(each.name for event in events for each in (event.column, *event.mates))]
 
 
 def _information(table: Table, score: Score, responses: Sequence[Response]) -> float:

@@ -12,17 +12,21 @@ import numpy as np
 from scipy.special import log_ndtr
 
 from missingness.engines import regression
-from missingness.engines.learning import USED, Learner
-from missingness.engines.mi_us.confirm import Confirmer, Score
+from missingness.engines.mi_us.confirm import Score
 from missingness.engines.mi_us.events import Event
-from missingness.engines.mi_us.responses import Response
+from missingness.engines.mi_us.quick import QuickTest
 from missingness.engines.mi_us.screen import Screening
-from missingness.engines.tails import TINY, whitened_tail
-from missingness.table import Array
+from missingness.engines.tails import LOG_2, TINY, whitened_tail
+from missingness.table import Array, Column
 
 RIDGE = 0.1
 ECHO_RIDGE = 0.3
+SOURCE_RIDGE = 0.01
 DOMINANT = 0.4
+CROWD = 64
+MODELLED_SHARE = 1 / 3
+FIRST_LOOK = 16
+HOPELESS = np.log(0.2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,18 +46,22 @@ class Part:
 
 @dataclass(frozen=True)
 class Joint:
-    """A confirmed joint test, and each event's own score."""
+    """A confirmed joint test, and the score of each event that took part."""
 
     log_p: float
     z: dict[Event, float]
 
 
-def screen_jointly(z: Array, residuals: Array, events: list[int]) -> Array:
-    """A log p-value for each response, from the screen's scores and residuals of these events."""
-    correlation = _correlation(residuals)[events][:, events]
-    return np.array(
-        [whitened_tail(each, correlation, _ridge(residuals))[0] for each in z[events].T]
-    )
+def screen_jointly(z: Array, correlation: Array, rows: int) -> Array:
+    """A log p-value for each response, from the screen's scores by event and response."""
+    return np.array([whitened_tail(each, correlation, _ridge(len(z), rows))[0] for each in z.T])
+
+
+def screen_common_source(z: Array, correlation: Array, rows: int) -> Array:
+    """The same, along the one blend of events that the others predict best: what they share."""
+    variances, axes = np.linalg.eigh(correlation)
+    spread = np.sqrt(max(variances[0], 0) + SOURCE_RIDGE + len(z) / rows)
+    return np.asarray(LOG_2 + log_ndtr(-np.abs(axes[:, 0] @ z) / spread))
 
 
 def screen_echo(screening: Screening) -> Array:
@@ -64,72 +72,87 @@ def screen_echo(screening: Screening) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class JointTest:
-    """The joint tests of `events`, which are keyed by their places in the screening."""
+    """The joint tests of the events at `places` in the screening, for the response at `place`."""
 
-    confirmer: Confirmer
-    shared: Learner
-    screening: Screening
-    events: Mapping[int, Event]
+    quick: QuickTest
+    places: Sequence[int]
     place: int
-    response: Response
     refuted: Mapping[Event, Part]
+    later: Sequence[frozenset[Column]]
+    screen_correlation: Array
 
-    def confirm(self, as_echo: bool) -> Joint:
-        """Give a logistic model to each event that other columns predict.
-
-        The screen had the others right. One that carries much of the result, or that was a suspect
-        in its own right, gets the full treatment.
-        """
-        units, screening = self.confirmer.table.units, self.screening
-        aside = frozenset().union(*(event.left_out for event in self.events.values()))
-        views = [view for view in self.shared.views if view.column not in aside]
-        shared = self.shared.with_trees_on(views, self.response.values)
-        for_target = shared.fit([self.response.values])[0].usage > USED
-        screened = screening.causes.shape[1]
-        suspicious = len(for_target) > screened or units is not None
+    def confirm(self, as_echo: bool, log_bar: float) -> Joint:
+        """A result below `log_bar` must also stand with each event's later columns left out."""
+        screening, units = self.quick.screening, self.quick.confirmer.table.units
         says = (screening.echo_sizes if as_echo else screening.z**2)[:, self.place]
-        own, parts = {}, []
-        for at, event in self.events.items():
-            own[event] = float(screening.z[at, self.place])
-            emphasis = screening.emphasis(at, self.place) if as_echo else None
-            if emphasis is not None and not emphasis[event.rows].any():
+        places = [at for at in self.places if says[at] or not as_echo]
+        parts = self._parts(places, says, as_echo)
+        # Scores that were picked for their size are held to the null of all, as if the rest were 0.
+        among = (
+            self.screen_correlation[np.ix_(places, places)] if len(parts) < len(places) else None
+        )
+        log_p = _combine(parts, as_echo, among)
+        if log_p <= log_bar:
+            in_order = {
+                at: Part.of(
+                    self.quick.score(at, self._emphasis(at, as_echo), self.later[at]), units
+                )
+                for at in parts
+                if self.later[at]
+            }
+            log_p = max(log_p, _combine(parts | in_order, as_echo, among))
+        return Joint(log_p, {self.quick.events[at]: part.z for at, part in parts.items()})
+
+    def _parts(self, places: Sequence[int], says: Array, as_echo: bool) -> dict[int, Part]:
+        """In a crowd of events only the most telling get models, and only while they promise."""
+        spare = max(CROWD, int(MODELLED_SHARE * len(places)))
+        crowded = len(places) > spare
+        parts: dict[int, Part] = {}
+        for at in sorted(places, key=lambda at: -says[at]):
+            modelled = as_echo or self.quick.adds_to_screen(at)
+            if modelled and not spare:
                 continue
-            if event in self.refuted and not as_echo:
-                part = self.refuted[event]
-            elif event in self.refuted or says[at] > DOMINANT * says.sum():
-                part = Part.of(
-                    self.confirmer.confirm(event, self.response, False, 0.0, emphasis), units
-                )
-            elif as_echo or suspicious or screening.causes[at].any():
-                wanted = for_target.copy()
-                wanted[:screened] |= screening.causes[at]
-                part = Part.of(
-                    self.confirmer.quickly(event, self.response, shared, wanted, emphasis), units
-                )
-            else:
-                part = Part(own[event], 1.0, screening.residuals[at])
-            own[event] = part.z
-            parts.append(part)
-        return Joint(_combine(parts, as_echo) if parts else 0.0, own)
+            spare -= modelled
+            if part := self._part(at, as_echo, says[at] > DOMINANT * says.sum(), crowded):
+                parts[at] = part
+                if crowded and len(parts) == FIRST_LOOK and _combine(parts, as_echo) > HOPELESS:
+                    return {}
+        return parts
+
+    def _part(self, at: int, as_echo: bool, dominant: bool, crowded: bool) -> Part | None:
+        """An event that carries much of the result, or was a suspect, gets the full treatment."""
+        quick, screening = self.quick, self.quick.screening
+        event, units = quick.events[at], quick.confirmer.table.units
+        emphasis = self._emphasis(at, as_echo)
+        if emphasis is not None and not emphasis[event.rows].any():
+            return None
+        if event in self.refuted and not as_echo:
+            return self.refuted[event]
+        if dominant or (event in self.refuted and not crowded):
+            score = quick.confirmer.confirm(event, quick.response, False, 0.0, emphasis)
+            return Part.of(score, units)
+        if as_echo or quick.adds_to_screen(at):
+            return Part.of(quick.score(at, emphasis), units)
+        return Part(float(screening.z[at, self.place]), 1.0, screening.residuals[at])
+
+    def _emphasis(self, at: int, as_echo: bool) -> Array | None:
+        return self.quick.screening.emphasis(at, self.place) if as_echo else None
 
 
-def _combine(parts: Sequence[Part], as_echo: bool) -> float:
-    z = np.array([part.z for part in parts])
-    lines = [part.by_unit for part in parts]
-    correlation = _correlation(lines)
+def _combine(parts: Mapping[int, Part], as_echo: bool, among: Array | None = None) -> float:
+    if not parts:
+        return 0.0
+    z = np.array([part.z for part in parts.values()])
+    lines = np.array([part.by_unit for part in parts.values()], dtype=np.float32)
+    correlation = regression.correlation(lines)
     if not as_echo:
-        return whitened_tail(z, correlation, _ridge(lines))[0]
-    expected = [part.spread for part in parts]
+        ridge = _ridge(len(z if among is None else among), lines.shape[1])
+        return whitened_tail(z, correlation, ridge, among)[0]
+    expected = [part.spread for part in parts.values()]
     weights = np.linalg.solve(correlation + ECHO_RIDGE * np.eye(len(z)), expected)
     return float(log_ndtr(-(weights @ z) / np.sqrt(weights @ correlation @ weights + TINY)))
 
 
-def _ridge(lines: Array | Sequence[Array]) -> float:
+def _ridge(events: int, rows: int) -> float:
     """The more events per row, the less their correlations can be trusted."""
-    return RIDGE + 4 * len(lines) / len(lines[0])
-
-
-def _correlation(lines: Array | Sequence[Array]) -> Array:
-    products = regression.gram(np.asarray(lines, dtype=np.float32))
-    scale = np.sqrt(np.diag(products)) + TINY
-    return np.asarray(products / np.outer(scale, scale))
+    return RIDGE + 4 * events / rows

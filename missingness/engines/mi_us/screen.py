@@ -27,6 +27,7 @@ class Screening:
     `residuals` is what the other columns leave of each event, and `unexplained` the share of
     each response's variance.
     `causes` marks, for an event that they predict, the blocks of the design that may do so.
+    `follows` is, by event and column of `hidden`, the t-score of its holes on that column's values.
     `echoes` is, by event, holed column and response, the shift expected where that column is one of
     `hidden`; `echo` is each row's part in the test of that, by response.
     """
@@ -38,6 +39,7 @@ class Screening:
     unexplained: Array
     causes: Array
     hidden: Sequence[Column]
+    follows: Array
     echoes: Array
     echo: Array
 
@@ -80,6 +82,7 @@ def screen(learner: Learner, events: Sequence[Event], responses: Sequence[Respon
         unexplained=np.ones(shape),
         causes=np.zeros((len(events), len(learner.blocks) + 1), dtype=bool),
         hidden=[learner.blocks[at].owners[0] for at in holed],
+        follows=np.zeros((len(events), len(holed)), dtype=np.float32),
         echoes=np.zeros((len(events), len(holed), count), dtype=np.float32),
         echo=np.zeros((count, rows), dtype=np.float32),
     )
@@ -87,7 +90,9 @@ def screen(learner: Learner, events: Sequence[Event], responses: Sequence[Respon
         event = events[at]
         holes = found.residuals[at] = left[-1]
         found.causes[at] = causes
-        found.echoes[at] = _echoes(solution.scores[sources], left, solution.spare, found.hidden)
+        slopes = solution.scores[sources]
+        t = slopes / np.sqrt(np.einsum("ij,ij->i", left, left) / solution.spare + TINY)
+        found.follows[at], found.echoes[at] = t[:, -1], _echoes(slopes, t, found.hidden)
         variances = np.clip(event.missing - holes, 0, 1) * event.at_risk
         variances *= 1 - variances
         noise = float(holes @ holes) / solution.spare
@@ -129,11 +134,10 @@ def _regressions(
                 yield at, solution, left, system.causes(count + at, dropped[at])
 
 
-def _echoes(slopes: Array, left: Array, spare: float, hidden: Sequence[Column]) -> Array:
+def _echoes(slopes: Array, t: Array, hidden: Sequence[Column]) -> Array:
     """How much each holed column makes the holes and each response vary together, where known."""
-    t = slopes / np.sqrt(np.einsum("ij,ij->i", left, left) / spare + TINY)
     if not len(t) or (t[:, -1] ** 2).sum() < chdtri(len(t), ECHO_P):
-        return np.zeros((len(t), len(left) - 1))
+        return np.zeros_like(t[:, :-1])
     known = np.array([column.filled for column in hidden])
     clear = (np.abs(t[:, -1:]) > CAUSE_Z) & (np.abs(t[:, :-1]) > CAUSE_Z)
     return np.asarray(clear * slopes[:, -1:] * slopes[:, :-1] / known[:, None])
