@@ -12,7 +12,7 @@ from sklearn.svm import LinearSVC
 
 from benchmarks.paper_tables import table_1, table_2
 from benchmarks.scenarios import SCENARIOS
-from missingness import MissingnessError, mi_mcar, mi_us
+from missingness import MissingnessError, MissingnessWarning, mi_mcar, mi_us
 
 PAPER = {"method": "paper", "alpha": 0.05}
 REFIT = {"method": "refit", "alpha": 0.05, "n_resamples": 19}
@@ -64,6 +64,8 @@ def test_mi_mcar_names_the_cause(options):
     assert finding.p_value == result.p_value
     assert finding.effect > 0.5
     assert finding.breakdown.bars
+    assert "given=" not in result.advice
+    assert 'method="auto"' in result.advice
 
 
 @BOTH
@@ -93,6 +95,14 @@ def test_neither_workers_nor_row_order_change_the_answer(options):
     two = mi_us(table.sample(frac=1, random_state=1), "y", n_imputations=2, n_jobs=2, **options)
     assert (one.p_value, one.resampling) == (two.p_value, two.resampling)
     assert one.resampling != mi_us(table, "y", **options).resampling
+
+
+@BOTH
+def test_rows_with_swapped_ranks_keep_their_order(options):
+    ranks = np.arange(60)
+    table = pd.DataFrame({"a": ranks, "b": ranks ^ 1, "c": np.where(ranks % 10 < 4, np.nan, 1)})
+    options = {**options, "learner": "logistic"}
+    assert mi_mcar(table, **options).resampling == mi_mcar(table[::-1], **options).resampling
 
 
 def test_an_estimator_is_cloned_and_refitted_for_each_mask():
@@ -128,6 +138,7 @@ def test_a_model_that_does_not_fit_the_table_is_named(name, options, message):
 
 @BOTH
 @pytest.mark.parametrize("imputer", ["chained", SimpleImputer()], ids=str)
+@pytest.mark.filterwarnings("ignore:With this imputer or model")
 def test_awkward_columns_are_no_obstacle(options, imputer):
     rng = np.random.default_rng(0)
     rows = np.arange(80)
@@ -150,10 +161,30 @@ def test_awkward_columns_are_no_obstacle(options, imputer):
         assert not result.untested
 
 
-def test_holes_with_nothing_to_compare_are_not_called_tested():
+@BOTH
+def test_holes_with_nothing_to_compare_are_not_called_tested(options):
     table = scenario("mcar_strong_predictor", rows=100)[["x0"]]
+    table["id"] = [f"r{row}" for row in range(100)]
     with pytest.warns(UserWarning, match="Not tested: x0"):
-        assert mi_mcar(table, **REFIT).untested == ("x0",)
+        assert mi_mcar(table, **options).untested == ("x0",)
+
+
+@pytest.mark.parametrize("choice", [{"imputer": SimpleImputer()}, {"mask_learner": "boosting"}])
+def test_paper_warns_where_a_model_may_recognise_imputed_values(choice):
+    table, quick = scenario("mcar_strong_predictor", rows=100), {"alpha": 0.5, "n_resamples": 1}
+    with pytest.warns(MissingnessWarning, match="own imputed values"):
+        mi_mcar(table, method="paper", **choice, **quick)
+    assert not mi_mcar(table, method="paper", **quick).warnings
+    assert not mi_mcar(table, method="refit", **choice, **quick).warnings
+    assert not mi_us(table, "y", method="paper", **choice, **quick).warnings
+
+
+@pytest.mark.parametrize(("classes", "noted"), [(20, False), (25, True)])
+def test_merged_classes_are_noted(classes, noted):
+    table = scenario("mcar_strong_predictor", rows=200)
+    table["y"] = [f"c{row % classes}" for row in range(200)]
+    result = mi_us(table, "y", method="paper", alpha=0.5, n_resamples=1)
+    assert any(f"19 commonest of the {classes} classes" in note for note in result.notes) == noted
 
 
 def test_rare_holes_in_a_sampled_table():

@@ -71,3 +71,15 @@ def test_chained_draws_differ_by_the_spread_that_is_left(mixed):
     rng = np.random.default_rng(1)
     first, second = (impute(matrix, "chained", rng)[hidden[:, 1], 1] for _ in range(2))
     assert np.std(first - second) / np.sqrt(2) == pytest.approx(0.6, abs=0.08)
+
+
+def test_matched_draws_are_observed_values_that_follow_the_other_columns():
+    rng = np.random.default_rng(0)
+    a = rng.normal(size=2000)
+    amount = np.where(a + 0.5 * rng.normal(size=2000) > 0.5, rng.lognormal(size=2000), 0)
+    hidden = rng.random(2000) < 0.4
+    matrix = Matrix(np.column_stack([a, np.where(hidden, np.nan, amount)]), (0, 0))
+    drawn = impute(matrix, "chained", rng, matched=True)[hidden, 1]
+    assert np.isin(drawn, amount[~hidden]).all()
+    assert np.mean(drawn == 0) == pytest.approx(np.mean(amount == 0), abs=0.05)
+    assert np.mean((drawn == 0) == (amount[hidden] == 0)) > 0.75

@@ -1,8 +1,12 @@
+import os
+import subprocess
+import sys
 from itertools import product
 
 import numpy as np
 import pandas as pd
 import pytest
+from joblib import parallel_config
 from scipy.stats import norm
 
 import missingness
@@ -91,7 +95,8 @@ def test_the_cnn_needs_a_square_image(torch, images):
 
 def test_made_finds_an_interaction(torch):
     table = SCENARIOS["mar_interaction"].table(0).drop(columns="y")
-    result = missingness.mi_mcar(table, mask_learner="made", **QUICK)
+    with pytest.warns(missingness.MissingnessWarning, match="own imputed values"):
+        result = missingness.mi_mcar(table, mask_learner="made", **QUICK)
     assert result.mutual_information > max(result.resampling.null_distribution) + 0.03
 
 
@@ -101,3 +106,29 @@ def test_the_mixture_finds_that_both_tails_are_hidden(torch):
     result = missingness.mi_us(table, "y", **options)
     assert not result.passed
     assert result.mutual_information > 0.02
+
+
+def test_the_callers_precision_and_threads_as_workers_change_nothing(torch, images):
+    options = {**QUICK, "learner": "cnn", "mask_learner": "made"}
+    expected = missingness.mi_us(images, "label", **options).resampling
+    torch.set_default_dtype(torch.float64)
+    try:
+        with parallel_config(backend="threading"):
+            assert missingness.mi_us(images, "label", n_jobs=2, **options).resampling == expected
+        assert torch.get_default_dtype() == torch.float64
+    finally:
+        torch.set_default_dtype(torch.float32)
+
+
+def test_the_callers_thread_count_is_kept(torch):
+    script = """
+import numpy as np, pandas as pd, torch, missingness
+torch.set_num_threads(2)
+before = torch.__config__.parallel_info()
+table = pd.DataFrame({"a": range(40), "b": [np.nan, 1] * 20, "y": range(40)})
+missingness.mi_us(table, "y", method="paper", learner="mdn", alpha=0.5, n_resamples=1)
+assert torch.__config__.parallel_info() == before, torch.__config__.parallel_info()
+"""
+    free = {name: value for name, value in os.environ.items() if "NUM_THREADS" not in name}
+    finished = subprocess.run([sys.executable, "-c", script], env=free, capture_output=True)
+    assert finished.returncode == 0, finished.stderr.decode()

@@ -1,11 +1,11 @@
-import io
-import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from missingness.engines.refit import resampling
 from missingness.engines.refit.resampling import enough_exceedances, exceedances, p_value, resample
+from missingness.engines.refit.trials import Trial, weakest
+from missingness.engines.refit.workers import start_workers
 
 
 def uniform(rng):
@@ -33,22 +33,22 @@ def test_stopping_early_keeps_the_verdict_and_a_valid_p_value(count, alpha):
 
 
 def test_draws_end_as_soon_as_the_verdict_is_settled():
-    every = resample(uniform, np.random.default_rng(0), 100, 1)
-    some = resample(
-        uniform, np.random.default_rng(0), 100, 1, lambda null: exceedances(0.5, null) >= 3
-    )
+    def settled(null):
+        return exceedances(0.5, null) >= 3
+
+    with start_workers(1) as workers:
+        every = resample(uniform, np.random.default_rng(0), 100, workers)
+        some = resample(uniform, np.random.default_rng(0), 100, workers, settled)
     assert len(every) == 100
     assert np.array_equal(some, every[: np.flatnonzero(every >= 0.5)[2] + 1])
 
 
-@pytest.mark.parametrize(
-    ("terminal", "quiet", "shown"), [(True, 0, True), (True, 60, False), (False, 0, False)]
-)
-def test_progress_shows_only_for_a_long_run_on_a_terminal(monkeypatch, terminal, quiet, shown):
-    stream = io.StringIO()
-    stream.isatty = lambda: terminal
-    monkeypatch.setenv("TERM", "xterm")
-    monkeypatch.setattr(sys, "stderr", stream)
-    monkeypatch.setattr(resampling, "QUIET_SECONDS", quiet)
-    resample(uniform, np.random.default_rng(0), 3, 1)
-    assert ("Refitting" in stream.getvalue()) == shown
+def test_the_weakest_trial_is_the_one_that_its_own_null_explains():
+    def trial(observed, by_chance):
+        def information(rng):
+            return rng.normal(by_chance, 0.001, size=1)
+
+        return Trial(SimpleNamespace(masks=np.zeros(1000), information=information), observed)
+
+    small_but_clear, large_by_chance = trial(0.01, 0.0), trial(0.05, 0.05)
+    assert weakest([small_but_clear, large_by_chance], np.random.default_rng(0)) is large_by_chance

@@ -17,12 +17,19 @@ DOUBT = 0.05
 DEEPEST_SPLIT = 4
 
 
-def strata(missing: Array, others: Array, depth: int = DEEPEST_SPLIT) -> Array:
-    """Split the rows by the masks in `others` for as long as `missing` depends on one of them.
+def strata(missing: Array, others: Array) -> Array:
+    """Split the rows by the masks in `others` for as long as `missing` depends on them.
 
     Holes may depend on each other under MCAR, and a model can tell an imputed value from a real
-    one. Within these strata that tells it nothing.
+    one. Within these strata that tells it nothing. Where some rows skip more than others, no few
+    masks show it, and the number of holes in a row does.
     """
+    counts = others.sum(axis=1)
+    more_than = counts[:, None] > np.unique(counts)[:-1]
+    return _split(missing, np.hstack([others, more_than]), DEEPEST_SPLIT)
+
+
+def _split(missing: Array, others: Array, depth: int) -> Array:
     labels = np.zeros(len(missing), dtype=np.intp)
     if not depth or not others.shape[1]:
         return labels
@@ -33,7 +40,7 @@ def strata(missing: Array, others: Array, depth: int = DEEPEST_SPLIT) -> Array:
         return labels
     side = others[:, chi_squares.argmax()]
     for label, rows in enumerate((side, ~side)):
-        labels[rows] = 2 * strata(missing[rows], others[rows], depth - 1) + label
+        labels[rows] = 2 * _split(missing[rows], others[rows], depth - 1) + label
     return labels
 
 

@@ -7,23 +7,34 @@ import numpy as np
 
 from missingness.engines.mi_us.responses import responses_of
 from missingness.engines.refit import guarded, published
-from missingness.engines.refit.matrix import can_explain, most_levels
-from missingness.engines.refit.resampling import one_thread
+from missingness.engines.refit.learners import keeping_torch_threads, predicts_classes
+from missingness.engines.refit.matrix import MOST_CLASSES, can_explain, most_levels
+from missingness.engines.refit.workers import start_workers
 from missingness.settings import Settings
-from missingness.table import Column, Kind, Table, row_keys
+from missingness.table import Array, Column, Kind, Table, row_keys
 from missingness.verdict import Evidence, join_names
 
 
 def run(table: Table, tested: Sequence[Column], settings: Settings) -> Evidence:
+    assert settings.n_jobs
     if table.target is not None:
         responses_of(table.target)  # refuses a target whose labels do not repeat
+    notes = [*_merged_levels(table), *_merged_classes(table, settings)]
     rng = np.random.default_rng(settings.random_state)
-    # An order that follows the values alone: the caller's must not change a draw.
-    table = table.take(rng.permutation(np.argsort(row_keys(table.every_column), kind="stable")))
+    table = table.take(rng.permutation(_order_by_values(table)))
     method = published.run if settings.method == "paper" else guarded.run
-    with one_thread():
-        evidence = method(table, [table[column.name] for column in tested], settings, rng)
-    return replace(evidence, notes=[*evidence.notes, *_merged_levels(table)])
+    with keeping_torch_threads(settings), start_workers(settings.n_jobs) as workers:
+        evidence = method(table, [table[column.name] for column in tested], settings, rng, workers)
+    return replace(evidence, notes=[*evidence.notes, *notes])
+
+
+def _order_by_values(table: Table) -> Array:
+    """The caller's order of rows must not change a draw.
+
+    The last key leads. It ignores the order of columns, and so ties the ranks (i, j) with (j, i).
+    """
+    keys = [row_keys(table.every_column, places=True), row_keys(table.every_column)]
+    return np.lexsort(keys if table.draws is None else [table.draws, *keys])
 
 
 def _merged_levels(table: Table) -> list[str]:
@@ -35,3 +46,15 @@ def _merged_levels(table: Table) -> list[str]:
     ]
     note = f"The models tell apart only the {most:,} commonest values of {join_names(names)}."
     return [note] if names else []
+
+
+def _merged_classes(table: Table, settings: Settings) -> list[str]:
+    target = table.target
+    if target is None or not predicts_classes(settings.learner, target):
+        return []
+    if len(target.levels) <= MOST_CLASSES or np.sum(target.counts > 1) < MOST_CLASSES:
+        return []
+    return [
+        f"The models tell apart only the {MOST_CLASSES - 1} commonest of the "
+        f"{len(target.levels):,} classes of {target.name}. The rest count as one."
+    ]

@@ -5,8 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from missingness.engines.refit.models.learner import Learner, Rng
+from missingness.engines.refit.models.learner import Learner, Rng, as_columns
+from missingness.engines.refit.models.linear import residuals
+from missingness.engines.refit.resampling import all_tie
 from missingness.table import Array
+
+BLIND = "the model fits the same wherever its holes lie; pass another learner"
 
 
 class Experiment:
@@ -29,6 +33,18 @@ class Experiment:
         """The mutual information of the real masks or, given `rng`, of drawn ones."""
         masks = self.masks if rng is None else self.draw(rng)
         return np.asarray(self.entropy - self.conditional_entropy(masks))
+
+    def is_blind(self, observed: float, null: Array) -> bool:
+        """Whether the model could not have raised an alarm, given these summed informations.
+
+        Ties alone do not show it: trees and the lasso rightly ignore a mask that says nothing.
+        So the holes are also planted where they would say most.
+        """
+        raise NotImplementedError
+
+    def _planted(self, values: Array) -> Array:
+        """The same numbers of holes, in the rows with the highest `values`."""
+        return np.sort(self.masks, axis=0)[np.argsort(np.argsort(values, kind="stable"))]
 
 
 @dataclass(eq=False)
@@ -58,6 +74,14 @@ class MaskExperiment(Experiment):
     def conditional_entropy(self, masks: Array) -> Array:
         each = [self._fit(np.hstack([x, self.known]), masks) for x in self.completed]
         return np.asarray(np.mean(each, axis=0))
+
+    def is_blind(self, observed: float, null: Array) -> bool:
+        if not all_tie(observed, null) and not all_tie(observed, np.zeros(1)):
+            return False
+        x = self.completed[0]
+        planted = self._planted(x[:, x.std(axis=0).argmax()])
+        unaided = float(self._fit(self.known, planted).sum())
+        return all_tie(unaided, self.conditional_entropy(planted).sum())
 
     def _fit(self, x: Array, masks: Array) -> Array:
         return self.learner.entropy(self.learner.features(x, masks, self.seed), masks, self.seed)
@@ -95,3 +119,10 @@ class TargetExperiment(Experiment):
             learner.entropy(learner.with_masks(x, masks), self.y, self.seed) for x in self.inputs
         ]
         return np.asarray(np.mean(each, axis=0))
+
+    def is_blind(self, observed: float, null: Array) -> bool:
+        if not all_tie(observed, null):
+            return False
+        errors = residuals(self.inputs[0], as_columns(self.y))[:, 0]
+        planted = [self.conditional_entropy(self._planted(each)) for each in (errors, -errors)]
+        return all_tie(observed, self.entropy - np.array(planted))

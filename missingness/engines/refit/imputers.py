@@ -14,22 +14,26 @@ from sklearn.impute import IterativeImputer
 from sklearn.linear_model import LogisticRegression
 
 from missingness.engines.refit.matrix import Matrix, one_hot
-from missingness.engines.refit.models.estimators import seeded_clone
+from missingness.engines.refit.models.estimators import explaining_failure, seeded_clone
 from missingness.engines.refit.models.learner import Rng, new_seed
 from missingness.errors import MissingnessError
 from missingness.table import Array
 
 ROUNDS = 3
 RIDGE = 0.1
+DONORS = 10
 
 
-def impute(matrix: Matrix, imputer: Any, rng: Rng) -> Array:
-    """One completed copy of `matrix`, with its categories as indicators."""
+def impute(matrix: Matrix, imputer: Any, rng: Rng, matched: bool = False) -> Array:
+    """One completed copy of `matrix`, with its categories as indicators.
+
+    With `matched`, chained equations fill a column only with values that were observed in it.
+    """
     values, levels = matrix.values, matrix.levels
     if not np.isnan(values).any():
         completed = values
     elif imputer == "chained":
-        completed = chained(values, levels, rng)
+        completed = chained(values, levels, MatchedDraw if matched else PosteriorDraw, rng)
     elif imputer == "missforest" or isinstance(imputer, MissForest):
         forest = seeded_clone(MissForest() if imputer == "missforest" else imputer, new_seed(rng))
         completed = forest.fit_transform(values, levels=levels)
@@ -38,8 +42,8 @@ def impute(matrix: Matrix, imputer: Any, rng: Rng) -> Array:
     return one_hot(completed, levels)
 
 
-def chained(values: Array, levels: Sequence[int], rng: Rng) -> Array:
-    """Chained equations with posterior draws; a category is drawn from a multinomial model."""
+def chained(values: Array, levels: Sequence[int], draw: type["PosteriorDraw"], rng: Rng) -> Array:
+    """Chained equations, with a number from `draw` and a category from a multinomial model."""
     holes = np.isnan(values)
     completed = _random_start(values, rng)
     numbers = np.flatnonzero(np.equal(levels, 0))
@@ -49,7 +53,7 @@ def chained(values: Array, levels: Sequence[int], rng: Rng) -> Array:
         indicators = one_hot(completed[:, categories], [levels[place] for place in categories])
         known = np.hstack([values[:, numbers], indicators])
         if known.shape[1] > 1 and holes[:, numbers].any():
-            chain = IterativeImputer(PosteriorDraw(rng), max_iter=ROUNDS, tol=0, skip_complete=True)
+            chain = IterativeImputer(draw(rng), max_iter=ROUNDS, tol=0, skip_complete=True)
             with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
                 completed[:, numbers] = chain.fit_transform(known)[:, : len(numbers)]
         for place in holed_categories:
@@ -68,9 +72,9 @@ class PosteriorDraw(BaseEstimator):  # type: ignore[misc]
     def __init__(self, rng: Rng) -> None:
         self.rng = rng
 
-    def __sklearn_clone__(self) -> "PosteriorDraw":
+    def __sklearn_clone__(self) -> Self:
         # A copied generator would give every column the same noise.
-        return PosteriorDraw(self.rng)
+        return type(self)(self.rng)
 
     def fit(self, x: Array, y: Array) -> Self:
         rows, width = x.shape
@@ -88,6 +92,27 @@ class PosteriorDraw(BaseEstimator):  # type: ignore[misc]
     def predict(self, x: Array) -> Array:
         means: Array = self.mean_ + (x - self.centre_) @ self.weights_
         return np.asarray(self.rng.normal(means, self.scale_))
+
+
+class MatchedDraw(PosteriorDraw):
+    """Predictive mean matching: the value of an observed row with about the same prediction.
+
+    A Gaussian draw is a value that a flag, a rating or a count never takes, and trees notice.
+    """
+
+    def fit(self, x: Array, y: Array) -> Self:
+        means = x @ super().fit(x, y).weights_
+        order = np.lexsort((self.rng.random(len(y)), means))
+        self.means_, self.donors_ = means[order], y[order]
+        return self
+
+    def predict(self, x: Array) -> Array:
+        means = x @ self.weights_
+        # Rows with equal inputs may differ by rounding, and are all equally near.
+        first = np.searchsorted(self.means_, means - 1e-9) - DONORS // 2
+        stop = np.searchsorted(self.means_, means + 1e-9) + DONORS // 2
+        chosen = self.rng.integers(np.maximum(first, 0), np.minimum(stop, len(self.donors_)))
+        return np.asarray(self.donors_[chosen])
 
 
 class MissForest(BaseEstimator):  # type: ignore[misc]
@@ -169,7 +194,12 @@ def _draw_category(x: Array, codes: Array, hidden: Array, rng: Rng) -> Array:
 
 
 def _by_transformer(values: Array, transformer: Any) -> Array:
-    completed = np.asarray(transformer.fit_transform(values), dtype=float)
+    given = (
+        "It is given a NumPy array without column names, in which numbers are standardised, "
+        "categories are 0/1 indicators and holes are NaN."
+    )
+    with explaining_failure(transformer, given):
+        completed = np.asarray(transformer.fit_transform(values), dtype=float)
     if completed.shape != values.shape or not np.isfinite(completed).all():
         raise MissingnessError(
             f"The imputer {type(transformer).__name__} must fill every hole, and neither add nor "

@@ -1,35 +1,69 @@
 """From the `learner` and `mask_learner` options to models."""
 
+from contextlib import AbstractContextManager, nullcontext
+
+import numpy as np
 from sklearn.base import is_classifier
 
-from missingness.engines.refit.matrix import MOST_CLASSES, is_classes
-from missingness.engines.refit.models.estimators import Boosting, Estimators
+from missingness.engines.refit.matrix import MOST_CLASSES, as_outcome, is_classes
+from missingness.engines.refit.models.estimators import Boosting, OwnEstimator
 from missingness.engines.refit.models.learner import Learner
 from missingness.engines.refit.models.linear import Linear
 from missingness.engines.refit.models.stacked import Stacked
 from missingness.errors import MissingnessError, import_extra
-from missingness.settings import Estimator
-from missingness.table import Column, Kind
+from missingness.settings import Estimator, Settings
+from missingness.table import Array, Column, Kind
 
 Choice = str | Estimator | None
 
+NETWORKS = ("mdn", "made", "cnn")
+LOWEST_POSITIVE = 0.1
 
-def make_learner(choice: Choice, rows: int, side: int = 0, pixels: tuple[int, ...] = ()) -> Learner:
-    """The CNN needs the `side` of the image, and the `pixels` whose holes are tested."""
+
+def make_learner(
+    choice: Choice, masks: Array, side: int = 0, pixels: tuple[int, ...] = ()
+) -> Learner:
+    """A model for an experiment on `masks`.
+
+    The CNN needs the `side` of the image, and the `pixels` whose holes are tested.
+    """
     if not isinstance(choice, str):
-        return Estimators(choice, choice)
+        return OwnEstimator(choice, choice)
     if choice in ("linear", "logistic"):
         return Linear()
     if choice == "stacked":
         return Stacked()
     if choice == "boosting":
-        return Boosting(rows)
+        rarest = min(masks.sum(axis=0).min(), (~masks).sum(axis=0).min())
+        return Boosting(len(masks), int(rarest))
     import_extra("torch", "neural")
     from missingness.engines.refit.models import neural
 
     if choice == "cnn":
         return neural.Convolutional(side, pixels)
     return neural.Made() if choice == "made" else neural.Mixture()
+
+
+def keeping_torch_threads(settings: Settings) -> AbstractContextManager[None]:
+    """Enter this before threads are limited, or PyTorch takes the limit for the caller's choice."""
+    if settings.learner not in NETWORKS and settings.mask_learner not in NETWORKS:
+        return nullcontext()
+    import_extra("torch", "neural")
+    from missingness.engines.refit.models import neural
+
+    return neural.one_thread()
+
+
+def outcome_for(choice: Choice, target: Column, rows: Array, ranked: bool) -> Array:
+    """The target on `rows`, as `choice` is to predict it.
+
+    The caller's regressor may be one for counts or amounts, so those stay positive for it.
+    """
+    classes = predicts_classes(choice, target)
+    y = as_outcome(target.take(rows), classes, ranked)
+    if classes or isinstance(choice, str) or (target.kind is Kind.NUMBER and target.levels[0] < 0):
+        return y
+    return np.asarray(y - y.min() + LOWEST_POSITIVE)
 
 
 def predicts_classes(choice: Choice, target: Column) -> bool:

@@ -98,6 +98,14 @@ def one_hot(values: Array, levels: Sequence[int]) -> Array:
     return np.hstack(parts)
 
 
+def commonest_levels(indicators: Array, levels: Sequence[int]) -> Array:
+    """The indicators that `one_hot` leaves out. A tree cannot piece them together from the rest."""
+    widths = [count - 1 if count else 1 for count in levels]
+    blocks = np.split(indicators, np.cumsum(widths, dtype=int), axis=1)[:-1]
+    left_out = [1 - block.sum(axis=1) for block in blocks if block.shape[1] > 1]
+    return np.column_stack([indicators[:, :0], *left_out])
+
+
 def _common_codes(column: Column, most: int) -> Array:
     """Codes from the commonest level down. Levels seen once, or past `most`, share the last."""
     counts = column.counts

@@ -5,42 +5,49 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from missingness.engines.refit.experiment import Experiment, MaskExperiment, TargetExperiment
+from missingness.engines.refit.experiment import BLIND, Experiment, MaskExperiment, TargetExperiment
 from missingness.engines.refit.findings import Suspect, to_findings
 from missingness.engines.refit.imputers import impute
-from missingness.engines.refit.learners import make_learner, predicts_classes
-from missingness.engines.refit.matrix import as_image, as_matrix, as_outcome
+from missingness.engines.refit.learners import make_learner, outcome_for
+from missingness.engines.refit.matrix import as_image, as_matrix, can_explain
 from missingness.engines.refit.models.learner import Rng, as_columns, is_number, new_seed
 from missingness.engines.refit.models.linear import residuals
 from missingness.engines.refit.resampling import p_value, resample
+from missingness.engines.refit.workers import Workers
 from missingness.results import Resampling
-from missingness.settings import Settings
+from missingness.settings import Name, Settings
 from missingness.table import Array, Column, Table
 from missingness.verdict import FEWEST_HOLES, Evidence
 
 TOO_RARE = 'its holes or values are too rare in a uniform sample; pass max_rows="all"'
+ALONE = "no other column could explain its holes"
+SEES_IMPUTATIONS = (
+    'With this imputer or model, method="paper" can fail a table whose holes are completely at '
+    'random, because the model recognises a column\'s own imputed values. Use method="refit", '
+    "whose models never see that column."
+)
 MOST_BLAMED = 10
 
 
-def run(table: Table, tested: Sequence[Column], settings: Settings, rng: Rng) -> Evidence:
-    assert settings.n_resamples and settings.n_jobs
+def run(
+    table: Table, tested: Sequence[Column], settings: Settings, rng: Rng, workers: Workers
+) -> Evidence:
+    assert settings.n_resamples
     sample = table.take(np.flatnonzero(table.uniform))
-    untested = {
-        column.name: TOO_RARE
-        for column in tested
-        if not FEWEST_HOLES <= sample[column.name].filled <= len(sample) - FEWEST_HOLES
-    }
+    untested = _untestable(sample, [sample[column.name] for column in tested])
     tested = [column for column in tested if column.name not in untested]
     if not tested:
         return Evidence(untested=untested)
     experiment = _experiment(sample, [sample[column.name] for column in tested], settings, rng)
     observed = experiment.information()
-    null = resample(experiment.information, rng, settings.n_resamples, settings.n_jobs)
+    null = resample(experiment.information, rng, settings.n_resamples, workers)
     total, entropy, totals = (
         float(observed.sum()),
         float(experiment.entropy.sum()),
         null.sum(axis=1),
     )
+    if experiment.is_blind(total, totals):
+        return Evidence(untested=untested | {column.name: BLIND for column in tested})
     p = p_value(total, totals)
     suspects = []
     if p <= settings.alpha:
@@ -55,12 +62,30 @@ def run(table: Table, tested: Sequence[Column], settings: Settings, rng: Rng) ->
         findings=to_findings(table, suspects, settings),
         untested=untested,
         resampling=Resampling(entropy, entropy - total, tuple(totals.tolist())),
+        warnings=[SEES_IMPUTATIONS] if _may_see_imputations(settings) else [],
     )
+
+
+def _untestable(sample: Table, tested: Sequence[Column]) -> dict[Name, str]:
+    causes = {column for column in sample.columns if can_explain(column)}
+    reasons = {}
+    for column in tested:
+        if not FEWEST_HOLES <= column.filled <= len(sample) - FEWEST_HOLES:
+            reasons[column.name] = TOO_RARE
+        elif sample.target is None and causes <= {column}:
+            reasons[column.name] = ALONE
+    return reasons
+
+
+def _may_see_imputations(settings: Settings) -> bool:
+    """Only posterior draws under a linear model look like the values beside them."""
+    safe = settings.imputer == "chained" and settings.mask_learner in ("linear", "logistic")
+    return settings.test == "mi_mcar" and not safe
 
 
 def _experiment(table: Table, tested: Sequence[Column], settings: Settings, rng: Rng) -> Experiment:
     masks = np.column_stack([column.missing for column in tested])
-    mask_learner = make_learner(settings.mask_learner, len(table))
+    mask_learner = make_learner(settings.mask_learner, masks)
     if settings.learner == "cnn":
         matrix = as_image(table.columns)
     else:
@@ -68,9 +93,9 @@ def _experiment(table: Table, tested: Sequence[Column], settings: Settings, rng:
     completed = [impute(matrix, settings.imputer, rng) for _ in range(settings.n_imputations or 1)]
     if table.target is None:
         return MaskExperiment(masks, completed, np.zeros(len(table)), mask_learner, new_seed(rng))
-    y = as_outcome(table.target, predicts_classes(settings.learner, table.target), ranked=False)
+    y = outcome_for(settings.learner, table.target, np.arange(len(table)), ranked=False)
     pixels = tuple(table.columns.index(column) for column in tested)
-    learner = make_learner(settings.learner, len(table), math.isqrt(len(table.columns)), pixels)
+    learner = make_learner(settings.learner, masks, math.isqrt(len(table.columns)), pixels)
     return TargetExperiment(masks, completed, y, learner, mask_learner, new_seed(rng))
 
 

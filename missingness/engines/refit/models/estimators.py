@@ -1,5 +1,7 @@
 """Any scikit-learn estimator as a density model, and gradient boosting as one of them."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,11 +11,14 @@ from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostin
 
 from missingness.engines.refit.models.learner import Coins, Learner, Sampler, is_masks, is_number
 from missingness.engines.refit.models.linear import spread_entropy
+from missingness.errors import MissingnessError
 from missingness.table import Array
 
 FOLDS = 3
 SAMPLER_FOLDS = 5
 SMALLEST_CHANCE = 1e-4
+SMALLEST_LEAF = 3
+USUAL_LEAF = 20
 
 
 @dataclass(frozen=True)
@@ -63,15 +68,34 @@ class Estimators(Learner):
         return predicted
 
 
-class Boosting(Estimators):
-    """Few and shallow trees, which can be scored on their own rows: that has more power."""
+class OwnEstimator(Estimators):
+    """The caller's, which may expect the table as the caller knows it."""
 
-    def __init__(self, rows: int) -> None:
+    def predict(self, x: Array, outcome: Array, seed: int, folds: int) -> Array:
+        given = (
+            "It is given a NumPy array without column names, in which numbers are standardised, "
+            "categories are 0/1 indicators and holes are filled. A numeric target is standardised "
+            "too, and then shifted above zero unless it has negative values."
+        )
+        with explaining_failure(self.classifier, given):
+            return super().predict(x, outcome, seed, folds)
+
+
+class Boosting(Estimators):
+    """Few and shallow trees, which can be scored on their own rows: that has more power.
+
+    `rarest` counts the rows on the rarer side of a mask. A leaf must fit within them, also in a
+    fold or a draw that has fewer.
+    """
+
+    def __init__(self, rows: int, rarest: int) -> None:
         options = {
             "max_iter": 30,
             "learning_rate": 0.2,
             "max_depth": 3,
-            "min_samples_leaf": int(np.clip(rows // 10, 3, 20)),
+            "min_samples_leaf": int(
+                np.clip(min(rows // 10, rarest // 2), SMALLEST_LEAF, USUAL_LEAF)
+            ),
             "l2_regularization": 5.0,
             "early_stopping": False,
         }
@@ -83,8 +107,23 @@ class Boosting(Estimators):
             return super().entropy(x, outcome, seed)
         # MI-MCAR needs no close fit, and whatever a model finds in noise widens its null.
         smaller = {"max_iter": 12, "learning_rate": 0.4, "max_depth": 2, "max_bins": 64}
-        classifier = clone(self.classifier).set_params(**smaller)
+        # An outage may fill a few rows, however many holes there are elsewhere.
+        classifier = clone(self.classifier).set_params(**smaller, min_samples_leaf=SMALLEST_LEAF)
         return Estimators(classifier, None, folds=1).entropy(x, outcome, seed)
+
+
+@contextmanager
+def explaining_failure(estimator: Any, given: str) -> Iterator[None]:
+    """Turn an error of the caller's estimator into one that says what it is `given`."""
+    try:
+        yield
+    except MissingnessError:
+        raise
+    except (ValueError, TypeError, LookupError, AttributeError) as error:
+        raise MissingnessError(
+            f"The estimator {type(estimator).__name__} failed: {str(error).rstrip('.')}. {given} "
+            "Leave out any step that needs the original columns, or pass another estimator."
+        ) from error
 
 
 def seeded_clone(estimator: Any, seed: int) -> Any:

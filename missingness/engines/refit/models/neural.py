@@ -2,6 +2,7 @@
 
 import copy
 import math
+import threading
 from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,6 +25,8 @@ PATIENCE = 3
 MOST_CHECKS = 100
 HELD_OUT = 0.2
 MOST_HELD_OUT = 5000
+# PyTorch has one generator and one default dtype for the process, so threads take turns.
+_TURN = threading.RLock()
 
 
 class Network(Learner):
@@ -144,13 +147,23 @@ def _tensor(values: Array) -> Tensor:
 
 
 @contextmanager
-def _repeatable(seed: int) -> Iterator[None]:
-    """One thread and a fixed seed, leaving the caller's threads and random state as they were."""
+def one_thread() -> Iterator[None]:
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
-        with torch.random.fork_rng(devices=[]), torch.enable_grad():
-            torch.default_generator.manual_seed(seed)
-            yield
+        yield
     finally:
         torch.set_num_threads(threads)
+
+
+@contextmanager
+def _repeatable(seed: int) -> Iterator[None]:
+    """One thread, single precision and a fixed seed, leaving the caller's own as they were."""
+    with _TURN, one_thread(), torch.random.fork_rng(devices=[]), torch.enable_grad():
+        dtype = torch.get_default_dtype()
+        torch.set_default_dtype(torch.float32)
+        try:
+            torch.default_generator.manual_seed(seed)
+            yield
+        finally:
+            torch.set_default_dtype(dtype)

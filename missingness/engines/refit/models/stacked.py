@@ -32,7 +32,7 @@ class Stacked(Linear):
         room = len(x) // ROWS_PER_TERM
         terms = np.hstack([x, _curves(x, residuals(x, y), room // 2)])
         terms = np.hstack([terms, _products(x, residuals(terms, y), room // 2)])
-        boosted = Boosting(len(x)).predict(x, outcome, seed, FOLDS)
+        boosted = Boosting(len(x), len(x)).predict(x, outcome, seed, FOLDS)
         if not is_number(outcome):
             boosted = logit(np.clip(boosted, SMALLEST_CHANCE, 1 - SMALLEST_CHANCE))
         return np.hstack([terms, boosted[:, -y.shape[1] :]])

@@ -1,0 +1,77 @@
+"""The rules and outages that a column's holes follow, as flags for MI-US's models.
+
+Models that bin a column, or are fitted out of fold, blur a threshold. Where the target steps at
+the same place, the real mask then tells more about it than any drawn one.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+import numpy as np
+
+from missingness.engines.phrases import steps_of
+from missingness.engines.trees import RULE_EVIDENCE, rule_leaves
+from missingness.engines.views import View, renumber, views_of
+from missingness.table import Array, Column, Kind
+
+MOST_OUTAGES = 20
+MOST_PAIRS = 50
+SHARES_LOST = (0.5, 0.95)
+
+
+def rule_flags(columns: Sequence[Column], rows: Array, missing: Array) -> Array:
+    """A flag for each set of `rows` with a rate of holes of its own, on clear evidence only."""
+    views = [view for column in columns for view in views_of(column)]
+    if not views:
+        return np.empty((len(rows), 0), dtype=bool)
+    steps = [steps_of(view)[0][rows] for view in views if view.ordered]
+    steps += islice(_within_groups(views, rows), MOST_PAIRS)
+    leaves = renumber(rule_leaves(views, rows, missing))
+    flags = [leaves == leaf for leaf in range(leaves.max() + 1)] if leaves.any() else []
+    # Against one rate, a rule can hide an outage. Against the leaves' rates, its ends can blur.
+    whole = np.zeros_like(leaves)
+    for cells in [whole, leaves] if leaves.any() else [whole]:
+        chances = ((np.bincount(cells, missing) + 0.5) / (np.bincount(cells) + 1))[cells]
+        flags += [*_outages(steps, missing, chances), *_outages(steps, ~missing, 1 - chances)]
+    distinct = {flag.tobytes(): flag for flag in flags}
+    return np.array(list(distinct.values()), dtype=bool).reshape(-1, len(rows)).T
+
+
+def _within_groups(views: Sequence[View], rows: Array) -> Iterator[Array]:
+    """Steps by group and then by value, in which one shop's bad week is a range. Times go first."""
+    groups = sorted((view for view in views if view.discrete), key=lambda view: view.ordered)
+    lines = [view for view in views if view.ordered and view.size > 2]
+    for line in sorted(lines, key=lambda view: view.column.kind is not Kind.TIME):
+        steps, count = steps_of(line)
+        for group in groups:
+            if (group.column, group.part) != (line.column, line.part):
+                keys = group.bins[rows].astype(np.int64) * (count + 1) + steps[rows] + 1
+                yield renumber(keys)
+
+
+def _outages(steps: Sequence[Array], lost: Array, chances: Array) -> Iterator[Array]:
+    """Ranges where far more is `lost` than `chances` say.
+
+    A tree misses a short range among random holes, as neither of its two cuts shows much alone.
+    """
+    for _ in range(MOST_OUTAGES if steps else 0):
+        ratios = [
+            np.log(np.where(lost, 1 + share * (1 - chances) / chances, 1 - share))
+            for share in SHARES_LOST
+        ]
+        evidence, inside = max(
+            (_likeliest_range(each, ratio) for each in steps for ratio in ratios),
+            key=lambda found: found[0],
+        )
+        if evidence < np.log(len(lost) * len(steps)) + RULE_EVIDENCE:
+            return
+        yield inside
+        chances = np.where(inside, np.maximum(chances, lost[inside].mean()), chances)
+
+
+def _likeliest_range(steps: Array, log_ratios: Array) -> tuple[float, Array]:
+    """The largest sum of `log_ratios` over a range of steps, and its rows. Step -1 is a hole."""
+    sums = np.append(0.0, np.cumsum(np.bincount(steps + 1, log_ratios)[1:]))
+    stop = int(np.argmax(sums - np.minimum.accumulate(sums)))
+    start = int(np.argmin(sums[: stop + 1]))
+    return float(sums[stop] - sums[start]), (steps >= start) & (steps < stop)
