@@ -166,7 +166,7 @@ def _interpret(distinct: "pd.Index[Any]") -> tuple[Kind, Array, bool]:
         spans = [time.replace(tzinfo=None).isoformat() for time in distinct]
         return _interpret(pd.to_timedelta(spans))
     if inferred in NUMBER_TYPES:
-        return Kind.NUMBER, distinct.to_numpy(dtype=np.float64), False
+        return Kind.NUMBER, _floats(distinct), False
     labels = distinct.to_numpy(dtype=object)
     if inferred != "string":
         labels = np.array([str(label) for label in labels], dtype=object)
@@ -179,6 +179,14 @@ def _interpret(distinct: "pd.Index[Any]") -> tuple[Kind, Array, bool]:
     if len(labels) and all(map(is_number, labels)):
         return Kind.NUMBER, labels.astype(np.float64), False
     return Kind.CATEGORY, labels, False
+
+
+def _floats(numbers: "pd.Index[Any]") -> Array:
+    """A whole number too large for a float becomes infinite, as the same number in text does."""
+    try:
+        return numbers.to_numpy(dtype=np.float64)
+    except OverflowError:
+        return np.array([float(Decimal(n) if isinstance(n, int) else n) for n in numbers])
 
 
 def _times(distinct: "pd.Index[Any]") -> tuple[Kind, Array, bool]:

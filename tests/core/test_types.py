@@ -80,3 +80,10 @@ def test_the_last_possible_date_is_a_date():
     until = DAY.dt.date.mask(STEP >= 25, datetime.date(9999, 12, 31))
     description = mi_mcar(pd.DataFrame({"v": HOLED, "until": until})).findings[0].description
     assert "9999-12-31" in description
+
+
+def test_a_whole_number_too_large_for_a_float_is_the_largest():
+    amounts = np.arange(200.0)
+    table = pd.DataFrame({"amount": amounts, "note": np.where(amounts < 150, amounts % 7, np.nan)})
+    huge = table.assign(amount=pd.Series([*range(199), 10**400], dtype=object))
+    assert mi_mcar(huge).p_value == mi_mcar(table).p_value < 0.01
