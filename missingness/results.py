@@ -55,6 +55,7 @@ class Resampling:
     """What a refitting method measured, in nats.
 
     The entropies are H(R) and H(R | X) for MI-MCAR, and H(Y | X) and H(Y | X, R) for MI-US.
+    Under "paper", those of MI-MCAR are sums over the columns, unless the model is a joint one.
     `null_distribution` is the mutual information under each resampled mask.
     """
 
