@@ -76,19 +76,14 @@ def quadratic_tail(excess: ArrayLike, second: ArrayLike, third: ArrayLike) -> Ar
     return chi_square_tail(df + np.divide(excess, scale), df)
 
 
-def whitened_tail(
-    z: Array, correlation: Array, ridge: float, among: Array | None = None
-) -> tuple[float, Array]:
+def whitened_tail(z: Array, correlation: Array, ridge: float) -> tuple[float, Array]:
     """The joint tail of correlated normal scores, and the weights that combine them best.
 
     The ridge keeps a direction with next to no variance from deciding the outcome.
-    If the scores were picked from a larger set, `among` is its correlation, and sets the null.
     """
     variances, axes = np.linalg.eigh(correlation)
     variances = np.maximum(variances, 0)
     weights = axes @ (axes.T @ z / (variances + ridge))
-    if among is not None:
-        variances = np.maximum(np.linalg.eigvalsh(among), 0)
     shares = variances / (variances + ridge)
     excess = z @ weights - shares.sum()
     return float(quadratic_tail(excess, 2 * (shares**2).sum(), 8 * (shares**3).sum())), weights

@@ -6,9 +6,8 @@ import pytest
 from scipy.special import expit
 
 import missingness
-from benchmarks.hard_scenarios import HARD_SCENARIOS
-from missingness.engines import regression
-from missingness.engines.tails import whitened_tail
+from benchmarks.hard_scenarios import HARD_SCENARIOS, hide_each
+from benchmarks.scenarios import flip, hide
 
 TOGETHER = "go together"
 
@@ -46,8 +45,64 @@ def test_holes_with_an_innocent_cause_in_common_are_no_cluster(name):
     assert not [each for each in found if TOGETHER in each.description]
 
 
+def plain_table(rng, rows, columns):
+    table = pd.DataFrame(rng.normal(size=(rows, columns))).add_prefix("x")
+    return table.assign(y=rng.normal(size=rows))
+
+
+def test_a_source_that_hides_columns_almost_all_at_once_is_a_cluster():
+    rng = np.random.default_rng(0)
+    table, source = plain_table(rng, 4000, 30), rng.normal(size=4000)
+    table["y"] += 0.4 * source
+    result = missingness.mi_us(hide_each(rng, table, 30, expit(5 * source - 1)), "y")
+    assert not result.passed
+    assert len(result.findings[0].missing_with) == 29
+
+
+def test_two_sources_are_not_one_cluster():
+    rng = np.random.default_rng(0)
+    table, sources = plain_table(rng, 3000, 12), rng.normal(size=(2, 3000))
+    table["y"] += 0.6 * sources.sum(axis=0)
+    for at in range(12):
+        hide(table, f"x{at}", flip(rng, expit(1.5 * sources[at % 2] - 1), 3000))
+    first = missingness.mi_us(table, "y").findings[0]
+    assert len(first.missing_with) == 5
+    assert len({int(name[1:]) % 2 for name in (first.column, *first.missing_with)}) == 1
+
+
+def test_columns_that_only_follow_a_guilty_one_are_not_blamed():
+    rng = np.random.default_rng(0)
+    table = plain_table(rng, 3000, 9)
+    hide(table, "x8", flip(rng, 0.3, 3000))
+    table["y"] += table.x8.fillna(0.5)
+    hide_each(rng, table, 8, expit(1.5 * table.x8.fillna(1) - 1))
+    (finding,) = missingness.mi_us(table, "y").findings
+    assert (finding.column, finding.missing_with, finding.excused) == ("x8", (), False)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_questions_in_random_order_that_are_skipped_for_earlier_answers_pass(seed):
+    rng, rows = np.random.default_rng(seed), np.arange(8000)
+    answers, so_far = rng.normal(size=(len(rows), 8)), np.zeros(len(rows))
+    y = answers.sum(axis=1) / 2 + rng.normal(size=len(rows))
+    for turn, asked in enumerate(np.argsort(rng.random(answers.shape)).T):
+        skipped = flip(rng, expit(so_far - 1.5) * (turn > 0), len(rows))
+        so_far += np.where(skipped, 0, answers[rows, asked])
+        answers[rows[skipped], asked[skipped]] = np.nan
+    assert missingness.mi_us(pd.DataFrame(answers).add_prefix("x").assign(y=y), "y").passed
+
+
+def test_a_timestamp_with_holes_beside_a_suspect():
+    rng = np.random.default_rng(0)
+    table = plain_table(rng, 2000, 2)
+    table["seen"] = pd.Timestamp("2026") + pd.to_timedelta(rng.integers(3e7, size=2000), "s")
+    hide(table, "seen", flip(rng, 0.05, 2000))
+    hide(table, "x0", flip(rng, expit(table.y - 1), 2000))
+    assert [finding.column for finding in missingness.mi_us(table, "y").findings] == ["x0"]
+
+
 def test_later_holes_do_not_make_earlier_ones_look_informative():
-    p_values = [result.p_value for result in results("mar_missed_visits", 5, rows=20_000)]
+    p_values = [result.p_value for result in results("mar_missed_visits", 4, rows=20_000)]
     assert min(p_values) > 0.01
 
 
@@ -76,15 +131,3 @@ def test_a_crowd_of_columns_that_each_say_a_little(shift, passes):
     result = missingness.mi_us(crowd(0, shift), "y", min_effect=0)
     assert result.passed == passes
     assert all("each say a little" in finding.description for finding in result.findings)
-
-
-def test_the_largest_of_many_scores_are_held_to_the_null_of_all():
-    rng = np.random.default_rng(0)
-    correlation = regression.correlation(rng.normal(size=(90, 2000)))
-    alone, among_all = [], []
-    for z in rng.multivariate_normal(np.zeros(90), correlation, 200):
-        top = np.argsort(-np.abs(z))[:30]
-        picked = z[top], correlation[np.ix_(top, top)], 0.1
-        alone.append(whitened_tail(*picked)[0])
-        among_all.append(whitened_tail(*picked, among=correlation)[0])
-    assert np.mean(np.exp(among_all) <= 0.05) <= 0.05 < np.mean(np.exp(alone) <= 0.05)

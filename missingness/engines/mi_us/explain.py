@@ -1,7 +1,6 @@
 """From a confirmed score to a finding."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -9,6 +8,7 @@ from missingness.engines import regression
 from missingness.engines.association import standard
 from missingness.engines.holes import Holes, hole_entropy
 from missingness.engines.mi_mcar.explain import span_gap
+from missingness.engines.mi_us.cluster import Cluster
 from missingness.engines.mi_us.confirm import Score
 from missingness.engines.mi_us.contrast import contrast
 from missingness.engines.mi_us.events import Event
@@ -58,16 +58,36 @@ def single_finding(
     )
 
 
-def cluster_finding(first: Finding, members: Sequence[Event]) -> Finding:
-    """`first` is the finding of the first member, with all of them left out of its explanation."""
-    names = _names(members)
-    return replace(
-        first,
+def cluster_finding(
+    table: Table,
+    cluster: Cluster,
+    first: Score,
+    responses: Sequence[Response],
+    log_p: float,
+    settings: Settings,
+) -> Finding:
+    """`first` is the score of the surest member. The others' information is in proportion."""
+    assert table.target is not None
+    events = [member.event for member in reversed(cluster.members)]
+    evidence = {member.event.column: member.log_p for member in cluster.members}
+    information = _information(table, first, responses)
+    information *= sum(evidence.values()) / evidence[first.event.column]
+    effect = min(information / sum(hole_entropy(table, column) for column in evidence), 1.0)
+    names = _names([first.event, *events])
+    found = contrast(table.target, first, str(names[0]))
+    return Finding(
+        column=names[0],
         missing_with=tuple(names[1:]),
+        related_to=(table.target.name,),
+        p_value=max(float(np.exp(log_p)), SMALLEST_P),
+        mutual_information=float(information),
+        effect=float(effect),
         description=(
             f"Holes in {join_names(names, most=5)} go together, and between them say something "
-            f"about {first.related_to[0]}. Most of all, {first.description}"
+            f"about {table.target.name}. With these columns set aside, {found.sentence}"
         ),
+        excused=is_excused(effect, 0.0, settings),
+        breakdown=found.breakdown,
     )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from missingness.engines import regression
 from missingness.engines.learning import MOST_FEATURES, Learner
-from missingness.engines.mi_us.cluster import FEWEST_MEMBERS, find_cluster
+from missingness.engines.mi_us.cluster import FEWEST_MEMBERS, doubted, find_cluster
 from missingness.engines.mi_us.confirm import Confirmer, Score
 from missingness.engines.mi_us.events import Event
 from missingness.engines.mi_us.explain import cluster_finding, joint_finding, single_finding
@@ -18,14 +18,14 @@ from missingness.engines.mi_us.joint import (
     screen_echo,
     screen_jointly,
 )
-from missingness.engines.mi_us.order import later_columns
+from missingness.engines.mi_us.order import Order
 from missingness.engines.mi_us.quick import QuickTest
 from missingness.engines.mi_us.responses import Response
 from missingness.engines.mi_us.screen import screen, shape_design
 from missingness.engines.views import all_views, in_content_order
 from missingness.results import Finding
 from missingness.settings import Settings
-from missingness.table import Array, Column, Table
+from missingness.table import Array, Table
 from missingness.verdict import join_names
 
 SUSPECT = 0.05
@@ -97,8 +97,8 @@ class Inquiry:
         return regression.correlation(self.screening.residuals)
 
     @cached_property
-    def later(self) -> list[frozenset[Column]]:
-        return later_columns(self.events, self.screening)
+    def order(self) -> Order:
+        return Order(self.events, self.screening)
 
     def as_cluster(self) -> None:
         """Only where the holes, given all the other columns, still say something between them."""
@@ -107,30 +107,30 @@ class Inquiry:
         screens = [screen_jointly, screen_common_source]
         log_ps = [each(self.z, self.correlation, len(self.table)) for each in screens]
         log_shares = np.log([each.share / len(screens) for each in self.responses])
-        if (left_over := float((log_ps - log_shares).min())) > self.log_alpha:
+        if (log_p := float((log_ps - log_shares).min())) > self.log_alpha:
             return
-        cluster = find_cluster(self.table, self.shared, self.events, self.responses)
+        cluster = find_cluster(self.table, self.shared, self.events, self.responses, self.order)
         if cluster is None:
             return
+        log_share = float(np.log(CLUSTER_SHARE))
+        log_p = max(cluster.discount(log_p, self.order, len(self.table)), cluster.log_p - log_share)
         # One member with an explanation would undo the cluster, so the weakest result counts.
         lead = cluster.core[-1]
-        others = [each for each in cluster.doubted(self.screening) if each is not lead]
-        log_share = float(np.log(CLUSTER_SHARE))
-        log_p = max(left_over, cluster.core[0].log_p - log_share)
+        others = [each for each in doubted(cluster.core, self.order) if each is not lead]
         for member in [*others[: self.affordable or 1], lead]:
-            log_bar = self.log_alpha if member is lead else -np.inf
-            score = self.confirmer.confirm(member.event, member.response, False, log_bar)
-            log_p = max(log_p, score.log_p - log_share - float(np.log(member.response.share)))
-            if log_p > self.log_alpha:
-                return
-        events = [self.events[at] for at in dict.fromkeys([lead.at, *cluster.places])]
-        share = self.shares[lead.at]
-        alone = single_finding(self.table, score, self.responses, log_p, share, self.settings)
+            if log_p <= self.log_alpha:
+                log_bar = self.log_alpha if member is lead else -np.inf
+                score = self.confirmer.confirm(member.event, member.response, False, log_bar)
+                log_p = max(log_p, score.log_p - log_share - float(np.log(member.response.share)))
+        if log_p > self.log_alpha:
+            return
+        finding = cluster_finding(self.table, cluster, score, self.responses, log_p, self.settings)
         # A trifle is left to the other tests, which may say more of it.
-        if not alone.excused:
+        if not finding.excused:
             self.log_p = log_p
-            self.findings.append(cluster_finding(alone, events))
-            self.reported.update(events)
+            self.findings.append(finding)
+            names = {finding.column, *finding.missing_with}
+            self.reported.update(event for event in self.events if event.column.name in names)
 
     def one_by_one(self) -> None:
         by_test = np.outer(
@@ -175,9 +175,9 @@ class Inquiry:
         log_p = float(screened[place])
         if log_p <= self.log_suspect + np.log(JOINT_LENIENCE):
             test = JointTest(
-                self._quick(place), places, place, self.refuted[place], self.later, self.correlation
+                self._quick(place), place, self.z[:, place], self.refuted[place], self.order
             )
-            joint = test.confirm(as_echo, self.log_suspect + log_shares[place])
+            joint = test.confirm(places, as_echo, self.log_suspect + log_shares[place])
             log_p = max(log_p - np.log(JOINT_LENIENCE), joint.log_p - float(log_shares[place]))
             if log_p <= self.log_alpha:
                 first = max(joint.z, key=lambda event: abs(joint.z[event]))
@@ -199,7 +199,11 @@ class Inquiry:
             log_bar = self.log_suspect + log_share
             cleared = self._clear(at, place, log_bar) if quickly_first and not of_spread else None
             score = cleared or self.confirmer.confirm(
-                event, self.responses[place], bool(of_spread), log_bar, later=self.later[at]
+                event,
+                self.responses[place],
+                bool(of_spread),
+                log_bar,
+                later=self.order.later(event),
             )
             log_p = float(max(screened[of_spread, place], score.log_p - log_share))
             self.log_p = min(self.log_p, log_p)

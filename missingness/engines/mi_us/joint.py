@@ -14,10 +14,11 @@ from scipy.special import log_ndtr
 from missingness.engines import regression
 from missingness.engines.mi_us.confirm import Score
 from missingness.engines.mi_us.events import Event
+from missingness.engines.mi_us.order import Order
 from missingness.engines.mi_us.quick import QuickTest
 from missingness.engines.mi_us.screen import Screening
 from missingness.engines.tails import LOG_2, TINY, whitened_tail
-from missingness.table import Array, Column
+from missingness.table import Array
 
 RIDGE = 0.1
 ECHO_RIDGE = 0.3
@@ -72,56 +73,54 @@ def screen_echo(screening: Screening) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class JointTest:
-    """The joint tests of the events at `places` in the screening, for the response at `place`."""
+    """The joint tests for the response at `place`. `z` has the best score so far of each event."""
 
     quick: QuickTest
-    places: Sequence[int]
     place: int
+    z: Array
     refuted: Mapping[Event, Part]
-    later: Sequence[frozenset[Column]]
-    screen_correlation: Array
+    order: Order
 
-    def confirm(self, as_echo: bool, log_bar: float) -> Joint:
+    def confirm(self, places: Sequence[int], as_echo: bool, log_bar: float) -> Joint:
         """A result below `log_bar` must also stand with each event's later columns left out."""
-        screening, units = self.quick.screening, self.quick.confirmer.table.units
-        says = (screening.echo_sizes if as_echo else screening.z**2)[:, self.place]
-        places = [at for at in self.places if says[at] or not as_echo]
-        parts = self._parts(places, says, as_echo)
-        # Scores that were picked for their size are held to the null of all, as if the rest were 0.
-        among = (
-            self.screen_correlation[np.ix_(places, places)] if len(parts) < len(places) else None
-        )
-        log_p = _combine(parts, as_echo, among)
+        quick, units = self.quick, self.quick.confirmer.table.units
+        says = quick.screening.echo_sizes[:, self.place] if as_echo else self.z**2
+        ranked = sorted((at for at in places if says[at] or not as_echo), key=lambda at: -says[at])
+        if not (modelled := self._model(ranked, says, as_echo)):
+            return Joint(0.0, {})
+        parts = modelled | ({} if as_echo else self._rest(ranked, modelled))
+        log_p = _combine(parts, as_echo)
         if log_p <= log_bar:
             in_order = {
-                at: Part.of(
-                    self.quick.score(at, self._emphasis(at, as_echo), self.later[at]), units
-                )
-                for at in parts
-                if self.later[at]
+                at: Part.of(quick.score(at, self._emphasis(at, as_echo), later), units)
+                for at in modelled
+                if (later := self.order.later(quick.events[at]))
             }
-            log_p = max(log_p, _combine(parts | in_order, as_echo, among))
-        return Joint(log_p, {self.quick.events[at]: part.z for at, part in parts.items()})
+            log_p = max(log_p, _combine(parts | in_order, as_echo))
+        return Joint(log_p, {quick.events[at]: part.z for at, part in parts.items()})
 
-    def _parts(self, places: Sequence[int], says: Array, as_echo: bool) -> dict[int, Part]:
+    def _model(self, ranked: Sequence[int], says: Array, as_echo: bool) -> dict[int, Part]:
         """In a crowd of events only the most telling get models, and only while they promise."""
-        spare = max(CROWD, int(MODELLED_SHARE * len(places)))
-        crowded = len(places) > spare
+        most = max(CROWD, int(MODELLED_SHARE * len(ranked)))
+        crowded = len(ranked) > most
         parts: dict[int, Part] = {}
-        for at in sorted(places, key=lambda at: -says[at]):
-            modelled = as_echo or self.quick.adds_to_screen(at)
-            if modelled and not spare:
-                continue
-            spare -= modelled
+        for at in ranked[:most]:
             if part := self._part(at, as_echo, says[at] > DOMINANT * says.sum(), crowded):
                 parts[at] = part
                 if crowded and len(parts) == FIRST_LOOK and _combine(parts, as_echo) > HOPELESS:
                     return {}
         return parts
 
+    def _rest(self, ranked: Sequence[int], modelled: Mapping[int, Part]) -> dict[int, Part]:
+        """The others keep the screen's score, as far as the models have borne the screen out."""
+        screened = self.quick.screening.z[[*modelled], self.place]
+        agreement = screened @ [part.z for part in modelled.values()] / (screened @ screened + TINY)
+        trust = float(np.clip(agreement, 0, 1))
+        return {at: self._screened(at, trust) for at in ranked if at not in modelled}
+
     def _part(self, at: int, as_echo: bool, dominant: bool, crowded: bool) -> Part | None:
         """An event that carries much of the result, or was a suspect, gets the full treatment."""
-        quick, screening = self.quick, self.quick.screening
+        quick = self.quick
         event, units = quick.events[at], quick.confirmer.table.units
         emphasis = self._emphasis(at, as_echo)
         if emphasis is not None and not emphasis[event.rows].any():
@@ -133,21 +132,23 @@ class JointTest:
             return Part.of(score, units)
         if as_echo or quick.adds_to_screen(at):
             return Part.of(quick.score(at, emphasis), units)
-        return Part(float(screening.z[at, self.place]), 1.0, screening.residuals[at])
+        return self._screened(at, 1.0)
+
+    def _screened(self, at: int, trust: float) -> Part:
+        line, units = self.quick.screening.residuals[at], self.quick.confirmer.table.units
+        by_unit = line if units is None else np.bincount(units, line)
+        return Part(trust * float(self.z[at]), 1.0, by_unit)
 
     def _emphasis(self, at: int, as_echo: bool) -> Array | None:
         return self.quick.screening.emphasis(at, self.place) if as_echo else None
 
 
-def _combine(parts: Mapping[int, Part], as_echo: bool, among: Array | None = None) -> float:
-    if not parts:
-        return 0.0
+def _combine(parts: Mapping[int, Part], as_echo: bool) -> float:
     z = np.array([part.z for part in parts.values()])
     lines = np.array([part.by_unit for part in parts.values()], dtype=np.float32)
     correlation = regression.correlation(lines)
     if not as_echo:
-        ridge = _ridge(len(z if among is None else among), lines.shape[1])
-        return whitened_tail(z, correlation, ridge, among)[0]
+        return whitened_tail(z, correlation, _ridge(*lines.shape))[0]
     expected = [part.spread for part in parts.values()]
     weights = np.linalg.solve(correlation + ECHO_RIDGE * np.eye(len(z)), expected)
     return float(log_ndtr(-(weights @ z) / np.sqrt(weights @ correlation @ weights + TINY)))

@@ -5,36 +5,51 @@ informative. Under a cause that is observed, each column is innocent given the e
 """
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse.csgraph import shortest_path
 
 from missingness.engines.mi_us.events import Event
 from missingness.engines.mi_us.screen import Screening
-from missingness.table import Column
+from missingness.table import Array, Column
 
 FOLLOWS_Z = 4.0
 ONE_WAY = 2.5
 FAINT = 0.25
 
 
-def later_columns(events: Sequence[Event], screening: Screening) -> list[frozenset[Column]]:
-    """For each event, the columns whose holes follow its values at any remove, one way only."""
-    place = {column: at for at, column in enumerate(screening.hidden)}
-    strength = np.zeros((len(place), len(place)))
-    for event, scores in zip(events, np.abs(screening.follows), strict=True):
-        for column in (event.column, *event.mates):
-            if column in place:
-                strength[:, place[column]] = np.maximum(strength[:, place[column]], scores)
-    # A column's strong links to later holes give its own holes faint links to later values.
-    leads = strength > np.maximum(FOLLOWS_Z, FAINT * strength.max(axis=1, initial=0))
-    leads &= strength > ONE_WAY * strength.T
-    if not leads.any():
-        return [frozenset()] * len(events)
-    reaches = np.isfinite(shortest_path(leads, unweighted=True))
-    later = []
-    for event in events:
-        own = [place[column] for column in event.left_out if column in place]
-        after = reaches[own].any(axis=0) & ~reaches[:, own].any(axis=1)
-        later.append(frozenset(screening.hidden[at] for at in np.flatnonzero(after).tolist()))
-    return later
+class Order:
+    """`strength` is, by holed column, the t-score of each other one's holes on its values."""
+
+    def __init__(self, events: Sequence[Event], screening: Screening) -> None:
+        tested = [column for event in events for column in (event.column, *event.mates)]
+        self.columns = [*dict.fromkeys([*tested, *screening.hidden])]
+        self.place = {column: at for at, column in enumerate(self.columns)}
+        self.strength = np.zeros((len(self.columns), len(self.columns)), dtype=np.float32)
+        # A timestamp is there more than once: as a time, and as an hour.
+        sources = np.array(self._places(screening.hidden), dtype=np.intp)
+        for event, scores in zip(events, np.abs(screening.follows), strict=True):
+            for at in self._places([event.column, *event.mates]):
+                np.maximum.at(self.strength[:, at], sources, scores)
+
+    def later(self, event: Event) -> frozenset[Column]:
+        """The columns whose holes follow the event's values at any remove, one way only."""
+        own = self._places([column for column in event.left_out if column in self.place])
+        after = self._reaches[own].any(axis=0) & ~self._reaches[:, own].any(axis=1)
+        return frozenset(self.columns[at] for at in np.flatnonzero(after).tolist())
+
+    def dependence(self, columns: Sequence[Column]) -> Array:
+        """For each of these columns, how clearly its holes follow the values of another."""
+        places = self._places(columns)
+        return np.asarray(self.strength[np.ix_(places, places)].max(axis=0))
+
+    @cached_property
+    def _reaches(self) -> Array:
+        # A column's strong links to later holes give its own holes faint links to later values.
+        leads = self.strength > np.maximum(FOLLOWS_Z, FAINT * self.strength.max(axis=1))
+        leads &= self.strength > ONE_WAY * self.strength.T
+        return np.asarray(np.isfinite(shortest_path(leads, unweighted=True)))
+
+    def _places(self, columns: Sequence[Column]) -> list[int]:
+        return [self.place[column] for column in columns]
