@@ -91,10 +91,8 @@ def find_cluster(
             core = sorted(members, key=lambda member: -member.log_p)
             if not found and not _is_cluster(core, weigh, order):
                 break
-            found, log_bar = (
-                Cluster(found.members if found else core, core),
-                STRICTER * log_ps.max(),
-            )
+            found = Cluster(found.members if found else core, core)
+            log_bar = STRICTER * log_ps.max()
             stays = log_ps <= log_bar
         left = [column for column, keep in zip(left, stays, strict=True) if keep]
         if len(left) < FEWEST_IN_CORE:
