@@ -81,6 +81,8 @@ class Inquiry:
         cost = len(table) * min(len(self.shared.blocks) + 30, MOST_FEATURES) ** 2
         self.affordable = min(MOST_FURTHER_SUSPECTS, int(FURTHER_WORK // cost))
         self.log_p = 0.0
+        # Once a suspect has needed the models, the screen's near misses may be its own errors.
+        self.trusts_screen = True
         self.findings: list[Finding] = []
         self.notes: list[str] = []
         self.reported: set[Event] = set()
@@ -139,7 +141,9 @@ class Inquiry:
         log_shares = np.log(np.multiply.outer(self.shares, by_test))
         screened = np.stack([self.screening.shift, self.screening.spread], axis=1) - log_shares
         suspect = screened <= self.log_suspect
-        self.log_p = float(screened[~suspect].min(initial=self.log_p))
+        self.trusts_screen = not suspect.any()
+        if self.trusts_screen:
+            self.log_p = float(screened.min(initial=self.log_p))
         order = np.argsort(screened.min(axis=(1, 2)), kind="stable")
         waiting = [
             int(at) for at in order if suspect[at].any() and self.events[at] not in self.reported
@@ -185,6 +189,8 @@ class Inquiry:
                 self.findings.append(
                     joint_finding(self.table, joint.z, score, log_p, self.settings)
                 )
+        elif not self.trusts_screen:
+            return
         self.log_p = min(self.log_p, log_p)
 
     def _examine(self, at: int, screened: Array, log_shares: Array, quickly_first: bool) -> None:
