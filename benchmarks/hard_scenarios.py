@@ -290,6 +290,23 @@ def mar_overlapping_forms(rng, n):
     return table
 
 
+@scenario(True, False)
+def mar_score_for_five(rng, n):
+    """One cut on a score of skewed columns moves the target, and the holes of five others."""
+    table = np.exp(0.7 * correlated(rng, n, 9, rho=0.2))
+    approved = table.x5 + table.x6 - 0.5 * table.x7 > 2
+    table["y"] = np.log(table.x0) + 2 * approved + rng.normal(size=n)
+    return hide_each(rng, table, 5, np.where(approved, 0.6, 0.15))
+
+
+@scenario(True, False)
+def mar_conditions_for_five(rng, n):
+    table = correlated(rng, n, 9, rho=0.2)
+    eligible = (table.x5 > -0.5) & (table.x6 < 0.5) & (table.x7 > 0)
+    table["y"] = flip(rng, expit(0.5 * table.x0 + 3 * eligible - 1.5), n)
+    return hide_each(rng, table, 5, np.where(eligible, 0.6, 0.15))
+
+
 @scenario(False, True)
 def mnar_one_source_for_forty(rng, n):
     """Each column's holes are a noisy sign of one hidden source, and add little to the rest."""

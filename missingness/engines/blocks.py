@@ -144,7 +144,7 @@ class Blocks:
     def _bins(self, view: View) -> Array:
         return np.asarray(view.bins[self.rows])
 
-    def _groups(self, view: View, most: int) -> Array:
+    def groups(self, view: View, most: int) -> Array:
         return np.append(view.coarse(most), most).take(self._bins(view))
 
     def _add_flags(self, key: object, cells: Array, *owners: Column) -> None:

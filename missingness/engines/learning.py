@@ -11,7 +11,7 @@ from itertools import combinations
 
 import numpy as np
 
-from missingness.engines import basis, regression, trees
+from missingness.engines import basis, regression, steps, trees
 from missingness.engines.association import between, standard
 from missingness.engines.blocks import USED, Block, Blocks
 from missingness.engines.regression import Fit
@@ -51,7 +51,11 @@ class Learner(Blocks):
         self.part_one_offs(responses[0])
         fits = self.fit(responses)
         residuals = [each - fit.mean for each, fit in zip(responses, fits, strict=True)]
-        before = len(self.blocks)
+        before, target = len(self.blocks), responses[-1]
+        shared: list[View] = []
+        if len(responses) > 1:
+            shared = steps.shared_views(self, self.views, responses[0], target, fits[-1])
+        partitions = steps.partitions(self, shared, target, fits[-1])
         self.add_curves(responses, residuals)
         self.add_products(residuals)
         self._add_codes(residuals)
@@ -60,6 +64,8 @@ class Learner(Blocks):
         indices = [index for fit in fits if (index := self._index(fit)) is not None]
         self._add_links(indices, residuals)
         if len(self.blocks) > before:
+            fits = self.fit(responses, fits)
+        if self._add_steps(partitions, shared, target, fits[-1]):
             fits = self.fit(responses, fits)
         if self._add_ripples(responses, fits):
             fits = self.fit(responses, fits)
@@ -104,7 +110,7 @@ class Learner(Blocks):
         scored = []
         for view in self.views:
             if view.ordered and view.size > 2 and (view, "curve") not in self._added:
-                groups = self._groups(view, knots + 1)
+                groups = self.groups(view, knots + 1)
                 bend = min(between(groups, left))
                 # Where all responses follow a column, even a bend too slight to see can mislead.
                 shared = max(between(groups, whole)) if len(whole) > 1 else 0.0
@@ -145,15 +151,22 @@ class Learner(Blocks):
                     product.append(self._unbounded(terms[left]) * self._unbounded(terms[right]))
                 self._add((left, right), Block(np.array(product), (first.column, second.column)))
 
-    def with_trees_on(self, views: Sequence[View], response: Array) -> tuple["Learner", Fit]:
-        """This design and what boosted trees on some of the views can still predict, fitted."""
-        part = Learner(views, self.rows, self.units, self.seed)
-        fits = self.fit([response])
-        if not part._add_trees([response], fits):
-            return self, fits[0]
+    def with_trees_on(
+        self, views: Sequence[View], holes: Array, target: Array
+    ) -> tuple["Learner", Fit]:
+        """This design and what steps and trees on some of the views can still predict, fitted."""
         grown = copy(self)
-        grown.blocks = [*self.blocks, *part.blocks]
-        return grown, grown.fit([response], fits)[0]
+        grown.blocks, grown._added = [*self.blocks], {*self._added}
+        fits = self.fit([target])
+        shared = steps.shared_views(self, views, holes, target, fits[0])
+        partitions = steps.partitions(self, shared, target, fits[0])
+        if grown._add_steps(partitions, shared, target, fits[0]):
+            fits = grown.fit([target], fits)
+        part = Learner(views, self.rows, self.units, self.seed)
+        if part._add_trees([target], fits):
+            grown.blocks += part.blocks
+            fits = grown.fit([target], fits)
+        return grown, fits[0]
 
     def is_rough(self, view: View, response: Array) -> bool:
         """Whether the values of a number act one by one, as the numbers of stores do."""
@@ -164,7 +177,7 @@ class Learner(Blocks):
                 for each in self.views
                 if each.column is view.column and each.ordered and not each.part
             )
-        groups = self._groups(in_order, max(2, min(32, view.size // 4)))
+        groups = self.groups(in_order, max(2, min(32, view.size // 4)))
         means = np.bincount(groups, response) / np.maximum(np.bincount(groups), 1)
         return bool(between(self._bins(view), [standard(response - means[groups])])[0] < CLEAR)
 
@@ -210,7 +223,7 @@ class Learner(Blocks):
         curved = [
             view for view in self.views if (view, "curve") in self._added and view.size > knots / 2
         ]
-        log_ps = [min(between(self._groups(view, knots), left)) for view in curved]
+        log_ps = [min(between(self.groups(view, knots), left)) for view in curved]
         rippled = [
             at for at in np.argsort(log_ps, kind="stable")[:MOST_GRIDS] if log_ps[at] < LIKELY
         ]
@@ -224,7 +237,7 @@ class Learner(Blocks):
         if len(views) > MOST_CELL_VIEWS:
             views = self._most_related(responses, MOST_CELL_VIEWS, 0.0)
         sides = {
-            view: self._groups(view, 4 if view.ordered and view.size > GRID else GRID)
+            view: self.groups(view, 4 if view.ordered and view.size > GRID else GRID)
             for view in views
         }
         left = [standard(each) for each in residuals]
@@ -255,11 +268,11 @@ class Learner(Blocks):
         """Let the responses bend or jump along a blend, as under a rule on a ratio."""
         left = [standard(each) for each in residuals]
         for index in indices:
-            steps = index * LINK_STEPS // TREE_BINS
-            if min(between(steps, left)) < LIKELY:
-                self._add_flags(object(), steps, *self.columns)
+            bands = index * LINK_STEPS // TREE_BINS
+            if min(between(bands, left)) < LIKELY:
+                self._add_flags(object(), bands, *self.columns)
                 # The blend's direction is estimated, so each step may lean along its leaders.
-                flags = np.arange(LINK_STEPS)[:, None] == steps
+                flags = np.arange(LINK_STEPS)[:, None] == bands
                 for view in self._most_related([index * 1.0], MOST_GRIDS, CLEAR):
                     if view.ordered:
                         line = basis.straight(view)[0].take(self._bins(view))
@@ -275,6 +288,22 @@ class Learner(Blocks):
         leaves = trees.rule_leaves(views, self.rows, missing)
         self._add_flags("rules", leaves, *(view.column for view in views))
 
+    def _add_steps(
+        self, partitions: Sequence[Array], views: Sequence[View], target: Array, fit: Fit
+    ) -> bool:
+        """Flag the cells of each partition that fits the target better. False if none does."""
+        before = len(self.blocks)
+        for cells in partitions:
+            kept = len(self.blocks)
+            self._add_flags(object(), cells, *(view.column for view in views))
+            if len(self.blocks) > kept:
+                (trial,) = self.fit([target], [fit])
+                if steps.is_better(cells, target, fit, trial):
+                    fit = trial
+                else:
+                    self.blocks.pop()
+        return len(self.blocks) > before
+
     def _add_trees(
         self, responses: Sequence[Array], fits: Sequence[Fit], indices: Sequence[Array] = ()
     ) -> bool:
@@ -286,7 +315,7 @@ class Learner(Blocks):
         if not views:
             return False
         inputs = trees.Inputs.of(
-            [*(self._groups(view, TREE_BINS) for view in views), *indices],
+            [*(self.groups(view, TREE_BINS) for view in views), *indices],
             self._order(responses),
             self.units,
         )
@@ -305,7 +334,7 @@ class Learner(Blocks):
         if isinstance(source, Column):
             return min(between(source.missing[self.rows].astype(np.intp), scaled))
         if not source.ordered:
-            return min(between(self._groups(source, basis.MOST_LEVELS), scaled))
+            return min(between(self.groups(source, basis.MOST_LEVELS), scaled))
         line = np.append(source.scores, 0).take(self._bins(source))
         return float(
             chi_square_tail(max((line @ each) ** 2 for each in scaled) / (line @ line + TINY), 1)
@@ -313,7 +342,7 @@ class Learner(Blocks):
 
     def _most_related(self, responses: Sequence[Array], most: int, log_p: float) -> list[View]:
         scaled = [standard(each) for each in responses]
-        relations = [min(between(self._groups(view, 32), scaled)) for view in self.views]
+        relations = [min(between(self.groups(view, 32), scaled)) for view in self.views]
         order = np.argsort(relations, kind="stable")[:most]
         return [self.views[place] for place in order if relations[place] <= log_p]
 

@@ -25,8 +25,7 @@ def rule_leaves(views: Sequence[View], rows: Array | slice, missing: Array) -> A
     """Each row's leaf in a tree of the holes, cut at exact values and on clear evidence only."""
     from sklearn.tree import DecisionTreeClassifier
 
-    inputs = np.column_stack([steps_of(view)[0][rows] for view in views]).astype(np.float32)
-    evidence = np.log(inputs.size) + RULE_EVIDENCE
+    inputs, evidence = _exact_inputs(views, rows)
     tree = DecisionTreeClassifier(
         criterion="entropy",
         max_leaf_nodes=MOST_LEAVES,
@@ -37,6 +36,28 @@ def rule_leaves(views: Sequence[View], rows: Array | slice, missing: Array) -> A
         random_state=0,
     )
     return np.asarray(tree.fit(inputs, missing).apply(inputs))
+
+
+def step_leaves(views: Sequence[View], rows: Array | slice, values: Array) -> Array:
+    """The same for a number."""
+    from sklearn.tree import DecisionTreeRegressor
+
+    inputs, evidence = _exact_inputs(views, rows)
+    gain = 2 * evidence * values.var() / len(values)
+    tree = DecisionTreeRegressor(
+        max_leaf_nodes=MOST_LEAVES,
+        min_samples_leaf=3,
+        min_impurity_decrease=gain / 3,
+        ccp_alpha=gain,
+        random_state=0,
+    )
+    return np.asarray(tree.fit(inputs, values).apply(inputs))
+
+
+def _exact_inputs(views: Sequence[View], rows: Array | slice) -> tuple[Array, float]:
+    """And the evidence, in nats, that the best of so many cuts must have."""
+    inputs = np.column_stack([steps_of(view)[0][rows] for view in views]).astype(np.float32)
+    return inputs, float(np.log(inputs.size) + RULE_EVIDENCE)
 
 
 @dataclass(frozen=True, eq=False)

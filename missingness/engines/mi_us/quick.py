@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from missingness.engines.blocks import USED
 from missingness.engines.learning import Learner
 from missingness.engines.mi_us.confirm import Confirmer, Score
@@ -27,7 +29,8 @@ class QuickTest:
         self.events, self.response = events, response
         aside = frozenset().union(*(event.left_out for event in events))
         views = [view for view in shared.views if view.column not in aside]
-        self.shared, fit = shared.with_trees_on(views, response.values)
+        holes = sum((event.missing for event in events), np.zeros(len(response.values)))
+        self.shared, fit = shared.with_trees_on(views, holes, response.values)
         self.for_target = fit.usage > USED
         self.outgrew_screen = len(self.shared.blocks) > len(shared.blocks)
 

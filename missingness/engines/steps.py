@@ -1,0 +1,120 @@
+"""Where the target jumps, on the columns that the holes follow too.
+
+Holes are too noisy to place the edge of a rule, such as "over 30, employed and without debt" or
+"a score above 600". A target that jumps there places it well, and what smooth terms leave of that
+jump would pass for something that only the holes know.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from missingness.engines import basis, trees
+from missingness.engines.association import between, standard
+from missingness.engines.blocks import Blocks
+from missingness.engines.edge import fit_edge
+from missingness.engines.regression import Fit
+from missingness.engines.tails import TINY
+from missingness.engines.views import View
+from missingness.table import Array, Kind
+
+MOST_VIEWS = 5
+MOST_CANDIDATES = 24
+GROUPS = 8
+EACH, BOTH = np.log([0.01, 1e-6])
+# The cuts were chosen on the target, so each cell explains some of it by chance.
+NATS_PER_CELL = 2.0
+# In interquartile ranges of the blend.
+NEAR_EDGE = (-0.08, -0.02, 0.0, 0.02, 0.08)
+
+
+def shared_views(
+    design: Blocks, views: Sequence[View], holes: Array, target: Array, fit: Fit
+) -> list[View]:
+    """The numbers whose values, and not merely whose holes, both responses follow.
+
+    They are chosen one by one, since a column that counts against the others in a rule may show
+    nothing alone. `fit` is the target's.
+    """
+    blocks = zip(design.blocks, fit.usage[1:], strict=True)
+    usage = {block.owners[0]: used for block, used in blocks if block.is_line}
+    numbers = [
+        view for view in views if view.ordered and not view.column.missing[design.rows].all()
+    ]
+    numbers.sort(key=lambda view: -usage.get(view.column, 0.0))
+    groups = {view: design.groups(view, GROUPS) for view in numbers[:MOST_CANDIDATES]}
+    left, chosen = np.array([standard(holes), standard(target)]), list[View]()
+    while groups and len(chosen) < MOST_VIEWS:
+        log_ps = {view: _relation(cells, left) for view, cells in groups.items()}
+        shared = [view for view, each in log_ps.items() if max(each) < EACH and sum(each) < BOTH]
+        if not shared:
+            break
+        chosen.append(min(shared, key=lambda view: max(log_ps[view])))
+        cells = groups.pop(chosen[-1])
+        sizes = np.maximum(np.bincount(cells), 1)
+        left -= [(np.bincount(cells, each) / sizes)[cells] for each in left]
+    return chosen
+
+
+def partitions(design: Blocks, views: Sequence[View], target: Array, fit: Fit) -> list[Array]:
+    """Each row's cell in a tree of the views, and its place about an edge in their blend."""
+    if not views:
+        return []
+    values = _left_to(design, views, target, fit)
+    found = [trees.step_leaves(views, design.rows, values)]
+    edges = [fit_edge(lines, standard(values)) for lines in _scales(views, design.rows)]
+    if best := min(filter(None, edges), key=lambda edge: edge.misfit, default=None):
+        found.append(np.searchsorted(NEAR_EDGE, best.beyond))
+    return found
+
+
+def is_better(cells: Array, target: Array, before: Fit, after: Fit) -> bool:
+    losses = [np.sum((target - fit.mean) ** 2) + TINY for fit in (before, after)]
+    gain = len(target) / 2 * np.log(losses[0] / losses[1])
+    return bool(gain > trees.RULE_EVIDENCE + NATS_PER_CELL * np.count_nonzero(np.bincount(cells)))
+
+
+def _relation(cells: Array, responses: Array) -> list[float]:
+    filled = cells < GROUPS
+    return between(cells[filled], [standard(each[filled]) for each in responses])
+
+
+def _scores(view: View, rows: Array | slice) -> Array:
+    return np.asarray(basis.straight(view)[0].take(view.bins[rows]), dtype=float)
+
+
+def _left_to(design: Blocks, views: Sequence[View], target: Array, fit: Fit) -> Array:
+    """The target, less what `fit` credits to the values of other columns."""
+    columns = {view.column for view in views}
+    # Other holes that follow the same rule have taken some of its credit.
+    own = [False, *(each.is_mask or columns.issuperset(each.owners) for each in design.blocks)]
+    slopes = np.where(np.array(own)[design.block_of_feature], fit.slopes, 0).astype(np.float32)
+    part = np.concatenate([slopes @ design.features(span) for span in design.spans()])
+    if target.dtype == bool:
+        part = part * fit.mean * (1 - fit.mean)
+    return np.asarray(target - fit.mean + part)
+
+
+def _scales(views: Sequence[View], rows: Array | slice) -> Iterator[Array]:
+    """The views as they would add up in a rule on their ranks, on their sum, or on their ratio."""
+    if len(views) < 2:
+        return
+    scores = [_scores(view, rows) for view in views]
+    yield np.array(scores)
+    for in_logs in (False, True):
+        lines = [_as_written(view, rows, in_logs) for view in views]
+        if any(line is not None for line in lines):
+            pairs = zip(lines, scores, strict=True)
+            yield np.array([score if line is None else line for line, score in pairs])
+
+
+def _as_written(view: View, rows: Array | slice, in_logs: bool) -> Array | None:
+    """A number's own values, with its holes at their mean. None if it has no such scale."""
+    column = view.column
+    if column.kind is not Kind.NUMBER:
+        return None
+    levels, codes = column.levels.astype(float), column.codes[rows]
+    if not np.isfinite(levels).all() or (in_logs and levels[0] <= 0):
+        return None
+    values = (np.log(levels) if in_logs else levels / np.abs(levels).max())[codes]
+    return standard(np.where(codes < 0, values[codes >= 0].mean(), values))
