@@ -51,3 +51,17 @@ def test_an_odd_value_in_a_column_of_the_rule(odd):
     table = ruled("ratio", 0, self_masking=True)
     table.loc[:2, "a"] = odd
     assert missingness.mi_us(table, "y").findings[0].column == "x0"
+
+
+def test_near_misses_of_a_screen_that_the_models_refuted_do_not_set_the_p_value():
+    """The holes of twenty columns follow the rule ever more closely, so some just miss the bar."""
+    p_values = []
+    for seed in range(4):
+        rng = np.random.default_rng(seed)
+        table = pd.DataFrame(rng.normal(size=(2000, 23))).add_prefix("x")
+        applies = (table.iloc[:, 20:] > 0).all(axis=1)
+        table["y"] = 3 * applies + rng.normal(size=2000)
+        for at in range(20):
+            hide(table, f"x{at}", flip(rng, expit(at / 6 * applies - 1.5), 2000))
+        p_values.append(missingness.mi_us(table, "y").p_value)
+    assert np.median(p_values) > 0.5
