@@ -25,7 +25,16 @@ class Edge:
     """How far each row lies `beyond` the plane, and what a jump there leaves unexplained."""
 
     beyond: Array
-    misfit: float
+    misfit: Array
+
+    def tilt(self, line: Array) -> float:
+        """The z-score of turning the plane towards `line`, which acts only on rows near it."""
+        ramp = expit(self.beyond / WIDTHS[0])
+        nearness = ramp * (1 - ramp)
+        plain = np.array([np.ones(len(line)), line, nearness]).T
+        turn = nearness * line
+        parts = (turn - plain @ np.linalg.lstsq(plain, turn, rcond=None)[0]) * self.misfit
+        return float(abs(parts.sum()) / np.sqrt(parts @ parts + TINY))
 
 
 def fit_edge(lines: Array, values: Array) -> Edge | None:
@@ -61,7 +70,7 @@ def fit_edge(lines: Array, values: Array) -> Edge | None:
         ).x
         slopes = _stretched(slopes, length)
     misfit = _Ramps(plain, values, slice(None)).misfit(slopes, WIDTHS[-1])
-    return Edge(plain @ slopes, float(misfit @ misfit))
+    return Edge(plain @ slopes, misfit)
 
 
 class _Ramps:

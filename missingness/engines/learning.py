@@ -52,10 +52,9 @@ class Learner(Blocks):
         fits = self.fit(responses)
         residuals = [each - fit.mean for each, fit in zip(responses, fits, strict=True)]
         before, target = len(self.blocks), responses[-1]
-        shared: list[View] = []
+        partitions: list[steps.Partition] = []
         if len(responses) > 1:
-            shared = steps.shared_views(self, self.views, responses[0], target, fits[-1])
-        partitions = steps.partitions(self, shared, target, fits[-1])
+            partitions = steps.partitions(self, self.views, responses[0], target, fits[-1])
         self.add_curves(responses, residuals)
         self.add_products(residuals)
         self._add_codes(residuals)
@@ -65,7 +64,7 @@ class Learner(Blocks):
         self._add_links(indices, residuals)
         if len(self.blocks) > before:
             fits = self.fit(responses, fits)
-        if self._add_steps(partitions, shared, target, fits[-1]):
+        if self._add_steps(partitions, target, fits[-1]):
             fits = self.fit(responses, fits)
         if self._add_ripples(responses, fits):
             fits = self.fit(responses, fits)
@@ -158,9 +157,8 @@ class Learner(Blocks):
         grown = copy(self)
         grown.blocks, grown._added = [*self.blocks], {*self._added}
         fits = self.fit([target])
-        shared = steps.shared_views(self, views, holes, target, fits[0])
-        partitions = steps.partitions(self, shared, target, fits[0])
-        if grown._add_steps(partitions, shared, target, fits[0]):
+        partitions = steps.partitions(self, views, holes, target, fits[0])
+        if grown._add_steps(partitions, target, fits[0]):
             fits = grown.fit([target], fits)
         part = Learner(views, self.rows, self.units, self.seed)
         if part._add_trees([target], fits):
@@ -288,17 +286,15 @@ class Learner(Blocks):
         leaves = trees.rule_leaves(views, self.rows, missing)
         self._add_flags("rules", leaves, *(view.column for view in views))
 
-    def _add_steps(
-        self, partitions: Sequence[Array], views: Sequence[View], target: Array, fit: Fit
-    ) -> bool:
+    def _add_steps(self, partitions: Sequence[steps.Partition], target: Array, fit: Fit) -> bool:
         """Flag the cells of each partition that fits the target better. False if none does."""
         before = len(self.blocks)
-        for cells in partitions:
+        for partition in partitions:
             kept = len(self.blocks)
-            self._add_flags(object(), cells, *(view.column for view in views))
+            self._add_flags(partition, partition.cells, *(view.column for view in partition.views))
             if len(self.blocks) > kept:
                 (trial,) = self.fit([target], [fit])
-                if steps.is_better(cells, target, fit, trial):
+                if steps.is_better(partition.cells, target, fit, trial):
                     fit = trial
                 else:
                     self.blocks.pop()

@@ -6,13 +6,14 @@ jump would pass for something that only the holes know.
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from missingness.engines import basis, trees
 from missingness.engines.association import between, standard
 from missingness.engines.blocks import Blocks
-from missingness.engines.edge import fit_edge
+from missingness.engines.edge import Edge, fit_edge
 from missingness.engines.regression import Fit
 from missingness.engines.tails import TINY
 from missingness.engines.views import View
@@ -21,6 +22,7 @@ from missingness.table import Array, Kind
 MOST_VIEWS = 5
 MOST_CANDIDATES = 24
 GROUPS = 8
+TILT_Z = 4.0
 EACH, BOTH = np.log([0.01, 1e-6])
 # The cuts were chosen on the target, so each cell explains some of it by chance.
 NATS_PER_CELL = 2.0
@@ -28,21 +30,61 @@ NATS_PER_CELL = 2.0
 NEAR_EDGE = (-0.08, -0.02, 0.0, 0.02, 0.08)
 
 
-def shared_views(
-    design: Blocks, views: Sequence[View], holes: Array, target: Array, fit: Fit
-) -> list[View]:
-    """The numbers whose values, and not merely whose holes, both responses follow.
+@dataclass(frozen=True, eq=False)
+class Partition:
+    """Each row's cell, under a rule on `views`."""
 
-    They are chosen one by one, since a column that counts against the others in a rule may show
-    nothing alone. `fit` is the target's.
-    """
+    cells: Array
+    views: Sequence[View]
+
+
+def partitions(
+    design: Blocks, views: Sequence[View], holes: Array, target: Array, fit: Fit
+) -> list[Partition]:
+    """By a tree of conditions, and by the distance from an edge. `fit` is the target's."""
+    numbers = _candidates(design, views, fit)
+    if not (shared := _shared(design, numbers, holes, target)):
+        return []
+    values = _left_to(design, shared, target, fit)
+    found = [Partition(trees.step_leaves(shared, design.rows, values), shared)]
+    edge = _best_edge(design, shared, values)
+    # A column with a small weight in a score shows in the target, but hardly in the holes.
+    while edge and len(shared) < MOST_VIEWS:
+        others = [view for view in numbers if view not in shared]
+        tilts = [edge.tilt(_scores(view, design.rows)) for view in others]
+        if max(tilts, default=0.0) < TILT_Z:
+            break
+        wider = [*shared, others[np.argmax(tilts)]]
+        if not (tilted := _best_edge(design, wider, _left_to(design, wider, target, fit))):
+            break
+        shared, edge = wider, tilted
+    if edge:
+        found.append(Partition(np.searchsorted(NEAR_EDGE, edge.beyond), shared))
+    return found
+
+
+def is_better(cells: Array, target: Array, before: Fit, after: Fit) -> bool:
+    losses = [np.sum((target - fit.mean) ** 2) + TINY for fit in (before, after)]
+    gain = len(target) / 2 * np.log(losses[0] / losses[1])
+    return bool(gain > trees.RULE_EVIDENCE + NATS_PER_CELL * np.count_nonzero(np.bincount(cells)))
+
+
+def _candidates(design: Blocks, views: Sequence[View], fit: Fit) -> list[View]:
     blocks = zip(design.blocks, fit.usage[1:], strict=True)
     usage = {block.owners[0]: used for block, used in blocks if block.is_line}
     numbers = [
         view for view in views if view.ordered and not view.column.missing[design.rows].all()
     ]
-    numbers.sort(key=lambda view: -usage.get(view.column, 0.0))
-    groups = {view: design.groups(view, GROUPS) for view in numbers[:MOST_CANDIDATES]}
+    return sorted(numbers, key=lambda view: -usage.get(view.column, 0.0))[:MOST_CANDIDATES]
+
+
+def _shared(design: Blocks, views: Sequence[View], holes: Array, target: Array) -> list[View]:
+    """The views whose values, and not merely whose holes, both responses follow.
+
+    They are chosen one by one, since a column that counts against the others in a rule may show
+    nothing alone.
+    """
+    groups = {view: design.groups(view, GROUPS) for view in views}
     left, chosen = np.array([standard(holes), standard(target)]), list[View]()
     while groups and len(chosen) < MOST_VIEWS:
         log_ps = {view: _relation(cells, left) for view, cells in groups.items()}
@@ -56,22 +98,9 @@ def shared_views(
     return chosen
 
 
-def partitions(design: Blocks, views: Sequence[View], target: Array, fit: Fit) -> list[Array]:
-    """Each row's cell in a tree of the views, and its place about an edge in their blend."""
-    if not views:
-        return []
-    values = _left_to(design, views, target, fit)
-    found = [trees.step_leaves(views, design.rows, values)]
+def _best_edge(design: Blocks, views: Sequence[View], values: Array) -> Edge | None:
     edges = [fit_edge(lines, standard(values)) for lines in _scales(views, design.rows)]
-    if best := min(filter(None, edges), key=lambda edge: edge.misfit, default=None):
-        found.append(np.searchsorted(NEAR_EDGE, best.beyond))
-    return found
-
-
-def is_better(cells: Array, target: Array, before: Fit, after: Fit) -> bool:
-    losses = [np.sum((target - fit.mean) ** 2) + TINY for fit in (before, after)]
-    gain = len(target) / 2 * np.log(losses[0] / losses[1])
-    return bool(gain > trees.RULE_EVIDENCE + NATS_PER_CELL * np.count_nonzero(np.bincount(cells)))
+    return min(filter(None, edges), key=lambda edge: edge.misfit @ edge.misfit, default=None)
 
 
 def _relation(cells: Array, responses: Array) -> list[float]:
