@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from missingness.engines import regression
+from missingness.engines import basis, regression
 from missingness.engines.association import between, standard
 from missingness.engines.regression import Design, Fit
 from missingness.engines.views import View
@@ -146,6 +146,10 @@ class Blocks:
 
     def groups(self, view: View, most: int) -> Array:
         return np.append(view.coarse(most), most).take(self._bins(view))
+
+    def line(self, view: View) -> Array:
+        """Each row's normal score in an ordered view."""
+        return np.asarray(basis.straight(view)[0].take(self._bins(view)))
 
     def _add_flags(self, key: object, cells: Array, *owners: Column) -> None:
         sizes = np.bincount(cells)

@@ -273,8 +273,7 @@ class Learner(Blocks):
                 flags = np.arange(LINK_STEPS)[:, None] == bands
                 for view in self._most_related([index * 1.0], MOST_GRIDS, CLEAR):
                     if view.ordered:
-                        line = basis.straight(view)[0].take(self._bins(view))
-                        self._add(object(), Block(flags * line, tuple(self.columns)))
+                        self._add(object(), Block(flags * self.line(view), tuple(self.columns)))
 
     def _add_rules(self, missing: Array) -> None:
         """Flag the rows of each exact rule, such as "under 35", that the holes follow."""

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from missingness.engines import basis, trees
+from missingness.engines import trees
 from missingness.engines.association import between, standard
 from missingness.engines.blocks import Blocks
 from missingness.engines.edge import Edge, fit_edge
@@ -51,7 +51,7 @@ def partitions(
     # A column with a small weight in a score shows in the target, but hardly in the holes.
     while edge and len(shared) < MOST_VIEWS:
         others = [view for view in numbers if view not in shared]
-        tilts = [edge.tilt(_scores(view, design.rows)) for view in others]
+        tilts = [edge.tilt(design.line(view)) for view in others]
         if max(tilts, default=0.0) < TILT_Z:
             break
         wider = [*shared, others[np.argmax(tilts)]]
@@ -99,17 +99,13 @@ def _shared(design: Blocks, views: Sequence[View], holes: Array, target: Array) 
 
 
 def _best_edge(design: Blocks, views: Sequence[View], values: Array) -> Edge | None:
-    edges = [fit_edge(lines, standard(values)) for lines in _scales(views, design.rows)]
+    edges = [fit_edge(lines, standard(values)) for lines in _scales(design, views)]
     return min(filter(None, edges), key=lambda edge: edge.misfit @ edge.misfit, default=None)
 
 
 def _relation(cells: Array, responses: Array) -> list[float]:
     filled = cells < GROUPS
     return between(cells[filled], [standard(each[filled]) for each in responses])
-
-
-def _scores(view: View, rows: Array | slice) -> Array:
-    return np.asarray(basis.straight(view)[0].take(view.bins[rows]), dtype=float)
 
 
 def _left_to(design: Blocks, views: Sequence[View], target: Array, fit: Fit) -> Array:
@@ -124,14 +120,14 @@ def _left_to(design: Blocks, views: Sequence[View], target: Array, fit: Fit) -> 
     return np.asarray(target - fit.mean + part)
 
 
-def _scales(views: Sequence[View], rows: Array | slice) -> Iterator[Array]:
+def _scales(design: Blocks, views: Sequence[View]) -> Iterator[Array]:
     """The views as they would add up in a rule on their ranks, on their sum, or on their ratio."""
     if len(views) < 2:
         return
-    scores = [_scores(view, rows) for view in views]
+    scores = [design.line(view) for view in views]
     yield np.array(scores)
     for in_logs in (False, True):
-        lines = [_as_written(view, rows, in_logs) for view in views]
+        lines = [_as_written(view, design.rows, in_logs) for view in views]
         if any(line is not None for line in lines):
             pairs = zip(lines, scores, strict=True)
             yield np.array([score if line is None else line for line, score in pairs])
