@@ -30,6 +30,7 @@ class MissingnessExpectation(DataDocsRenderers, BatchExpectation, ABC):
     exclude: Any = None
     missing_values: Any = None
     group: Any = None
+    timezone: Any = None
     alpha: Any = None
     min_effect: Any = None
     max_rows: Any = None

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from typing import Any, Literal, Protocol, TypedDict
+from zoneinfo import ZoneInfo, available_timezones
 
 import numpy as np
 
@@ -27,6 +28,7 @@ class ReadOptions(TypedDict, total=False):
     exclude: Iterable[Name] | Name | None
     missing_values: Iterable[Any] | Mapping[Any, Any] | None
     group: Name | None
+    timezone: str | ZoneInfo | None
     max_rows: int | Literal["all"] | None
     random_state: int | None
 
@@ -88,6 +90,7 @@ class Settings:
     min_effect: float = 0.002
     given: tuple[Name, ...] | Mapping[Name, tuple[Name, ...]] = ()
     group: Name | None = None
+    timezone: str | None = None
     max_rows: int | Literal["all"] = 200_000
     on_untested: Literal["fail", "warn"] = "fail"
     method: str = "auto"
@@ -267,6 +270,14 @@ def _per_column(parse: Callable[[str, Any], tuple[Any, ...]]) -> Callable[[str, 
     return parse_either
 
 
+def _zone(option: str, value: object) -> str:
+    try:
+        return ZoneInfo(str(value)).key
+    except (KeyError, ValueError, OSError):
+        zones = ["UTC", *sorted(available_timezones())]
+        raise unknown_name(f"value of {option}", value, zones) from None
+
+
 def _alpha(option: str, value: Any) -> float:
     if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < 1:
         raise _refuse(option, value, "a number above 0 and below 1")
@@ -328,6 +339,7 @@ _PARSERS: Mapping[str, Callable[[str, Any], Any]] = {
     "min_effect": _min_effect,
     "given": _per_column(_names),
     "group": _name,
+    "timezone": _zone,
     "max_rows": _whole_number(SMALLEST_SAMPLE, "all"),
     "on_untested": _one_of("fail", "warn"),
     "method": _one_of("auto", "refit", "paper"),

@@ -29,6 +29,10 @@ class Column:
     Levels are distinct and ascending: numbers, `datetime64[us]` or labels. Labels sort as text,
     unless they are `in_order` of the numbers or dates that most of them spell. `holes` counts the
     whole table; `keep_missing` and `keep_filled` are the shares of such rows that were sampled.
+
+    Times are in UTC if they had a zone. Their clock is then `offsets` ahead of each level, and
+    `zone` names it, unless each time came with only an offset. The values of a `personal` column
+    identify a person or a unit, and are never written out.
     """
 
     name: Name
@@ -38,8 +42,10 @@ class Column:
     holes: int
     keep_missing: float = 1.0
     keep_filled: float = 1.0
-    utc: bool = False
     in_order: bool = False
+    zone: str = ""
+    offsets: Array | None = None
+    personal: bool = False
 
     @cached_property
     def missing(self) -> NDArray[np.bool_]:
@@ -57,12 +63,29 @@ class Column:
             return np.ones(self.filled, dtype=np.intp)
         return np.bincount(self.codes + 1, minlength=len(self.levels) + 1)[1:]
 
+    @property
+    def clock(self) -> Array:
+        """Each level of a time, as its own clock shows it."""
+        return self.levels if self.offsets is None else self.levels + self.offsets
+
+    @property
+    def is_whole(self) -> bool:
+        levels = self.levels
+        if self.kind is not Kind.NUMBER or levels.dtype.kind != "f":
+            return self.kind is Kind.NUMBER and levels.dtype.kind in "iu"
+        # The first few settle it for nearly every column of measurements.
+        return all(
+            np.isfinite(some).all() and (some == np.round(some)).all()
+            for some in (levels[:8], levels)
+        )
+
     def take(self, rows: Array) -> "Column":
         """The same column on some rows, without the levels that no longer occur."""
         codes = self.codes[rows]
         present = np.bincount(codes + 1, minlength=len(self.levels) + 1)[1:] > 0
         recode = np.append(np.cumsum(present) - 1, -1).astype(np.int32)
-        return replace(self, codes=recode[codes], levels=self.levels[present])
+        offsets = None if self.offsets is None else self.offsets[present]
+        return replace(self, codes=recode[codes], levels=self.levels[present], offsets=offsets)
 
 
 @dataclass(frozen=True, eq=False)

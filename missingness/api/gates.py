@@ -22,6 +22,7 @@ def mi_mcar(data: Any, **options: Unpack[McarOptions]) -> Result:
     - missing_values: more values that mean missing: a list, or a list per column.
     - given: accepted causes: a list, or a list per column.
     - group: the column that names the independent unit, where rows repeat one.
+    - timezone: the zone in which hours and weekdays are read (the column's own, else UTC).
     - alpha: the chance of a false alarm for the whole table (0.01).
     - min_effect: a weaker dependence is reported and does not fail (0.002).
     - max_rows: larger tables are sampled (200,000), or "all".

@@ -35,6 +35,7 @@ TABLE = _group(
     exclude=(Many, "A,B", "Ignore these columns altogether."),
     missing_values=(Many, "V,W", "More values that mean missing: -999,? or glucose=0."),
     group=(str, "COLUMN", "The column that names the unit, where rows repeat one."),
+    timezone=(str, "ZONE", "Read hours and weekdays in this zone, such as Europe/Berlin."),
     max_rows=(str, "N|all", f"Sample larger tables ({Settings.max_rows:,})."),
     random_state=(int, "N", f"The seed ({Settings.random_state})."),
 )

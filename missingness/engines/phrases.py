@@ -56,10 +56,13 @@ def write_values(column: Column, values: Sequence[Any] | Array) -> list[str]:
             for text in values
         ]
     if column.kind is Kind.TIME:
-        ends = column.levels[:: max(1, len(column.levels) // 50)]
+        ends = column.clock[:: max(1, len(column.levels) // 50)]
         unit = next((u for u in "Dm" if (ends.astype(f"M8[{u}]") == ends).all()), "s")
-        zone = " UTC" if column.utc and unit != "D" else ""
-        return [str(value.astype(f"M8[{unit}]")).replace("T", " ") + zone for value in values]
+        zone = f" {zone_of(column)}".rstrip() if unit != "D" else ""
+        times = np.array(values, dtype="M8[us]")
+        if column.offsets is not None:
+            times += column.offsets.take(np.searchsorted(column.levels, times), mode="clip")
+        return [str(time).replace("T", " ") + zone for time in times.astype(f"M8[{unit}]")]
     if column.levels.dtype.kind == "m":
         return [str(value.item()) for value in values]
     if column.levels.dtype.kind == "f" and all(
@@ -71,20 +74,29 @@ def write_values(column: Column, values: Sequence[Any] | Array) -> list[str]:
     return write_numbers(*values)
 
 
+def zone_of(column: Column) -> str:
+    if column.offsets is None:
+        return ""
+    return column.zone or ("local time" if column.offsets.any() else "UTC")
+
+
+def clock_subject(name: object, part: str, zone: str) -> str:
+    return f"the {part} of {name}{f' ({zone})' if zone else ''}" if part else str(name)
+
+
 def subject(view: View) -> str:
     """What a view is called in a sentence."""
-    zone = " (UTC)" if view.column.utc else ""
-    return f"the {view.part} of {view.column.name}{zone}" if view.part else str(view.column.name)
+    return clock_subject(view.column.name, view.part, zone_of(view.column))
 
 
 def write_bins(view: View, bins: Sequence[int] | Array) -> list[str]:
     """The value that each of these bins stands for."""
     levels = [np.flatnonzero(view.bin_of_level == each) for each in bins]
-    values = view.column.levels[[each[0] for each in levels]]
+    firsts = [each[0] for each in levels]
     if view.part:
-        parts = clock_part(values, view.part)
+        parts = clock_part(view.column.clock[firsts], view.part)
         return [WEEKDAYS[part] if view.part == "weekday" else f"{part:02d}:00" for part in parts]
-    texts = write_values(view.column, values)
+    texts = write_values(view.column, view.column.levels[firsts])
     return [
         text if len(each) == 1 else "any one-off value"
         for text, each in zip(texts, levels, strict=True)

@@ -119,7 +119,7 @@ def views_of(column: Column) -> list[View]:
         ticks = column.levels.view(np.int64)
         for part, cycle in (("hour", DAY), ("weekday", 7 * DAY)):
             # A cycle that comes round only once says no more than the time itself.
-            values = clock_part(column.levels, part)
+            values = clock_part(column.clock, part)
             if ticks[-1] - ticks[0] > cycle and values.min() < values.max():
                 views.append(view(renumber(values), part == "hour", True, part, 0.5))
     return views

@@ -11,6 +11,7 @@ import pandas as pd
 from pandas.api import types
 
 from missingness.settings import Name
+from missingness.sources.clocks import offsets_in, written_offsets, zone_name
 from missingness.sources.text_values import (
     DATE_LIKE,
     ISO_DATE,
@@ -23,12 +24,15 @@ from missingness.table import Array, Column, Kind
 
 EPOCHS = (datetime.datetime(1970, 1, 1), datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC))
 MICROSECOND = datetime.timedelta(microseconds=1)
+NO_TIME = datetime.timedelta()
+# The name of a zone, if it has one, and how far it is ahead of UTC at each value.
+Clock = tuple[str, Array] | None
 NUMBER_TYPES = {"integer", "floating", "mixed-integer-float", "decimal"}
 
 
 def encode(name: Name, values: "pd.Series[Any]", missing_values: Sequence[Any] = ()) -> Column:
     """The column as ranks. Its kind follows its values, so storage does not change a result."""
-    utc = in_order = False
+    in_order, zone, offsets = False, "", None
     if _holds_numbers(values):
         kind, numbers = Kind.NUMBER, as_numbers(values)
         codes, levels = _rank(numbers, _number_holes(values, numbers, missing_values))
@@ -42,8 +46,12 @@ def encode(name: Name, values: "pd.Series[Any]", missing_values: Sequence[Any] =
                 name, Kind.OPAQUE, -missing.astype(np.int32), no_levels, int(missing.sum())
             )
         real = ~_means_missing(distinct, missing_values)
-        kind, parsed, utc = _interpret(distinct[real])
+        kind, parsed, clock = _interpret(distinct[real])
         ranks, levels = _rank(parsed, np.zeros(len(parsed), dtype=bool))
+        if clock is not None:
+            # One instant may come with two offsets, and the order of the rows must not choose.
+            zone, offsets = clock[0], np.full(len(levels), np.timedelta64(-1, "D"), "m8[us]")
+            np.maximum.at(offsets.view(np.int64), ranks, clock[1].view(np.int64))
         if kind is Kind.CATEGORY and (keys := text_order(levels)) is not None:
             # One stray word must not cost a column of amounts or times its order.
             order, in_order = np.argsort(keys, kind="stable"), True
@@ -51,9 +59,8 @@ def encode(name: Name, values: "pd.Series[Any]", missing_values: Sequence[Any] =
         recode = np.full(len(distinct) + 1, -1, dtype=np.int32)
         recode[:-1][real] = ranks
         codes = recode[codes]
-    return Column(
-        name, kind, codes, levels, int(np.count_nonzero(codes < 0)), utc=utc, in_order=in_order
-    )
+    holes = int(np.count_nonzero(codes < 0))
+    return Column(name, kind, codes, levels, holes, in_order=in_order, zone=zone, offsets=offsets)
 
 
 def find_holes(values: "pd.Series[Any]", missing_values: Sequence[Any] = ()) -> Array:
@@ -153,20 +160,20 @@ def _moment(value: Any) -> int | None:
     return None if moment is None or pd.isna(moment) else _ticks(moment)
 
 
-def _interpret(distinct: "pd.Index[Any]") -> tuple[Kind, Array, bool]:
-    """The kind of these distinct values, the values in sortable form, and if they had a zone."""
+def _interpret(distinct: "pd.Index[Any]") -> tuple[Kind, Array, Clock]:
+    """The kind of these distinct values, the values in sortable form, and their clock."""
     inferred = types.infer_dtype(distinct)
     if inferred == "period":
         return _times(pd.PeriodIndex(distinct).to_timestamp())
     if inferred in ("datetime64", "datetime", "date"):
         return _times(distinct)
     if inferred in ("timedelta64", "timedelta"):
-        return Kind.NUMBER, pd.to_timedelta(distinct).as_unit("us").to_numpy(), False
+        return Kind.NUMBER, pd.to_timedelta(distinct).as_unit("us").to_numpy(), None
     if inferred == "time":
         spans = [time.replace(tzinfo=None).isoformat() for time in distinct]
         return _interpret(pd.to_timedelta(spans))
     if inferred in NUMBER_TYPES:
-        return Kind.NUMBER, _floats(distinct), False
+        return Kind.NUMBER, _floats(distinct), None
     labels = distinct.to_numpy(dtype=object)
     if inferred != "string":
         labels = np.array([str(label) for label in labels], dtype=object)
@@ -175,10 +182,11 @@ def _interpret(distinct: "pd.Index[Any]") -> tuple[Kind, Array, bool]:
             return as_iso
         # Where day and month could be either way round, the text stays as it was written.
         if len(whole := [each for each in date_readings(labels) if not each.hasnans]) == 1:
-            return _times(whole[0])
+            kind, instants, clock = _times(whole[0])
+            return kind, instants, clock and ("", written_offsets(labels))
     if len(labels) and all(map(is_number, labels)):
-        return Kind.NUMBER, labels.astype(np.float64), False
-    return Kind.CATEGORY, labels, False
+        return Kind.NUMBER, labels.astype(np.float64), None
+    return Kind.CATEGORY, labels, None
 
 
 def _floats(numbers: "pd.Index[Any]") -> Array:
@@ -189,16 +197,22 @@ def _floats(numbers: "pd.Index[Any]") -> Array:
         return np.array([float(Decimal(n) if isinstance(n, int) else n) for n in numbers])
 
 
-def _times(distinct: "pd.Index[Any]") -> tuple[Kind, Array, bool]:
+def _times(distinct: "pd.Index[Any]") -> tuple[Kind, Array, Clock]:
     if isinstance(distinct, pd.DatetimeIndex):
         naive = distinct if distinct.tz is None else distinct.tz_convert(None)
-        return Kind.TIME, naive.as_unit("us").to_numpy(), distinct.tz is not None
+        instants, zone = naive.as_unit("us").to_numpy(), distinct.tz
+        clock = None if zone is None else (zone_name(zone), offsets_in(zone, instants))
+        return Kind.TIME, instants, clock
     moments = [_as_datetime(each) for each in distinct]
     if None in moments:
-        return Kind.CATEGORY, np.array([str(each) for each in distinct], dtype=object), False
-    utc = any(moment and moment.tzinfo for moment in moments)
+        return Kind.CATEGORY, np.array([str(each) for each in distinct], dtype=object), None
     ticks = np.array([_ticks(moment) for moment in moments if moment], dtype=np.int64)
-    return Kind.TIME, ticks.view("M8[us]"), utc
+    if not (zones := {zone_name(each.tzinfo) for each in moments if each and each.tzinfo}):
+        return Kind.TIME, ticks.view("M8[us]"), None
+    ahead = [(each.utcoffset() or NO_TIME) // MICROSECOND for each in moments if each]
+    # Text that ends in +00:00 may end in +01:00 in the summer.
+    named = zones.pop() if len(zones) == 1 and not isinstance(distinct[0], str) else ""
+    return Kind.TIME, ticks.view("M8[us]"), (named, np.array(ahead, dtype="m8[us]"))
 
 
 def _as_datetime(value: Any) -> datetime.datetime | None:

@@ -9,11 +9,13 @@ import pandas as pd
 from missingness.errors import MissingnessError
 from missingness.parallel import map_threads
 from missingness.settings import Settings
+from missingness.sources.clocks import in_zone
 from missingness.sources.copies import without_copies
 from missingness.sources.encoding import encode
 from missingness.sources.names import resolve_names
 from missingness.sources.pandas_source import PandasSource
 from missingness.sources.placeholders import placeholder_warnings
+from missingness.sources.roles import with_role
 from missingness.sources.source import Source
 from missingness.table import Column, Kind, Table
 
@@ -60,6 +62,7 @@ def read_table(data: object, settings: Settings) -> tuple[Table, Settings]:
     def read_column(place: int) -> Column:
         name = names[place]
         column = encode(name, sample.frame.iloc[:, place], settings.missing_values_of(name))
+        column = with_role(in_zone(column, settings.timezone))
         if name == settings.target:
             return replace(column, holes=sample.without_target)
         if census is None:

@@ -108,7 +108,7 @@ def test_kinds_follow_the_types_of_the_database(database):
     assert [column.kind for column in read.columns[:-1]] == kinds
     assert [column.holes for column in read.columns] == [1, 1, 1, 1, 1, 2, 3]
     assert list(read["paid"].levels) == ["False", "True"]
-    assert read["at"].utc
+    assert read["at"].offsets is not None
     assert len(read["id"].levels) == 2
 
 

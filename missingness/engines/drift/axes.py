@@ -18,7 +18,7 @@ def numbers_of(column: Column, reads: Reading) -> Array:
     if column.kind is Kind.OPAQUE or (column.kind is Kind.TIME) != (reads != "value"):
         return np.full(len(levels), np.nan)
     if reads in ("hour", "weekday"):
-        return clock_part(levels, reads).astype(float)
+        return clock_part(column.clock, reads).astype(float)
     if levels.dtype.kind in "mM":
         return np.asarray(levels.view(np.int64) / 1e6)
     if column.kind is Kind.CATEGORY:

@@ -1,7 +1,7 @@
 """One or more sampled tables as a single set of rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -97,4 +97,10 @@ def _join(parts: Sequence[Column]) -> Column:
     recodes = dict(zip(filled, np.split(ranks, np.cumsum([*map(len, levels)])[:-1]), strict=True))
     codes = [np.append(recodes.get(part, []), -1).astype(np.int32)[part.codes] for part in parts]
     holes = sum(part.holes for part in parts)
-    return Column(parts[0].name, kind, np.concatenate(codes), joined, holes, utc=filled[0].utc)
+    personal = any(part.personal for part in parts)
+    column = Column(parts[0].name, kind, np.concatenate(codes), joined, holes, personal=personal)
+    if kind is not Kind.TIME or all(part.offsets is None for part in filled):
+        return column
+    offsets = np.zeros(len(joined), dtype="m8[us]")
+    offsets[ranks] = np.concatenate([part.clock - part.levels for part in filled])
+    return replace(column, zone=filled[0].zone, offsets=offsets)

@@ -6,8 +6,8 @@ import numpy as np
 
 from missingness.engines.drift.axes import numbers_of
 from missingness.engines.drift.mechanism import Axis, Model
-from missingness.engines.phrases import WEEKDAYS, percents, write_values
-from missingness.table import Array, Column, Kind
+from missingness.engines.phrases import WEEKDAYS, clock_subject, percents, write_values, zone_of
+from missingness.table import CLOCK_PARTS, Array, Column, Kind
 from missingness.verdict import join_names
 
 LISTED_VALUES = 3
@@ -17,15 +17,13 @@ def write_cells(axes: Sequence[Axis], columns: Sequence[Column], cells: Array, r
     """The condition that neighbouring `cells` stand for. `rows` are those that lie in them."""
     on_axes = np.unravel_index(cells, [axis.width for axis in axes])
     return " and ".join(
-        f"{_subject(axis, column.utc)} is {_condition(axis, column, on_axis, rows)}"
+        f"{_subject(axis, zone_of(column))} is {_condition(axis, column, on_axis, rows)}"
         for axis, column, on_axis in zip(axes, columns, on_axes, strict=True)
     )
 
 
-def _subject(axis: Axis, utc: bool) -> str:
-    if axis.reads not in ("hour", "weekday"):
-        return str(axis.column)
-    return f"the {axis.reads} of {axis.column}{' (UTC)' if utc else ''}"
+def _subject(axis: Axis, zone: str = "") -> str:
+    return clock_subject(axis.column, axis.reads if axis.reads in CLOCK_PARTS else "", zone)
 
 
 def _condition(axis: Axis, column: Column, cells: Array, rows: Array) -> str:
@@ -68,7 +66,7 @@ def _values(axis: Axis, column: Column, levels: Array) -> list[str]:
 def write_model(model: Model, rows: int) -> str:
     """What a baseline accepts of one column."""
     causes = dict.fromkeys(
-        f"the holes of {axis.column}" if axis.form == "presence" else _subject(axis, utc=False)
+        f"the holes of {axis.column}" if axis.form == "presence" else _subject(axis)
         for cause in model.causes
         if not cause.faint
         for axis in cause.axes

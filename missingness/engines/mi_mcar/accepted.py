@@ -74,7 +74,7 @@ def _clock_views(column: Column, part: str) -> list[View]:
     """Made afresh: a batch of one day has no view of its hours, and they are still accepted."""
     if not column.filled:
         return []
-    values, bin_of_level = np.unique(clock_part(column.levels, part), return_inverse=True)
+    values, bin_of_level = np.unique(clock_part(column.clock, part), return_inverse=True)
     counts = np.bincount(bin_of_level, column.counts)
     view = View(column, bin_of_level, len(values), part == "hour", True, counts, part)
     return [view] if len(values) > 1 else []
