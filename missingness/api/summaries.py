@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from itertools import compress
 from typing import Any, Literal, TypedDict, Unpack
 
 import numpy as np
@@ -13,6 +14,7 @@ from missingness.errors import MissingnessWarning, unknown_name
 from missingness.settings import Name, Settings, parse_settings
 from missingness.sources.encoding import find_holes
 from missingness.sources.names import resolve_names
+from missingness.sources.nested import holds_containers
 from missingness.sources.reading import open_source, read_table
 from missingness.summary_results import LittleResult, Patterns
 
@@ -41,7 +43,7 @@ def patterns(
     if options.get("max_rows") is None and hasattr(type(data), "shape"):
         settings = replace(settings, max_rows="all")
     source = open_source(data)
-    settings, names = resolve_names(settings, source.names())
+    settings, names = resolve_names(settings, source.names(), source.layout.parents)
     names = list(settings.columns or names)
     sample = source.sample(names, settings)
     mask = np.column_stack(
@@ -50,15 +52,18 @@ def patterns(
             for place, name in enumerate(names)
         ]
     )
+    opaque = compress(names, (holds_containers(values) for _, values in sample.frame.items()))
+    notes = tuple(source.layout.notes(names, opaque))
     if sample.census is None or sample.draws is None:
-        return summarize(mask, dict(zip(names, mask.sum(axis=0).tolist(), strict=True)), len(mask))
+        holes = dict(zip(names, mask.sum(axis=0).tolist(), strict=True))
+        return summarize(mask, holes, len(mask), notes)
     mask = mask[sample.draws < sample.plan.keep]
     note = (
         f"The patterns are those of a sample of {len(mask):,} of the {sample.census.rows:,} rows; "
         'max_rows="all" uses every row.'
     )
     holes = {name: sample.census.holes[name] for name in names}
-    return summarize(mask, holes, sample.census.rows, (note,))
+    return summarize(mask, holes, sample.census.rows, (*notes, note))
 
 
 def little(data: Any, **options: Unpack[SummaryOptions]) -> LittleResult:

@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import narwhals as nw
-import numpy as np
 import pandas as pd
 from narwhals.dtypes import DType
 
 from missingness.settings import Name, Settings
 from missingness.sources.encoding import find_holes
-from missingness.sources.frames_arrow import to_series
 from missingness.sources.frames_holes import is_hole
+from missingness.sources.nested import stand_ins
 from missingness.sources.source import Census, Plan, Sample, Source, plan_sample
+from missingness.sources.storage import to_series
 
 Query = nw.LazyFrame[Any]
 DRAW_STEPS = 2**52
@@ -38,8 +38,8 @@ class LazySource(Source):
         self._native = native
 
     @abstractmethod
-    def _select(self, places: dict[str, int]) -> Any:
-        """The native frame with only the columns at these places, each under its key."""
+    def _select(self, columns: dict[str, Any]) -> Any:
+        """The native frame with only these columns of its layout, each under its key."""
 
     @abstractmethod
     def _hash(self, native: Any, columns: Sequence[str], alias: str) -> Any:
@@ -71,9 +71,9 @@ class LazySource(Source):
         return _with_known_target(sample, names, settings)
 
     def _open(self, names: Sequence[Name], settings: Settings) -> tuple[Query, dict[Name, _Field]]:
-        places = {name: place for place, name in enumerate(self.names())}
-        aliases = {name: f"c{places[name]}" for name in names}
-        query = nw.from_native(self._select({aliases[name]: places[name] for name in names}))
+        stored = dict(self.layout.columns)
+        aliases = {name: f"c{place}" for place, name in enumerate(names)}
+        query = nw.from_native(self._select({aliases[name]: stored[name] for name in names}))
         schema = query.collect_schema()
         columns, fields = [], {}
         for name, alias in aliases.items():
@@ -171,11 +171,8 @@ def _uniform(key: str) -> nw.Expr:
 
 
 def _to_pandas(rows: Any, fields: dict[Name, _Field]) -> pd.DataFrame:
-    stand_ins = np.array([{}, None], dtype=object)
     columns = [
-        stand_ins[rows[field.alias].to_numpy().astype(np.intp)]
-        if field.opaque
-        else to_series(rows[field.alias])
+        stand_ins(rows[field.alias]) if field.opaque else to_series(rows[field.alias])
         for field in fields.values()
     ]
     return pd.DataFrame(dict(enumerate(columns)), copy=False)

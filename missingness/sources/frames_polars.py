@@ -6,18 +6,21 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from missingness.settings import Name
 from missingness.sources.frames import LazySource, Query
+from missingness.sources.nested import Fields, Layout, lay_out
 
 LONGEST_LIST = 1_000_000
+Typed = tuple[pl.Expr, Any]
 
 
 class PolarsSource(LazySource):
-    def names(self) -> Sequence[Name]:
-        return list(self._native.collect_schema().names())
+    def _lay_out(self) -> Layout[Typed]:
+        # By position, since polars reads some names as patterns.
+        schema = enumerate(self._native.collect_schema().items())
+        return lay_out(((name, (pl.nth(at), dtype)) for at, (name, dtype) in schema), _fields_of)
 
-    def _select(self, places: dict[str, int]) -> Any:
-        return self._native.lazy().select(**{key: pl.nth(place) for key, place in places.items()})
+    def _select(self, columns: dict[str, Typed]) -> Any:
+        return self._native.lazy().select(**{key: values for key, (values, _) in columns.items()})
 
     def _hash(self, native: Any, columns: Sequence[str], alias: str) -> Any:
         return native.with_columns(pl.struct(columns).hash().reinterpret(signed=True).alias(alias))
@@ -30,3 +33,9 @@ class PolarsSource(LazySource):
         keys = np.sort(self._fetch(query.select("row_key"))["row_key"].to_numpy())
         repeated = np.unique(keys[1:][keys[1:] == keys[:-1]])
         return repeated.tolist() if len(repeated) <= LONGEST_LIST else None
+
+
+def _fields_of(column: Typed) -> Fields[Typed]:
+    values, dtype = column
+    fields = dtype.fields if isinstance(dtype, pl.Struct) else []
+    return {each.name: (values.struct[at], each.dtype) for at, each in enumerate(fields)}, True

@@ -12,9 +12,17 @@ from missingness.table import CLOCK_PARTS
 MOST_COLUMNS = 5_000
 
 
-def resolve_names(settings: Settings, names: Iterable[Name]) -> tuple[Settings, list[Name]]:
-    """`settings` with each name as the source spells it, and the columns to read."""
+def resolve_names(
+    settings: Settings, names: Iterable[Name], parents: Mapping[Name, Name] | None = None
+) -> tuple[Settings, list[Name]]:
+    """`settings` with each name as the source spells it, and the columns to read.
+
+    `parents` gives the column of which each field is part. To name a parent is to name its fields.
+    """
     names = list(names)
+    fields: dict[Name, list[Name]] = {}
+    for child, parent in reversed(list((parents or {}).items())):
+        fields[parent] = [child, *fields.get(child, ()), *fields.get(parent, ())]
     # Stored suites turn the column 0 into "0", so names are matched by their text.
     by_text = {str(name): name for name in names}
 
@@ -44,6 +52,27 @@ def resolve_names(settings: Settings, names: Iterable[Name]) -> tuple[Settings, 
             raise MissingnessError(f"{found!r} is the {role}, so it cannot be in {option}.")
         return found
 
+    # A field that an option names outlives the exclusion of its parent.
+    lists = settings.given.values() if isinstance(settings.given, Mapping) else [settings.given]
+    named = {target, group, *(settings.columns or ())}
+    named |= {each for listed in lists for name in listed for each in (name, _stem(name))}
+    ignored |= {each for name in exclude for each in fields.get(name, ()) if each not in named}
+
+    def with_fields(listed: Iterable[Name]) -> tuple[Name, ...]:
+        every = (each for name in listed for each in (name, *fields.get(name, ())))
+        return tuple(
+            each
+            for each in dict.fromkeys(every)
+            if each not in ignored and each not in (target, group)
+        )
+
+    def for_fields(option: str, lists: Mapping[Name, tuple[Any, ...]]) -> dict[Name, Any]:
+        merged: dict[Name, tuple[Any, ...]] = {}
+        for name, listed in lists.items():
+            for each in (found := find(option, name), *fields.get(found, ())):
+                merged[each] = (*merged.get(each, ()), *listed)
+        return merged
+
     def causes(listed: tuple[Name, ...]) -> tuple[Name, ...]:
         def cause(name: Name) -> Name:
             column, _, part = str(name).rpartition(":")
@@ -51,7 +80,7 @@ def resolve_names(settings: Settings, names: Iterable[Name]) -> tuple[Settings, 
                 return f"{ordinary('given', column)}:{part}"
             return ordinary("given", name)
 
-        return tuple(map(cause, listed))
+        return with_fields(map(cause, listed))
 
     given: Any = settings.given
     values: Any = settings.missing_values
@@ -60,17 +89,22 @@ def resolve_names(settings: Settings, names: Iterable[Name]) -> tuple[Settings, 
         target=target,
         group=group,
         exclude=exclude,
-        columns=settings.columns and tuple(ordinary("columns", name) for name in settings.columns),
-        given={find("given", name): causes(each) for name, each in given.items()}
+        columns=settings.columns
+        and with_fields(ordinary("columns", name) for name in settings.columns),
+        given=for_fields("given", {name: causes(each) for name, each in given.items()})
         if isinstance(given, Mapping)
         else causes(given),
-        missing_values={find("missing_values", name): each for name, each in values.items()}
+        missing_values=for_fields("missing_values", values)
         if isinstance(values, Mapping)
         else values,
     )
     wanted = [name for name in names if name not in ignored]
     _check_wanted(wanted, reserved={target, group})
     return resolved, wanted
+
+
+def _stem(cause: Name) -> str:
+    return str(cause).rpartition(":")[0]
 
 
 def _check_wanted(names: list[Name], reserved: set[Name | None]) -> None:

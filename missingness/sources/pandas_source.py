@@ -1,5 +1,6 @@
-"""A pandas frame as a source."""
+"""A table in memory, of pandas or Arrow, as a source."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,35 +9,37 @@ import pandas as pd
 
 from missingness.settings import Name, Settings, as_name
 from missingness.sources.encoding import as_numbers, find_holes
+from missingness.sources.nested import Layout, lay_out
 from missingness.sources.source import Census, Sample, Source, draw_with_units, plan_sample
+from missingness.sources.storage import fields_of, to_series
 from missingness.table import Array, scramble
 
+PANDAS_INDEX = re.compile(r"__index_level_\d+__")
 BLOCK = 1 << 16
 NULL_BITS = np.uint64(0x9E3779B97F4A7C15)
 
 
 class PandasSource(Source):
-    def __init__(self, frame: pd.DataFrame) -> None:
-        self._frame = _with_index(frame)
+    def __init__(self, table: Any) -> None:
+        self._table = table
 
-    def names(self) -> Sequence[Name]:
-        return [as_name(label) for label in self._frame.columns]
+    def _lay_out(self) -> Layout[Any]:
+        return lay_out(_columns(self._table), fields_of)
 
     def sample(self, names: Sequence[Name], settings: Settings) -> Sample:
-        places = {name: place for place, name in enumerate(self.names())}
-        series = {name: self._frame.iloc[:, places[name]] for name in names}
+        stored = dict(self.layout.columns)
+        series = {name: to_series(stored[name]) for name in names}
+        frame = pd.DataFrame(dict(enumerate(series.values())), copy=False)
 
         def holes_of(name: Name) -> Array:
             return find_holes(series[name], settings.missing_values_of(name))
 
         def rows_of(chosen: Array | None) -> pd.DataFrame:
-            frame = self._frame if chosen is None else self._frame.iloc[chosen]
-            whole = len(names) == frame.shape[1]
-            return frame if whole else frame.iloc[:, [places[name] for name in names]]
+            return frame if chosen is None else frame.iloc[chosen]
 
         known = None if settings.target is None else ~holes_of(settings.target)
-        rows = len(self._frame) if known is None else int(known.sum())
-        without_target = len(self._frame) - rows
+        rows = len(frame) if known is None else int(known.sum())
+        without_target = len(frame) - rows
         if not without_target:
             known = None
         if settings.max_rows == "all" or rows <= settings.max_rows:
@@ -66,21 +69,27 @@ class PandasSource(Source):
         return Sample(rows_of(kept), census, plan, draws[kept], without_target)
 
 
-def _with_index(frame: pd.DataFrame) -> pd.DataFrame:
+class ArrowSource(PandasSource):
+    """A `Table` or `RecordBatch`."""
+
+    def _lay_out(self) -> Layout[Any]:
+        columns = zip(self._table.schema.names, self._table.columns, strict=True)
+        return lay_out((each for each in columns if not PANDAS_INDEX.fullmatch(each[0])), fields_of)
+
+
+def _columns(frame: pd.DataFrame) -> list[tuple[Name, "pd.Series[Any]"]]:
     """A named or dated index holds data, such as the store or the time, that can explain a hole."""
-    index = frame.index
+    index, frame = frame.index, frame.copy(deep=False)
+    frame.index = pd.RangeIndex(len(index))
     if index.name is None and isinstance(index, pd.DatetimeIndex | pd.PeriodIndex):
         index = index.rename("index")
     taken = {str(label) for label in frame.columns}
     levels = {
-        name: index.get_level_values(at).array
+        name: pd.Series(index.get_level_values(at))
         for at, name in enumerate(index.names)
         if name is not None and str(name) not in taken
     }
-    if not levels:
-        return frame
-    parts = [frame.reset_index(drop=True), pd.DataFrame(levels)]
-    return pd.concat(parts, axis=1)
+    return [(as_name(label), values) for label, values in (*frame.items(), *levels.items())]
 
 
 def _row_draws(columns: Sequence["pd.Series[Any]"], seed: int) -> Array:

@@ -22,7 +22,7 @@ from missingness.table import Column, Kind, Table
 # The library, its kinds of frame, and the module and class that read them.
 OTHER_FRAMES = (
     ("polars", ("DataFrame", "LazyFrame"), "frames_polars", "PolarsSource"),
-    ("pyarrow", ("Table", "RecordBatch"), "frames_arrow", "ArrowSource"),
+    ("pyarrow", ("Table", "RecordBatch"), "pandas_source", "ArrowSource"),
     ("pyspark.sql", ("DataFrame",), "spark", "SparkSource"),
     ("pyspark.sql.connect.dataframe", ("DataFrame",), "spark", "SparkSource"),
     ("ibis", ("Table",), "frames_ibis", "IbisSource"),
@@ -40,6 +40,11 @@ def open_source(data: object) -> Source:
         if _is_a(data, library, *kinds):
             opened: Source = getattr(import_module(f"missingness.sources.{module}"), source)(data)
             return opened
+    if _is_a(data, "dask.dataframe", "DataFrame"):
+        raise MissingnessError(
+            "A Dask frame must be tested whole, and not partition by partition. "
+            "Pass data.compute(), or scan its files with polars if it does not fit in memory."
+        )
     raise MissingnessError(
         "data must be a data frame of pandas, polars, Arrow, Spark or ibis, "
         f"not {type(data).__name__}."
@@ -55,7 +60,7 @@ def _is_a(data: object, library: str, *kinds: str) -> bool:
 def read_table(data: object, settings: Settings) -> tuple[Table, Settings]:
     """The table, and `settings` with its column names as the table spells them."""
     source = open_source(data)
-    settings, names = resolve_names(settings, source.names())
+    settings, names = resolve_names(settings, source.names(), source.layout.parents)
     sample = source.sample(names, settings)
     plan, census = sample.plan, sample.census
 
@@ -81,9 +86,10 @@ def read_table(data: object, settings: Settings) -> tuple[Table, Settings]:
     for role, column in (("target", target), ("group", group)):
         if column is not None and column.kind is Kind.OPAQUE:
             raise MissingnessError(
-                f"The {role} {column.name!r} holds lists or documents. Use a plain column."
+                f"The {role} {column.name!r} holds lists or documents. "
+                "Use a plain column, or a field such as 'order.amount'."
             )
-    notes = []
+    notes = source.layout.notes(names, (each.name for each in read if each.kind is Kind.OPAQUE))
     if sample.without_target:
         notes.append(
             f"Rows left out because {settings.target} is missing: {sample.without_target:,}."

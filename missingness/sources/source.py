@@ -3,10 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
 
 import pandas as pd
 
 from missingness.settings import Name, Settings
+from missingness.sources.nested import Layout
 from missingness.table import Array
 
 RARE_QUOTA = 2_000
@@ -52,8 +55,16 @@ class Sample:
 class Source(ABC):
     """A table that can name its columns and hand over a bounded sample of its rows."""
 
+    @cached_property
+    def layout(self) -> Layout[Any]:
+        return self._lay_out()
+
+    def names(self) -> Sequence[Name]:
+        return [name for name, _ in self.layout.columns]
+
     @abstractmethod
-    def names(self) -> Sequence[Name]: ...
+    def _lay_out(self) -> Layout[Any]:
+        """The columns and their fields, from `nested.lay_out`."""
 
     @abstractmethod
     def sample(self, names: Sequence[Name], settings: Settings) -> Sample:

@@ -5,27 +5,31 @@ from typing import Any
 
 import narwhals as nw
 from pyspark.sql import functions
-from pyspark.sql.types import DayTimeIntervalType
+from pyspark.sql.types import DayTimeIntervalType, StructField, StructType
 
-from missingness.settings import Name
 from missingness.sources.frames import LazySource, Query
+from missingness.sources.nested import Fields, Layout, lay_out
+
+Typed = tuple[Any, Any]
 
 
 class SparkSource(LazySource):
-    def names(self) -> Sequence[Name]:
-        return list(self._native.columns)
+    def _lay_out(self) -> Layout[Typed]:
+        fields = enumerate(self._native.schema)
+        return lay_out(
+            ((each.name, (functions.col(f"at{at}"), each.dataType)) for at, each in fields),
+            _fields_of,
+        )
 
-    def _select(self, places: dict[str, int]) -> Any:
-        fields = self._native.schema.fields
+    def _select(self, columns: dict[str, Typed]) -> Any:
         # Renaming by position is the one way to reach names that differ only in case.
-        frame = self._native.toDF(*(f"at{place}" for place in range(len(fields))))
+        frame = self._native.toDF(*(f"at{at}" for at in range(len(self._native.columns))))
 
-        def column(place: int) -> Any:
-            values = functions.col(f"at{place}")
-            is_span = isinstance(fields[place].dataType, DayTimeIntervalType)
+        def column(values: Any, kind: Any) -> Any:
+            is_span = isinstance(kind, DayTimeIntervalType)
             return values.cast("decimal(26, 6)") if is_span else values
 
-        return frame.select([column(place).alias(key) for key, place in places.items()])
+        return frame.select([column(*typed).alias(key) for key, typed in columns.items()])
 
     def _hash(self, native: Any, columns: Sequence[str], alias: str) -> Any:
         # xxhash64 passes over a null, so (1, null) and (null, 1) would be one row to it.
@@ -37,3 +41,13 @@ class SparkSource(LazySource):
             # Most rows are unique, so counting them before the shuffle would be wasted.
             query = nw.from_native(query.to_native().repartition(alias))
         return super()._count(query, alias)
+
+
+def _fields_of(column: Typed) -> Fields[Typed]:
+    values, kind = column
+    if not isinstance(kind, StructType):
+        return {}, True
+    by_place = [StructField(f"at{at}", each.dataType) for at, each in enumerate(kind)]
+    renamed = values.cast(StructType(by_place))
+    fields = {each.name: (renamed[f"at{at}"], each.dataType) for at, each in enumerate(kind)}
+    return fields, len(fields) == len(kind)

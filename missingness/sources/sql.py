@@ -16,6 +16,7 @@ from missingness.errors import MissingnessError, unknown_name
 from missingness.settings import Name, Settings
 from missingness.sources import sql_draws
 from missingness.sources.encoding import find_holes
+from missingness.sources.nested import Layout
 from missingness.sources.source import Census, Plan, Sample, Source, plan_sample
 from missingness.sources.sql_dialects import (
     Dialect,
@@ -44,8 +45,8 @@ class SqlSource(Source):
         self._given = rows
         self._rows = rows.subquery() if isinstance(rows, sa.SelectBase) else rows
 
-    def names(self) -> Sequence[Name]:
-        return [name for name, _ in self._described]
+    def _lay_out(self) -> Layout[Storage]:
+        return Layout(list(self._described))
 
     def sample(self, names: Sequence[Name], settings: Settings) -> Sample:
         storages = dict(self._described)

@@ -66,7 +66,10 @@ def odd_names(rng, fault):
     )
 
 
-OPTIONS = {odd_types: {"on_untested": "warn"}, odd_names: {"missing_values": [-999, "N/A"]}}
+OPTIONS = {
+    odd_types: {"on_untested": "warn", "timezone": "America/New_York"},
+    odd_names: {"missing_values": [-999, "N/A"]},
+}
 
 
 @cache
@@ -76,7 +79,7 @@ def table_of(build, fault, seed=0):
 
 def run_tests(build, data):
     options = OPTIONS[build]
-    reading = {"missing_values": options.get("missing_values")}
+    reading = {name: options.get(name) for name in ("missing_values", "timezone")}
     accepted = missingness.Baseline.fit(table_of(build, False, seed=1).to_pandas(), **reading)
     return (
         missingness.mi_mcar(data, **options),

@@ -43,6 +43,7 @@ def test_the_types_of_polars(max_rows):
         [pl.Series(name, values * (ROWS // 3), kind) for name, (kind, values, _) in typed.items()]
     ).with_columns(nothing=None)
     read = columns_of(frame, max_rows=max_rows)
+    assert read.pop("struct.a") == (Kind.NUMBER, 2 * ROWS // 3)
     assert read.pop("nothing")[1] == ROWS
     assert read == {name: (kind, ROWS // 3) for name, (_, _, kind) in typed.items()}
 
@@ -61,6 +62,7 @@ def test_the_types_of_spark(spark):  # noqa: F811
         "null as nothing",
     )
     read = columns_of(frame, max_rows=200)
+    assert read.pop("struct.id") == (Kind.NUMBER, ROWS // 3)
     assert read.pop("nothing")[1] == ROWS
     assert read == {name: (kind, ROWS // 3) for name, (_, kind) in typed.items()}
     with pytest.raises(missingness.MissingnessError, match="names repeat: 'span'"):
