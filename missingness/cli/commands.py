@@ -5,7 +5,6 @@ import sys
 import traceback
 import warnings
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -18,6 +17,7 @@ from missingness.atomic import write_text
 from missingness.cli import terminal
 from missingness.cli.flags import GATE, IMPACT, METHOD, READING, TABLE, only, with_flags
 from missingness.cli.loading import Input, load
+from missingness.cli.output import check_output
 from missingness.cli.wording import in_flags
 from missingness.errors import MissingnessError, MissingnessWarning
 from missingness.impact_result import ImpactResult
@@ -94,7 +94,7 @@ def report(
     **flags: Any,
 ) -> None:
     """Write an HTML report with plots. Exits with 0 once it is written, whatever the verdict."""
-    _check_output(output, file)
+    check_output(output, "report")
     table = _load(file, {**flags, "target": target})
     for result in _write_report(table, table.options, output, title).values():
         terminal.say(result.summary)
@@ -113,8 +113,7 @@ def baseline(
     **flags: Any,
 ) -> None:
     """Store how the holes arise in accepted data, for check --baseline."""
-    for file in files:
-        _check_output(output, file)
+    check_output(output, "baseline")
     first = _load(files[0], flags)
     tables = [first, *(_load(file, flags, known=list(first.file.frame)) for file in files[1:])]
     with terminal.working("Learning"), warnings.catch_warnings(record=True) as caught:
@@ -159,7 +158,7 @@ def impact(
 ) -> None:
     """Say whether a regression depends on the missing values. Needs the bayes extra."""
     if output is not None:
-        _check_output(output, file)
+        check_output(output, "report")
     flags |= {"target": target, "predictors": predictors}
     table = _load(file, flags, only_model=output is None)
     result = missingness.impact(table.file.frame, **table.options)
@@ -235,15 +234,6 @@ def _write_report(
         title = title or f"Missing values in {table.name}"
         write_text(output, render(content, title, (table.file.tally, *table.file.notes), in_flags))
     return content.results
-
-
-def _check_output(output: Path, file: str) -> None:
-    """Refuse before the work what would fail, or destroy the input, after it."""
-    with suppress(OSError):
-        if not output.parent.is_dir():
-            raise MissingnessError(f"Cannot write {output}: there is no folder {output.parent}.")
-        if output.samefile(file):
-            raise MissingnessError(f"Cannot write {output}: it is the file being read.")
 
 
 def _account_for(table: Input, aside: bool = False) -> None:

@@ -56,10 +56,44 @@ def test_a_full_disk_leaves_the_old_file_whole(run, save, tmp_path, monkeypatch,
         raise OSError(28, "No space left on device")
 
     output = tmp_path / "out"
-    output.write_text("old")
+    path = save(change=lambda frame: frame.dropna())
+    run(command, path, "-o", output)
+    old = output.read_bytes()
     monkeypatch.setattr(os, "fsync", full_disk)
-    code, _, err = run(command, save(change=lambda frame: frame.dropna()), "-o", output)
-    assert (code, err.count("\n"), output.read_text()) == (2, 1, "old")
+    code, _, err = run(command, path, "-o", output)
+    assert (code, err.count("\n"), output.read_bytes()) == (2, 1, old) and "No space" in err
+
+
+@pytest.mark.parametrize(
+    "command", [["baseline"], ["report"], ["impact", "--target", "a", "--predictors", "b"]]
+)
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"a,b\n1,2\n",
+        b'{"format": "csv"}',
+        b'{"format": "gx-missingness baseline"}\n' * 2,
+        b"<!doctype html>\n<p>Notes on gx-missingness</p>",
+        b"PAR1\xff\xfe",
+    ],
+)
+def test_another_file_is_refused_before_the_input_is_read(run, tmp_path, command, content):
+    output = tmp_path / "out"
+    output.write_bytes(content)
+    code, _, err = run(*command, tmp_path / "absent.csv", "-o", output)
+    assert code == 2 and "another path to -o" in err
+    assert output.read_bytes() == content
+
+
+@pytest.mark.parametrize(("command", "other"), [("report", "baseline"), ("baseline", "report")])
+def test_an_output_replaces_only_its_own_kind(run, save, tmp_path, command, other):
+    path, output = save(change=lambda frame: frame.dropna()), tmp_path / "out"
+    output.touch()
+    assert run(command, path, "-o", output).code == 0
+    first = output.read_bytes()
+    assert run(other, path, "-o", output).code == 2 and output.read_bytes() == first
+    assert run(command, path, "-o", output, "--exclude", "Age").code == 0
+    assert output.read_bytes() != first
 
 
 def test_the_suggested_command_passes(run, save):
