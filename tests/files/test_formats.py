@@ -2,10 +2,12 @@ import bz2
 import gzip
 import io
 import lzma
+import tarfile
 import zipfile
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from missingness import MissingnessError
@@ -40,13 +42,31 @@ def archive(*names):
     return held.getvalue()
 
 
+def tarball():
+    held, member = io.BytesIO(), tarfile.TarInfo("table.csv")
+    member.size = len(CSV.encode())
+    with tarfile.open(fileobj=held, mode="w:gz") as files:
+        files.addfile(member, io.BytesIO(CSV.encode()))
+    return held.getvalue()
+
+
 def as_json(**options):
     return FRAME.to_json(orient="records", date_format="iso", **options)
 
 
 SAVED = {
-    **{name: lambda name=name: CSV.encode(name) for name in ("utf-8-sig", "utf-16", "cp1252")},
+    **{
+        name: lambda name=name: CSV.encode(name)
+        for name in ("utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp1252")
+    },
     **{each.__name__: lambda each=each: each.compress(CSV.encode()) for each in (gzip, bz2, lzma)},
+    **{f"bz2 -{n}": lambda n=n: bz2.compress(CSV.encode(), n) for n in (1, 5)},
+    **{name: lambda name=name: pa.compress(CSV.encode(), name, True) for name in ("zstd", "lz4")},
+    "gzip -0": lambda: gzip.compress(CSV.encode(), 0),
+    "lzma -0": lambda: lzma.compress(CSV.encode(), lzma.FORMAT_ALONE, preset=0),
+    "packed twice": lambda: bz2.compress(gzip.compress(CSV.encode())),
+    "tar.gz": tarball,
+    "Hive's separator": lambda: CSV.replace(",", "\x01"),
     "zip": lambda: archive("table.csv"),
     "Parquet": FRAME.to_parquet,
     "Parquet with an index": FRAME.set_index("day").to_parquet,
@@ -78,6 +98,28 @@ def test_letters_survive(read, town, encoding):
         ).frame.town[0]
         == town
     )
+
+
+@pytest.mark.parametrize("town", ["Łódź", "Москва", "東京", "é", "+ADw-", "\U0001f600"])
+@pytest.mark.parametrize("rows", [0, 40_000])
+def test_valid_utf_8_is_never_misread(read, town, rows):
+    loaded = read("n,town\n" + "1,Bern\n" * rows + f"2,{town}\n")
+    assert loaded.frame.town[rows] == town and not loaded.notes
+
+
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("cp932", "都市 状態 名古屋 キャンセル"),
+        ("gbk", "城市 状态 北京 已取消"),
+        ("cp949", "도시 상태 서울 결제완료"),
+        ("latin-1", "Straße Größe Köln groß"),
+    ],
+)
+def test_a_table_in_a_code_page(read, values, encoding, words):
+    first, second, town, state = words.split()
+    loaded = read((f"{first},{second}\n" + f"{town},{state}\n" * 30).encode(encoding))
+    assert values(loaded) == {first: [town] * 30, second: [state] * 30}
 
 
 def test_the_encoding_can_be_stated(read):
@@ -112,6 +154,7 @@ def test_json_records_may_lack_keys_and_hold_documents(read, values):
     ("content", "message"),
     [
         (lambda: gzip.compress(CSV.encode())[:-20], "cut short"),
+        (lambda: pa.compress(CSV.encode(), "zstd", True)[:-20], "cut short"),
         (lambda: FRAME.to_parquet()[:-20], "not a whole Parquet file"),
         (lambda: workbook(data=FRAME)[:-200], "damaged"),
         (lambda: archive("a.csv", "b.csv"), "archive of 2 files"),
