@@ -10,6 +10,7 @@ EXPECTED = {
     "weight": [1.5, None, 2.25, 4.5],
     "count": [3, 4, None, 9],
 }
+IMPORT_IDS = ",".join(f'"{{""ImportId"":""QID{n}""}}"' for n in range(3)) + "\n"
 SAME = {
     "clean": CLEAN,
     **{f"separator {each!r}": CLEAN.replace(",", each) for each in (";", "\t", "|", ", ")},
@@ -24,6 +25,9 @@ SAME = {
     "export details": "Exported,2024-01-31,\n# Source: scales, north, south\n" + CLEAN,
     "group names": "Place,Measures,\n" + CLEAN,
     "units": HEADER + ",kg,\n" + ROWS,
+    "units and a kind": HEADER + "text,kg,pieces\n" + ROWS,
+    "questions": HEADER + "Where do you live?,Your weight,Children\n" + ROWS,
+    "questions and ids": HEADER + "Town,Weight,2024\n" + IMPORT_IDS + ROWS,
     "dashes for units": HEADER + "-,-,-\n" + ROWS,
     "empty rows": CLEAN.replace("Lima", "\n  \n,,\nLima") + ",,\n\n",
     "totals": CLEAN + "Total,8.25,16\n",
@@ -43,7 +47,9 @@ def test_same_table_as_the_clean_file(read, values, variant):
     assert values(read(SAME[variant])) == EXPECTED
 
 
-@pytest.mark.parametrize("variant", ["title", "units", "empty rows", "totals", "saved index"])
+@pytest.mark.parametrize(
+    "variant", ["title", "units", "questions and ids", "empty rows", "totals", "saved index"]
+)
 def test_whatever_is_skipped_is_noted(read, variant):
     assert read(SAME[variant]).notes
     assert not read(CLEAN).notes
@@ -105,3 +111,42 @@ def test_other_ways_to_write_a_quote(read, values, text):
 def test_a_long_file_keeps_every_row_in_its_place(read):
     frame = read("a,b\n" + "".join(f"{n},{-n}\n" for n in range(110_000))).frame
     assert frame.a.tolist() == (-frame.b).tolist() == list(range(110_000))
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        "Rome,refused,refused",
+        "Rome,refused,declined",
+        "New York,heavy,",
+        "New York,<0.5,>100",
+        "Rome,NA,NA",
+        "Rome,,",
+        ",,3",
+        "Response,,",
+        "-,-,-",
+    ],
+)
+def test_an_odd_first_row_is_still_data(read, first):
+    assert len(read(f"{HEADER}{first}\n{ROWS}Bern,-,1\n").frame) == 6
+
+
+def test_questions_above_labels_alone(read, values):
+    answers = "red,yes\nblue,no\nred,\n"
+    assert values(read(f"Q1,Q2\nWhich team?,Happy?\n{answers}"))["Q2"] == ["yes", "no", None]
+    assert len(read(f"Q1,Q2\nNot my team,Hard to say\n{answers}").frame) == 4
+
+
+def test_choices_below_a_question_name_its_columns(read, values):
+    loaded = read(
+        "Respondent ID,Age?,Pets?,,,,\n,Response,Cat,Dog,Fish,Bird,Other\n"
+        "101,30,Cat,Dog,Fish,Bird,Rat\n102,41,,Dog,,,\n103,,Cat,,,,\n"
+    )
+    assert list(loaded.frame)[:4] == ["Respondent ID", "Age?", "Pets?: Cat", "Pets?: Dog"]
+    assert values(loaded)["Pets?: Cat"] == ["Cat", None, "Cat"]
+    assert "Skipped line 2" in loaded.notes[0]
+
+
+def test_units_and_types_in_two_rows(read, values):
+    loaded = read(HEADER + ",kg,pieces\nstr,float,int\n" + ROWS * 3)
+    assert values(loaded)["weight"] == EXPECTED["weight"] * 3 and len(loaded.notes) == 2

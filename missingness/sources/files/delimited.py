@@ -9,8 +9,9 @@ from itertools import islice
 from typing import Any
 
 from missingness.errors import MissingnessError
-from missingness.sources.files.layout import HEAD_ROWS, Row, arrange, is_figure
+from missingness.sources.files.layout import HEAD_ROWS, Row, arrange
 from missingness.sources.files.sheet import Layout, Sheet
+from missingness.sources.files.subheaders import is_figure
 
 # On a tie the earlier wins: commas also occur in names and numbers.
 SEPARATORS = ("\t", "\x01", ";", "|", ",")

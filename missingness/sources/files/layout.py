@@ -12,6 +12,13 @@ import pyarrow.compute as pc
 
 from missingness.errors import MissingnessError
 from missingness.sources.files.sheet import Sheet, quoted
+from missingness.sources.files.subheaders import (
+    count_subheaders,
+    is_figure,
+    is_survey_subheader,
+    over_figures,
+    with_subheader,
+)
 from missingness.sources.files.words import is_missing_word
 
 Row = tuple[int, list[str]]
@@ -19,17 +26,11 @@ Row = tuple[int, list[str]]
 HEAD_ROWS = 200
 MOST_TITLE_ROWS = 50
 CELLS_PER_BATCH = 200_000
-FIGURE = re.compile(r"[-+\u2212($€£]*[.,]?\d[-+\d.,:/\s'eETZ]*[%)€]?")
 YEAR = re.compile(r"(19|20)\d\d")
 TOTAL = re.compile(
     r"(grand |overall )?(totals?|totale|totaal|sum|summe|gesamt|итого|合计|合計):?", re.IGNORECASE
 )
 REMARK = re.compile(r"```|#\s|\(\d+ rows?\b|(source|notes?|generated|exported)\b.", re.IGNORECASE)
-
-
-def is_figure(cell: str) -> bool:
-    """Whether a cell looks like a number or a date."""
-    return FIGURE.fullmatch(cell.strip()) is not None
 
 
 def arrange(rows: Iterator[Row], header_line: int | None, unit: str) -> tuple[Sheet, list[int]]:
@@ -51,13 +52,15 @@ def arrange(rows: Iterator[Row], header_line: int | None, unit: str) -> tuple[Sh
         )
     below = [row for row in filled if row[0] > header_line]
     start = header_line
-    if len(below) > 2 and _holds_units(below[0][1], [cells for _, cells in below[1:]]):
-        start = below[0][0]
-        notes.append(f"Skipped {unit} {start}, which holds units: {_first(below[0][1])}.")
+    extra = count_subheaders(header, [cells for _, cells in below]) if header_line else 0
+    for start, cells in below[:extra]:
+        notes.append(f"Skipped {unit} {start}, which describes the columns: {_first(cells)}.")
     body = _Body(header, _width(header, below), unit)
     body.read(row for row in chain(head, rows) if row[0] > start)
     columns = body.columns()
 
+    if extra:
+        header = with_subheader(header, below[0][1])
     names = [" ".join(unicodedata.normalize("NFC", name).split()) for name in header]
     places = []
     for place, column in enumerate(columns):
@@ -159,6 +162,9 @@ class _Body:
 
 
 def _find_header(rows: Sequence[Row], unit: str) -> int:
+    for (line, above), (_, cells) in pairwise(rows[:2]):
+        if is_survey_subheader(above, cells):
+            return line
     most = max(_count(cells) for _, cells in rows)
     rows = [row for row in rows if not re.match(r"#\s|```", row[1][0])] or rows
     # A frame saved with its index has no name in its first cell.
@@ -171,11 +177,11 @@ def _find_header(rows: Sequence[Row], unit: str) -> int:
     for place in range(best + 1, min(len(rows) - 1, MOST_TITLE_ROWS)):
         cells = rows[place][1]
         if _count(cells) > _count(rows[best][1]) and not any(map(is_figure, cells)):
-            over = _over_figures(cells, [each for _, each in rows[place + 1 :]])
+            over = over_figures(cells, [each for _, each in rows[place + 1 :]])
             if over and all(cell and not is_missing_word(cell) for cell in over):
                 best = place
     line, cells = rows[best]
-    over = _over_figures(cells, [each for _, each in rows[best + 1 :]])
+    over = over_figures(cells, [each for _, each in rows[best + 1 :]])
     figures = [cell for cell in over if cell and not is_missing_word(cell)]
     if figures and all(map(is_figure, figures)) and not _is_series(figures):
         raise MissingnessError(
@@ -185,17 +191,6 @@ def _find_header(rows: Sequence[Row], unit: str) -> int:
     return line
 
 
-def _over_figures(cells: list[str], below: Sequence[list[str]]) -> list[str]:
-    """Those of `cells` that stand above a column of numbers or dates."""
-
-    def holds_figures(place: int) -> bool:
-        column = (row[place] for row in below[:MOST_TITLE_ROWS] if place < len(row))
-        values = [cell for cell in column if cell and not is_missing_word(cell)]
-        return sum(map(is_figure, values)) > 0.8 * len(values)
-
-    return [cell for place, cell in enumerate(cells) if holds_figures(place)]
-
-
 def _is_series(figures: Sequence[str]) -> bool:
     """Years, dates, and 0, 1, 2 do serve as names."""
     if all(YEAR.search(cell) for cell in figures):
@@ -203,18 +198,6 @@ def _is_series(figures: Sequence[str]) -> bool:
     if len(figures) < 2 or not all(cell.isdecimal() for cell in figures):
         return False
     return all(int(second) - int(first) == 1 for first, second in pairwise(figures))
-
-
-def _holds_units(cells: list[str], below: Sequence[list[str]]) -> bool:
-    if any(map(is_figure, cells)):
-        return False
-    if set("".join(cells)) <= set("-:"):
-        return True
-    seen = {cell for row in below for cell in row}
-    if any(cell and cell in seen and not is_missing_word(cell) for cell in cells):
-        return False
-    units = [cell for cell in _over_figures(cells, below) if cell and not is_missing_word(cell)]
-    return len(units) > 1 or len(units) == _count(cells) < len(cells)
 
 
 def _width(header: list[str], below: Sequence[Row]) -> int:
