@@ -81,6 +81,19 @@ def test_zones_are_honoured(read):
     assert set(frame["at"]) == {pd.Timestamp("2024-01-31 10:00Z")}
 
 
+@pytest.mark.parametrize(
+    "spelling", ["%Y-%m-%dT%H:%M:%S%z", "%d.%m.%Y %H:%M %z", "%d %b %Y %I:%M %p %z"]
+)
+@pytest.mark.parametrize("months", [(1, 2), (1, 7)])
+def test_a_moment_keeps_its_wall_clock(read, values, spelling, months):
+    moments = [pd.Timestamp(2024, month, 20, 0, 30, tz="Europe/Berlin") for month in months]
+    *found, hole = values(read(table(at=[*(each.strftime(spelling) for each in moments), ""])))[
+        "at"
+    ]
+    assert found == moments and hole is None
+    assert [(each.day, each.hour) for each in found] == [(20, 0), (20, 0)]
+
+
 def test_an_ambiguous_date_follows_the_file_or_is_refused(read):
     cells = ("01/02/2024", "01/03/2024")
     assert read(table(day=cells, due=("1/31/2024", "2/1/2024"))).frame.day[0].month == 1
@@ -99,11 +112,20 @@ def test_a_question_mark_among_numbers_is_a_counted_hole(read, values):
 
 
 def test_namibia_and_a_plan_called_none_stay_values(read, values):
-    loaded = read(table(country=("NA", "ZA"), plan=("None", "Gold"), x=("NA", "1")))
+    loaded = read(table(country=("NA", "ZA"), plan=("None", "Gold"), x=("", "1")))
     assert values(loaded)["country"] == ["NA", "ZA"]
     assert values(loaded)["plan"] == ["None", "Gold"]
     assert values(loaded)["x"] == [None, 1]
     assert "'NA' in country (1)" in loaded.notes[0] and "'None' in plan (1)" in loaded.notes[1]
+
+
+@pytest.mark.parametrize("word", ["NA", "n/a", "?", "unknown"])
+@pytest.mark.parametrize("other", ["1.5", "2024-01-31", "true", ""])
+@pytest.mark.parametrize("ignored", [[], ["x"]])
+def test_one_spelling_is_read_one_way_across_a_file(read, values, word, other, ignored):
+    text = table(grade=(word, "TA", "Gd"), note=(word, "", "late"), x=(word, other, other))
+    found = values(read(text, ignored=ignored))
+    assert (found["grade"], found["note"]) == ([None, "TA", "Gd"], [None, None, "late"])
 
 
 def test_the_marker_of_missing_numbers_also_marks_missing_labels(read, values):

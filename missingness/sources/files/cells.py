@@ -19,8 +19,6 @@ from missingness.sources.files.words import CERTAIN
 from missingness.table import Array
 from missingness.verdict import join_names
 
-# Among these, NA is Namibia or North America.
-PLACE_CODES = r"^([A-Z]{2}|EMEA|APAC)$"
 FEW_LEVELS = 20
 FEW_STRAYS = 10
 STRAY_SHARE = 0.05
@@ -58,18 +56,15 @@ def interpret(sheet: Sheet, spelling: Spelling) -> Loaded:
             as_text=name in spelling.text,
         )
         for place, (name, cells) in enumerate(zip(sheet.names, sheet.columns, strict=True))
-        if not isinstance(cells, pd.Series) and name not in spelling.ignored
+        if not isinstance(cells, pd.Series)
     }
     reader = _Reader(sheet, spelling, list(texts.values()))
     columns = {}
     for place, (name, cells) in enumerate(zip(sheet.names, sheet.columns, strict=True)):
-        if place in texts:
-            columns[place] = reader.read(texts[place])
-        elif name in spelling.ignored:
+        if name in spelling.ignored:
             columns[place] = pd.Series(np.zeros(len(sheet.lines), dtype=bool))
         else:
-            columns[place] = cells
-        if name not in spelling.ignored:
+            columns[place] = reader.read(texts[place]) if place in texts else cells
             reader.count_holes(name, columns[place], typed=place not in texts)
     frame = pd.DataFrame(columns, copy=False).set_axis(sheet.names, axis="columns")
     return Loaded(frame, reader.tally(), reader.only_empty, (*sheet.notes, *reader.remarks()))
@@ -80,18 +75,17 @@ class _Reader:
 
     def __init__(self, sheet: Sheet, spelling: Spelling, columns: Sequence[TextColumn]) -> None:
         self._sheet, self._spelling = sheet, spelling
-        self._habits = {each.readings[0] for each in columns if len(each.readings) == 1}
-        self._markers = {word for each in columns if each.readings for word in each.words}
+        used = [each for each in columns if each.name not in spelling.ignored]
+        self._habits = {each.readings[0] for each in used if len(each.readings) == 1}
+        # A word that marks a hole where it cannot be a label marks one throughout the file.
+        self._markers = CERTAIN.union(*(each.words for each in columns if not each.has_labels))
         self._holes: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self._kept: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self._notes: list[str] = []
 
     def read(self, column: TextColumn) -> "pd.Series[Any]":
         words = column.words
-        if column.readings or column.is_boolean or not len(column.texts):
-            missing = set(words)
-        else:
-            missing = {word for word in words if self._marks_holes(word, column)}
+        missing = self._markers.intersection(words)
         for word, count in (column.declared | words).items():
             counted = word in missing or word in column.declared
             (self._holes if counted else self._kept)[word][column.name] += count
@@ -101,10 +95,7 @@ class _Reader:
             self._check_strays(column)
             return column.as_labels(missing, self._respell(column))
         if column.dates is not None:
-            moments = pd.DatetimeIndex(column.dates.readings[self._date_order(column)])
-            return column.spread(
-                (moments.tz_localize("UTC") if column.dates.zoned else moments).array
-            )
+            return column.spread(column.dates.values(self._date_order(column)))
         assert column.numerals is not None
         values = column.numerals.values(self._decimal_mark(column))
         if column.numerals.unit:
@@ -147,14 +138,6 @@ class _Reader:
             for word, counts in sorted(self._kept.items())
         ]
         return [*kept, *self._notes]
-
-    def _marks_holes(self, word: str, column: TextColumn) -> bool:
-        """In text, a word is a hole if the file marks its missing numbers with it too."""
-        if word in CERTAIN:
-            return True
-        if "" in column.declared or (word == "NA" and any_match(column.texts, PLACE_CODES)):
-            return False
-        return word in self._markers and word.lower() != "unknown"
 
     def _settled(self, column: TextColumn, stated: str | None, flag: str) -> str | None:
         if stated is not None and stated not in column.readings:

@@ -1,5 +1,6 @@
 """Dates as they are written: 2024-01-31, 31.01.2024, 1/31/24 2:05 PM and 31 Jan 2024."""
 
+import datetime
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +13,7 @@ from missingness.sources.files.numbers import any_match, matches
 from missingness.table import Array
 
 ISO = r"^\d{4}-\d\d-\d\d([T ]\d\d:\d\d[\d:.]*(Z|[+-][\d:]+)?)?$"
-ZONE = r":\d\d[\d.]* ?(Z|UTC|GMT|[+-]\d\d:?(\d\d)?)$"
+ZONE = r":\d\d[\d.]* ?(?i:[ap]m)? ?(?P<zone>Z|UTC|GMT|[+-]\d\d:?(?:\d\d)?)$"
 WRITTEN = (
     r"^(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? )?"
     r"(?P<day>\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}"
@@ -27,22 +28,41 @@ MIDNIGHT = "2000-01-01 "
 
 @dataclass(frozen=True)
 class Dates:
-    """The moments that texts stand for, with the day first and with the month first."""
+    """The moments in UTC that texts stand for, with the day first and with the month first.
+
+    `zones` holds the offset that each text ends in, such as "+01:00", or null.
+    """
 
     readings: dict[str, Array]
-    zoned: bool
+    zones: pa.Array
 
     @property
     def fits(self) -> dict[str, Array]:
         return {order: ~np.isnat(moments) for order, moments in self.readings.items()}
 
+    def values(self, order: str) -> Any:
+        """A pandas array in which each moment keeps the offset, and so the hour, that it had."""
+        moments = pd.DatetimeIndex(self.readings[order])
+        if self.zones.null_count == len(moments):
+            return moments.array
+        zones = pc.dictionary_encode(self.zones.fill_null("Z"))
+        clocks = np.empty(len(moments), dtype=object)
+        for code, zone in enumerate(zones.dictionary.to_pylist()):
+            rows = np.asarray(zones.indices) == code
+            offset = pd.Timestamp(f"{MIDNIGHT}00:00 {zone}").tzinfo
+            local = moments[rows].tz_localize(datetime.UTC).tz_convert(offset)
+            if rows.all():
+                return local.array
+            clocks[rows] = local.to_pydatetime()
+        return pd.array(clocks, dtype=object)
+
 
 def read_dates(texts: pa.Array) -> Dates | None:
     if not any_match(texts, WRITTEN):
         return None
-    zoned = any_match(texts, ZONE)
+    zones = pc.extract_regex(texts, ZONE).flatten()[0]
     if matches(texts, ISO).all():
-        return Dates(dict.fromkeys(BY_ORDER, _parse(texts.to_pandas(), "ISO8601")), zoned)
+        return Dates(dict.fromkeys(BY_ORDER, _parse(texts.to_pandas(), "ISO8601")), zones)
     days, times = (
         pc.dictionary_encode(part.fill_null(""))
         for part in pc.extract_regex(texts, WRITTEN).flatten()
@@ -63,7 +83,7 @@ def read_dates(texts: pa.Array) -> Dates | None:
             order: moments[np.asarray(days.indices)] + clock[np.asarray(times.indices)]
             for order, moments in readings.items()
         },
-        zoned,
+        zones,
     )
 
 

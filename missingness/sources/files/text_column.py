@@ -79,6 +79,10 @@ class TextColumn:
                 self.fits = self.fits if self.dates is None else self.dates.fits
 
     @property
+    def has_labels(self) -> bool:
+        return bool(len(self.texts)) and not self.readings and not self.is_boolean
+
+    @property
     def is_ambiguous(self) -> bool:
         """Whether two readings that both fit give different values."""
         if self.dates is not None:
