@@ -1,6 +1,7 @@
 """A Pandera check that runs one test, and reports its findings as the error."""
 
 import copy
+import logging
 import threading
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -9,10 +10,10 @@ from pandera.api.base.checks import CheckResult
 from pandera.api.checks import Check
 
 import missingness
-from missingness import MissingnessError, Result
+from missingness import MissingnessError, MissingnessWarning, Result
 from missingness.settings import REFIT_OPTIONS, Test, parse_settings, to_json
 from pandera_checks import guards
-from pandera_checks.lazy_frames import check_lazy_frames
+from pandera_checks.lazy_frames import guard_lazy_frames
 
 LABELS = ("name", "title", "description", "error")
 # Earlier releases of Pandera leave a renamed check out of YAML, and write none of its labels.
@@ -57,7 +58,7 @@ class MissingnessCheck(Check):
             for option, value in chosen.items()
             if value is not None
         }
-        check_lazy_frames(MissingnessCheck)
+        guard_lazy_frames(MissingnessCheck)
 
     @property
     def result(self) -> Result | None:
@@ -73,9 +74,11 @@ class MissingnessCheck(Check):
         try:
             latest.result = result = self._run(check_obj)
         except Exception as error:
-            latest.message = self._labelled(f"It could not run: {type(error).__name__}: {error}")
+            cause = _cause(error)
+            latest.message = self._labelled(f"It could not run: {cause}")
             guards.surface_failure(schema, latest.message)
-            raise
+            # Pandera copies the exception and its traceback into the error.
+            raise MissingnessError(cause).with_traceback(error.__traceback__) from None
         if not result.passed:
             latest.message = self._labelled(str(result))
             if not self.raise_warning:
@@ -132,13 +135,23 @@ class MissingnessCheck(Check):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _latest=_Latest())
-        check_lazy_frames(MissingnessCheck)
+        guard_lazy_frames(MissingnessCheck)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, MissingnessCheck) and self.__getstate__() == other.__getstate__()
 
     def __hash__(self) -> int:
         return hash(self.registry_name)
+
+
+def _cause(error: Exception) -> str:
+    logging.getLogger("pandera_checks").debug("The test could not run.", exc_info=error)
+    if isinstance(error, MissingnessError | MissingnessWarning):
+        return str(error)
+    return (
+        f"{type(error).__name__}. Its message can quote the data, so it is only logged, "
+        "at level DEBUG on the logger pandera_checks."
+    )
 
 
 def _storable(option: str, value: Any) -> Any:

@@ -77,7 +77,7 @@ def surface_failure(schema: Any, message: str) -> None:
         raise SchemaDefinitionError(
             f"{message}\nThis verdict is on the whole table, so drop_invalid_rows cannot mend it. "
             f"{SAFE_CALL} drops the invalid rows first, and then tests the rest."
-        )
+        ) from None
     if is_spark_schema(schema) and not failures_are_raised.get():
         warnings.warn(
             f"{message}\nOn Spark, Pandera leaves this failure in df.pandera.errors unless "

@@ -186,13 +186,13 @@ def test_a_head_too_short_to_test_fails(faulty):
 def test_the_narwhals_backend_gives_the_same_verdicts(clean, faulty):
     if not hasattr(pandera.config.CONFIG, "use_narwhals_backend"):
         pytest.xfail("this Pandera has no narwhals backend")
+    checks = [missing_completely_at_random()]
     pandera.config.set_config(use_narwhals_backend=True)
     try:
         for pa, convert in (
             (pandera.pandas, pd.DataFrame),
             (pandera.polars, lambda frame: pl.from_pandas(frame).lazy()),
         ):
-            checks = [missing_completely_at_random()]
             pa.DataFrameSchema(checks=checks).validate(convert(clean))
             with pytest.raises(SchemaError, match=FAILURE):
                 pa.DataFrameSchema(checks=checks).validate(convert(faulty))

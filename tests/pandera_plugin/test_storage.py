@@ -3,6 +3,7 @@
 import datetime
 from decimal import Decimal
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandera.pandas as pa
@@ -40,6 +41,7 @@ def reload(request):
         {},
         {"alpha": 0.05},
         {"exclude": ["age"]},
+        {"timezone": ZoneInfo("Europe/Berlin")},
         {"given": {"income": ["job"]}},
         {"missing_values": {"income": [-999, "N/A"]}, "max_rows": "all", "raise_warning": True},
         {"method": "refit", "learner": "logistic", "n_resamples": 199},
