@@ -28,7 +28,7 @@ def enforce(result: GxResult) -> None:
         if not outcomes:
             fatal.append(
                 f"{where}no expectation ran. GX drops those that it does not know when it loads "
-                "a suite: call gx_missingness.protect(context) once."
+                "a suite: import the package that defines them first."
             )
         for outcome in outcomes:
             configuration = outcome.expectation_config
@@ -74,7 +74,7 @@ def _failure(outcome: ExpectationValidationResult) -> str:
     if isinstance(details, dict) and "message" in details:
         return str(details["message"])
     kwargs = outcome.expectation_config.kwargs if outcome.expectation_config else {}
-    facts = {name: value for name, value in kwargs.items() if name not in ("batch_id", "baseline")}
+    facts = {name: value for name, value in kwargs.items() if name != "batch_id"}
     facts |= {name: outcome.result[name] for name in COUNTS if name in outcome.result}
     listed = ", ".join(f"{name}={value!r:.200}" for name, value in facts.items())
     return f"failed ({listed})." if listed else "failed."

@@ -1,6 +1,5 @@
 """The three expectations. Their class and field names are part of every stored suite."""
 
-import traceback
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar
 
@@ -13,8 +12,8 @@ from great_expectations.expectations.row_conditions import RowConditionType
 import missingness
 from gx_missingness.batches import open_batch
 from gx_missingness.options import ESTIMATORS, refuse_estimators, storable
+from gx_missingness.privacy import crash, without_baselines
 from gx_missingness.renderers import DataDocsRenderers
-from missingness.errors import MissingnessError
 from missingness.results import Result
 from missingness.settings import OPTIONS, Test
 
@@ -79,7 +78,7 @@ class MissingnessExpectation(DataDocsRenderers, BatchExpectation, ABC):
             with open_batch(execution_engine, self._get_domain_kwargs()) as data:
                 result = self._run(data, **self._options())
         except Exception as error:
-            return _crash(error)
+            return crash(error)
         return {
             "success": bool(result.passed),
             "result": {"observed_value": result.p_value, "details": result.to_dict()},
@@ -92,6 +91,7 @@ class MissingnessExpectation(DataDocsRenderers, BatchExpectation, ABC):
         if outcome.exception_info["raised_exception"]:
             # A gate that tolerates warnings must not tolerate a test that did not run.
             configuration.severity = FailureSeverity.CRITICAL
+        configuration.kwargs.update(without_baselines(configuration.kwargs))
         for option in ESTIMATORS:
             if not isinstance(configuration.kwargs.get(option, ""), str):
                 configuration.kwargs[option] = repr(configuration.kwargs[option])
@@ -158,18 +158,3 @@ class ExpectMissingnessToMatchBaseline(MissingnessExpectation):
         if isinstance(baseline, dict):
             baseline = missingness.Baseline.from_dict(baseline)
         return missingness.drift(data, baseline, **options)
-
-
-def _crash(error: Exception) -> dict[str, Any]:
-    """A failure with its cause in `result` too, which is all that some consumers pass on."""
-    expected = isinstance(error, MissingnessError)
-    cause = str(error) if expected else f"{type(error).__name__}: {error}"
-    return {
-        "success": False,
-        "result": {"observed_value": None, "details": {"error": cause}},
-        "exception_info": {
-            "raised_exception": True,
-            "exception_message": cause,
-            "exception_traceback": traceback.format_exc(),
-        },
-    }

@@ -100,7 +100,8 @@ def _sentence(kwargs: dict[str, Any]) -> str:
     }
     if "baseline" in options:
         baseline = options.pop("baseline")
-        where = "stored in the suite" if isinstance(baseline, dict) else f"in {baseline}"
+        inline = isinstance(baseline, dict) or str(baseline).startswith("<Baseline ")
+        where = "stored in the suite" if inline else f"in {baseline}"
         rule = f"arise as they did in the baseline {where}"
     elif "target" in options:
         rule = f"say nothing about {options.pop('target')} that the other columns do not"

@@ -1,5 +1,7 @@
 """The defence of stored suites. Projects name this module and its class in their configuration."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from io import StringIO
 from pathlib import Path
 from typing import Any
@@ -7,9 +9,11 @@ from typing import Any
 from great_expectations.data_context.data_context.abstract_data_context import AbstractDataContext
 from great_expectations.data_context.data_context.file_data_context import FileDataContext
 from great_expectations.data_context.store import expectations_store
-from great_expectations.expectations.registry import list_registered_expectation_implementations
+from great_expectations.data_context.store.inline_store_backend import InlineStoreBackend
 from ruamel.yaml import YAML
 
+from gx_missingness.patching import around
+from gx_missingness.seal import refuse_unknown, sealed
 from missingness.atomic import write_text
 from missingness.errors import MissingnessError
 
@@ -21,41 +25,72 @@ class ExpectationsStore(expectations_store.ExpectationsStore):
 
     def deserialize(self, value: Any) -> Any:
         suite = super().deserialize(value)  # type: ignore[no-untyped-call]
-        stored = {expectation["type"] for expectation in suite.get("expectations") or ()}
-        if unknown := sorted(stored - set(list_registered_expectation_implementations())):
-            raise MissingnessError(
-                f"The suite {suite['name']!r} holds {', '.join(unknown)}, which GX does not know "
-                "and would drop. Import or upgrade the package that defines it."
-            )
+        refuse_unknown(suite["name"], suite.get("expectations") or ())
         return suite
 
 
 def protect(context: AbstractDataContext) -> None:
     """Make every process that opens this project import the plugin, or fail.
 
-    Without the plugin, GX drops its expectations from a stored suite and reports success. This
-    names the plugin's store in great_expectations.yml. Calling it again changes nothing, and
-    neither does calling it on a context that lives in memory.
+    This names the plugin's store in great_expectations.yml, as storing one of the expectations
+    does. Calling it again changes nothing, and neither does calling it on a context without that
+    file.
     """
-    if context.mode == "ephemeral":
-        return
-    if not isinstance(context, FileDataContext):
-        raise MissingnessError("protect needs a project on disk: gx.get_context(mode='file').")
-    config: Any = context.config.stores[context.expectations_store_name]
+    if isinstance(context, FileDataContext):
+        store: Any = context.expectations_store_name
+        _refuse_custom_store(context.config.stores[store])
+        _name_our_store(Path(context.root_directory, context.GX_YML), store)
+
+
+@around(expectations_store.ExpectationsStore, "serialize")
+def _protect_on_storing(serialize: Callable[..., str], store: Any, value: Any) -> str:
+    text = serialize(store, value)
+    if store.cloud_mode or (protected := sealed(text)) is None:
+        return text
+    # The stores of older releases of GX know their project only by its folder.
+    if root := store._config.get("runtime_environment", {}).get("root_directory"):
+        # Where the line cannot be written, the seal alone stops a process without the plugin.
+        with suppress(MissingnessError):
+            _name_our_store(Path(root, FileDataContext.GX_YML), store.store_name)
+    return protected
+
+
+def _keep_our_store(save: Callable[..., None], writer: Any) -> None:
+    """A context writes back the configuration that it read, which can be older than our line."""
+    context = writer._data_context if isinstance(writer, InlineStoreBackend) else writer
+    path, store = Path(context.root_directory, context.GX_YML), context.expectations_store_name
+    with suppress(OSError, MissingnessError):
+        if f"module_name: {__name__}\n" in path.read_text(encoding="utf-8"):
+            _refuse_custom_store(context.config.stores[store])
+            context.config.stores[store]["module_name"] = __name__
+    save(writer)
+
+
+around(FileDataContext, "_save_project_config")(_keep_our_store)
+around(InlineStoreBackend, "_save_changes")(_keep_our_store)
+
+
+def _name_our_store(path: Path, store: str) -> None:
+    # Not by way of GX, whose own writer drops the file's comments.
+    yaml, text = YAML(), StringIO()
+    yaml.preserve_quotes = True
+    yaml.indent(mapping=2, sequence=4, offset=2)
+    try:
+        project = yaml.load(path)
+        config = project["stores"][store]
+    except (OSError, KeyError) as error:
+        raise MissingnessError(f"{path} does not hold the store {store!r}. Add it.") from error
+    if config.get("module_name") != __name__:
+        _refuse_custom_store(config)
+        config["module_name"] = __name__
+        yaml.dump(project, text)
+        write_text(path, text.getvalue())
+
+
+def _refuse_custom_store(config: Any) -> None:
     module = config.get("module_name", GX_STORES)
-    if module == __name__:
-        return
-    if not module.startswith(GX_STORES) or config["class_name"] != "ExpectationsStore":
+    if not module.startswith((GX_STORES, __name__)) or config["class_name"] != "ExpectationsStore":
         raise MissingnessError(
             f"This project has its own expectations store, in {module}. "
             f"Derive it from {__name__}.ExpectationsStore, which gives the same protection."
         )
-    # Not by way of GX, whose own writer drops the file's comments.
-    path, yaml, text = Path(context.root_directory, context.GX_YML), YAML(), StringIO()
-    yaml.preserve_quotes = True
-    yaml.indent(mapping=2, sequence=4, offset=2)
-    project = yaml.load(path)
-    project["stores"][context.expectations_store_name]["module_name"] = __name__
-    yaml.dump(project, text)
-    write_text(path, text.getvalue())
-    config["module_name"] = __name__

@@ -9,7 +9,6 @@ from loan_steps import HOME, WAREHOUSE
 from gx_missingness import (
     ExpectMissingnessToBeCompletelyAtRandom,
     ExpectMissingnessToHaveNoUnobservedSource,
-    protect,
 )
 
 HOME.mkdir(parents=True, exist_ok=True)
@@ -18,7 +17,6 @@ with closing(sqlite3.connect(WAREHOUSE)) as warehouse:
     warehouse.execute("CREATE TABLE IF NOT EXISTS staging (Status TEXT)")
 
 context = gx.get_context(mode="file", project_root_dir=HOME)
-protect(context)
 
 source = context.data_sources.add_sqlite("warehouse", connection_string=f"sqlite:///{WAREHOUSE}")
 staging = source.add_table_asset("staging", table_name="staging")

@@ -1,6 +1,6 @@
 """The same checkpoint under the official GX provider, which stops the load on a warning too.
 
-Nothing here imports gx_missingness. Opening the project does, because it is protected.
+Nothing here imports gx_missingness. Opening the project does, since it stores these expectations.
 """
 
 from airflow.sdk import DAG

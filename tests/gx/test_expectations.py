@@ -63,7 +63,7 @@ def test_a_baseline_passes_its_own_mechanism_and_lends_its_options():
     [
         {"columns": ["Income"], "exclude": ["Age"], "alpha": 0.05, "min_effect": 0},
         {"given": {"Income": ["Job"]}, "missing_values": {"Job": ["?"]}, "group": "Age"},
-        {"max_rows": 300, "random_state": 7, "on_untested": "warn"},
+        {"max_rows": 300, "random_state": 7, "on_untested": "warn", "timezone": "Asia/Tokyo"},
         {"method": "paper", "alpha": 0.1, "n_resamples": 9, "n_imputations": 2, "n_jobs": 1},
         {"method": "refit", "alpha": 0.1, "n_resamples": 9, "learner": "logistic"},
         {"method": "refit", "alpha": 0.1, "n_resamples": 9, "mask_learner": "logistic"},

@@ -3,9 +3,8 @@
 import datetime
 import json
 import shutil
-import subprocess
-import sys
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 import great_expectations as gx
 import pytest
@@ -20,8 +19,8 @@ from gx_missingness import protect
 from missingness import MissingnessError
 from tests.gx.support import add_checkpoint, batch_of, loans, outcomes, run
 
-# Written by the first release. Never edit it: add a file for a new format.
-SAMPLE = Path(__file__).with_name("suite_v1.json")
+# One file for each stored form. Never edit them: add a file for a new form.
+SAMPLES = [Path(__file__).with_name(f"suite_v{version}.json") for version in (1, 2)]
 
 
 @pytest.fixture
@@ -42,7 +41,7 @@ def test_a_checkpoint_gives_the_same_results_after_reloading(reopen, tmp_path):
         Mcar(given={"Income": ("Job",)}, missing_values=[datetime.date(1900, 1, 1), float("inf")]),
         Mcar(row_condition=(Column("Job") != "freelance") & Column("Age").is_not_null()),
         Mcar(method="paper", learner="logistic", alpha={"$PARAMETER": "alpha"}, n_resamples=9),
-        Us(target="Age", description="No hidden cause"),
+        Us(target="Age", description="No hidden cause", timezone=ZoneInfo("Europe/Berlin")),
         Drift(baseline=baseline),
         Drift(baseline=tmp_path / "baseline.json"),
     ]
@@ -58,7 +57,7 @@ def test_a_checkpoint_gives_the_same_results_after_reloading(reopen, tmp_path):
 
 def test_only_what_was_set_is_stored_even_where_it_equals_the_default(reopen, suite_file):
     reopen().suites.add(gx.ExpectationSuite("loans", [Mcar(alpha=0.01, min_effect=0, group=None)]))
-    (stored,) = json.loads(suite_file.read_text())["expectations"]
+    stored, _seal = json.loads(suite_file.read_text())["expectations"]
     assert stored["kwargs"] == {"alpha": 0.01, "min_effect": 0}
 
 
@@ -88,11 +87,16 @@ def test_the_number_of_resamples_may_be_a_suite_parameter(reopen, method):
         run(checkpoint, loans(), expectation_parameters=parameters | {"B": 50})
 
 
-def test_a_suite_of_the_first_release_opens_whole_and_runs(reopen, suite_file):
+@pytest.mark.parametrize("sample", SAMPLES, ids=lambda path: path.stem)
+def test_a_suite_of_each_stored_form_opens_whole_and_runs(reopen, suite_file, sample):
     context = reopen()
-    shutil.copy(SAMPLE, suite_file)
+    shutil.copy(sample, suite_file)
     suite = context.suites.get("loans")
-    assert suite.to_json_dict()["expectations"] == json.loads(SAMPLE.read_text())["expectations"]
+    first, latest = (json.loads(each.read_text())["expectations"] for each in SAMPLES)
+    assert suite.to_json_dict()["expectations"] == first
+    assert gx.ExpectationSuite(**json.loads(sample.read_text())) == suite
+    suite.save()
+    assert json.loads(suite_file.read_text())["expectations"] == latest
     result = batch_of(loans()).validate(suite, expectation_parameters={"alpha": 0.1})
     assert not any(each.exception_info["raised_exception"] for each in result.results)
     assert [each.success for each in result.results] == [True, False, True, True]
@@ -105,28 +109,8 @@ def test_an_option_of_a_later_release_is_refused(reopen, suite_file):
         reopen().suites.get("loans")
 
 
-def test_a_protected_project_needs_no_import_where_an_unprotected_one_passes(tmp_path):
-    for name in ("plain", "protected"):
-        context = gx.get_context(mode="file", project_root_dir=tmp_path / name)
-        if name == "protected":
-            protect(context)
-        add_checkpoint(context, [Mcar()])
-    loans().to_csv(tmp_path / "loans.csv", index=False)
-    script = """
-import great_expectations as gx, pandas as pd
-for name in ("plain", "protected"):
-    checkpoint = gx.get_context(project_root_dir=name).checkpoints.get("loans")
-    print(checkpoint.run(batch_parameters={"dataframe": pd.read_csv("loans.csv")}).success)
-"""
-    (tmp_path / "job.py").write_text(script)
-    command = [sys.executable, "job.py"]
-    finished = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-    assert finished.stdout.split() == ["True", "False"], finished.stderr
-
-
 def test_a_protected_project_refuses_an_expectation_that_nobody_defines(reopen, suite_file):
     context = reopen()
-    protect(context)
     add_checkpoint(context, [Mcar(), Us(target="Age")])
     suite_file.write_text(suite_file.read_text().replace("no_unobserved_source", "a_novelty"))
     with pytest.raises(MissingnessError, match="expect_missingness_to_have_a_novelty"):
