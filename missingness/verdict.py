@@ -1,7 +1,7 @@
 """From an engine's evidence to a verdict, and the sentences that give it."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from missingness.errors import MissingnessError
 from missingness.results import TITLES, Finding, Resampling, Result, format_p
@@ -104,7 +104,7 @@ def judge(table: Table, settings: Settings, engine: Engine) -> Result:
         mutual_information=float(evidence.mutual_information),
         effect=max((finding.effect for finding in findings), default=0.0),
         summary=f"{TITLES[settings.test]} {summary}",
-        findings=tuple(findings),
+        findings=with_group_hints(findings, table),
         untested=tuple(untested),
         notes=(*obstacles, *skipped, *cautions, *evidence.notes, *table.notes),
         advice=_advice(settings, alarms) if alarms else "",
@@ -114,6 +114,20 @@ def judge(table: Table, settings: Settings, engine: Engine) -> Result:
         warnings=tuple(warnings),
         resampling=evidence.resampling,
     )
+
+
+def with_group_hints(findings: Sequence[Finding], table: Table) -> tuple[Finding, ...]:
+    """Holes that follow a person or a unit are seldom a fault: its rows repeat each other."""
+    units = [
+        each.name for each in table.columns if each.personal and len(each.levels) < each.filled
+    ]
+
+    def hinted(finding: Finding) -> Finding:
+        unit = next((name for name in finding.related_to if name in units), None)
+        hint = f" To count each {unit} once, pass group={unit!r}."
+        return finding if unit is None else replace(finding, description=finding.description + hint)
+
+    return tuple(map(hinted, findings))
 
 
 def join_names(names: Iterable[object], most: int = 8) -> str:

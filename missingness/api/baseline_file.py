@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from datetime import datetime, timedelta
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, TypeVar, get_args
@@ -19,10 +20,11 @@ from missingness.engines.drift.mechanism import (
 )
 from missingness.errors import MissingnessError
 from missingness.settings import Name, parse_settings
+from missingness.table import CLOCK_PARTS
 
 FORMAT = "gx-missingness baseline"
-VERSION = 1
-STORED_OPTIONS = ("columns", "exclude", "missing_values", "group")
+VERSION = 2
+STORED_OPTIONS = ("columns", "exclude", "missing_values", "group", "timezone")
 EPOCH = datetime(1970, 1, 1)
 LINE = 100
 Item = TypeVar("Item")
@@ -39,7 +41,7 @@ def to_plain(mechanism: Mechanism, options: Mapping[str, Any]) -> dict[str, Any]
         "rows": mechanism.rows,
         "batches": mechanism.batches,
         "options": json.loads(json.dumps(options)),
-        "columns": [_plain_model(model) for model in mechanism.models],
+        "columns": [_plain_model(model, mechanism.rows) for model in mechanism.models],
         "mix": [{**_plain_axis(each.axis), "rows": list(each.rows)} for each in mechanism.mix],
     }
 
@@ -58,9 +60,26 @@ def from_plain(plain: object, source: str) -> tuple[Mechanism, dict[str, Any]]:
                 f"to version {VERSION}. Upgrade gx-missingness."
             )
         _require(version > 0, "version is 0")
-        return _mechanism(plain), _field(plain, "options", _options)
+        mechanism = _mechanism(plain)
+        return _from_version_1(mechanism) if version == 1 else mechanism, _field(
+            plain, "options", _options
+        )
     except _DamageError as error:
         raise damaged(source, str(error)) from None
+
+
+def _from_version_1(mechanism: Mechanism) -> Mechanism:
+    """It read hours in UTC, had one spread for a rise and a fall, and kept no highest rise."""
+    axes = [each.axis for each in mechanism.mix]
+    axes += [axis for model in mechanism.models for cause in model.causes for axis in cause.axes]
+    clocks = {str(axis.column) for axis in axes if axis.reads in CLOCK_PARTS}
+
+    def migrate(model: Model) -> Model:
+        spread = model.variation.rate
+        variation = replace(model.variation, fall=spread, highest=spread)
+        return replace(model, variation=variation, zone="UTC" * (str(model.column) in clocks))
+
+    return replace(mechanism, models=tuple(map(migrate, mechanism.models)))
 
 
 def damaged(source: str, why: str) -> MissingnessError:
@@ -85,12 +104,20 @@ def to_text(value: Any, depth: int = 0) -> str:
     return f"{flat[0]}\n" + ",\n".join(lines) + f"\n{'  ' * depth}{flat[-1]}"
 
 
-def _plain_model(model: Model) -> dict[str, Any]:
+def _plain_model(model: Model, rows: int) -> dict[str, Any]:
     plain: dict[str, Any] = {
         "name": model.column,
         "holes": model.holes,
         "intercept": model.intercept,
     }
+    if model.rows != rows:
+        plain["rows"] = model.rows
+    if model.left_out:
+        plain["left_out"] = list(model.left_out)
+    if model.unit is not None:
+        plain["unit"] = model.unit
+    if model.zone:
+        plain["zone"] = model.zone
     if model.causes:
         plain["causes"] = [
             {
@@ -107,6 +134,8 @@ def _plain_model(model: Model) -> dict[str, Any]:
     if (variation := model.variation) != Variation():
         plain["variation"] = {
             "rate": variation.rate,
+            "fall": variation.fall,
+            "highest": variation.highest,
             "by_column": [list(each) for each in variation.by_column],
             "combined": variation.combined,
         }
@@ -270,20 +299,30 @@ def _variation(plain: Any) -> Variation:
         _field(plain, "rate", spread),
         _field(plain, "by_column", _list_of(pair)),
         _field(plain, "combined", spread),
+        _field(plain, "fall", spread, 0.0),
+        _field(plain, "highest", spread, 0.0),
     )
 
 
-def _model(plain: Any) -> Model:
+def _zone(value: Any) -> str:
+    return str(_options({"timezone": _text(value)})["timezone"])
+
+
+def _model(plain: Any, rows: int) -> Model:
     unsampled: tuple[float, ...] = (1.0, 1.0)
     worth = _field(plain, "worth", _list_of(_within(1e-15, 1)), unsampled)
     _require(len(worth) == 2, "'worth' needs two numbers")
     return Model(
         _field(plain, "name", _name),
+        _field(plain, "rows", _count, rows),
         _field(plain, "holes", _count),
         _field(plain, "intercept", _within(-500, 500)),
         _field(plain, "causes", _list_of(_cause), ()),
         (worth[0], worth[1]),
         _field(plain, "variation", _variation, Variation()),
+        _field(plain, "left_out", _list_of(_count), ()),
+        _field(plain, "unit", _name) if "unit" in plain else None,
+        _field(plain, "zone", _zone, ""),
     )
 
 
@@ -294,15 +333,16 @@ def _margin(plain: Any) -> Margin:
 
 
 def _mechanism(plain: Any) -> Mechanism:
+    rows = _field(plain, "rows", _count)
     mechanism = Mechanism(
-        _field(plain, "rows", _count),
+        rows,
         _field(plain, "batches", _count),
-        _field(plain, "columns", _list_of(_model)),
+        _field(plain, "columns", _list_of(lambda each: _model(each, rows))),
         _field(plain, "mix", _list_of(_margin)),
     )
     models = mechanism.models
     _require(mechanism.rows and mechanism.batches and models, "it has no rows or no columns")
-    _require(all(each.holes <= mechanism.rows for each in models), "it has more holes than rows")
+    _require(all(max(each.holes, 1) <= each.rows for each in models), "it has more holes than rows")
     inputs = {str(each.column): {*map(str, each.inputs)} for each in models}
     _require(len(inputs) == len(models), "a column is listed twice")
     used = {str(each.axis.column) for each in mechanism.mix}.union(*inputs.values())

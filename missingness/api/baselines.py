@@ -5,6 +5,7 @@ import os
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -12,12 +13,14 @@ from missingness.api import baseline_file
 from missingness.api.gates import announce
 from missingness.atomic import write_text
 from missingness.engines.drift.fitting import learn
+from missingness.engines.drift.history import pool_short
 from missingness.engines.drift.judging import judge_drift
 from missingness.engines.drift.mechanism import Mechanism
-from missingness.engines.drift.wording import write_model
+from missingness.engines.drift.wording import write_batches, write_cautions, write_model
 from missingness.errors import MissingnessError, MissingnessWarning
 from missingness.results import Result
 from missingness.settings import GateOptions, ReadOptions, Settings, parse_settings
+from missingness.sources.clocks import in_zone
 from missingness.sources.reading import open_source, read_table
 from missingness.table import Table
 from missingness.verdict import FEWEST_ROWS, join_names
@@ -37,21 +40,32 @@ class Baseline:
     def fit(cls, data: Any, **options: Unpack[ReadOptions]) -> "Baseline":
         """Learn from one accepted table, or from a list of them and how much they differ.
 
-        `columns`, `exclude`, `missing_values` and `group` are as in `mi_mcar`, and are stored for
-        `drift` to use. A list of batches shares `max_rows`.
+        `columns`, `exclude`, `missing_values`, `group` and `timezone` are as in `mi_mcar`, and are
+        stored for `drift` to use. A list of batches shares `max_rows`. A batch that is far from the
+        others in some column is left out of that column's history, with a warning.
         """
         for option in VERDICT_OPTIONS:
             if options.get(option) is not None:
                 raise MissingnessError(f"{option} does not apply to a baseline. Pass it to drift.")
         settings = parse_settings("drift", options)
-        tables, settings = _read_batches(
-            data if isinstance(data, list | tuple) else [data], settings
-        )
-        for message in next((table.warnings for table in tables if table.warnings), ()):
+        batches = data if isinstance(data, list | tuple) else [data]
+        tables, settings = _read_batches(batches, settings)
+        history = pool_short(tables)
+        if not history:
+            rows = sum(table.rows for table in tables.values())
+            raise MissingnessError(
+                f"There are {rows} rows to learn from, and a baseline needs {FEWEST_ROWS}."
+            )
+        mechanism = learn(history)
+        messages = [*next((each.warnings for each in tables.values() if each.warnings), ())]
+        used = {number for numbers in history for number in numbers}
+        if skipped := [number for number in range(1, len(batches) + 1) if number not in used]:
+            messages.append(f"Skipped, with under {FEWEST_ROWS} rows: {write_batches(skipped)}.")
+        for message in (*messages, *write_cautions(mechanism.models)):
             warnings.warn(message, MissingnessWarning, stacklevel=2)
         plain = settings.to_dict()
         stored = {name: plain[name] for name in baseline_file.STORED_OPTIONS}
-        return cls(learn(tables), {k: v for k, v in stored.items() if v not in (None, [], {})})
+        return cls(mechanism, {k: v for k, v in stored.items() if v not in (None, [], {})})
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> "Baseline":
@@ -92,11 +106,10 @@ class Baseline:
         return f"<Baseline of {learnt.rows:,} rows{batches} and {len(learnt.models):,} columns>"
 
     def __str__(self) -> str:
-        lines = [f"{repr(self)[1:-1]}."]
-        for model in self.mechanism.models:
-            if model.holes:
-                lines.append(f"  {write_model(model, self.mechanism.rows)}")
-        return "\n".join(lines if len(lines) > 1 else [*lines, "  No values are missing."])
+        models = self.mechanism.models
+        rates = [write_model(model) for model in models if model.holes]
+        lines = [*(rates or ["No values are missing."]), *write_cautions(models)]
+        return "\n  ".join([f"{repr(self)[1:-1]}.", *lines])
 
 
 def drift(
@@ -105,7 +118,7 @@ def drift(
     """Test whether the holes in `data` arise as they did in `baseline`, or in the one at that path.
 
     It takes the options of `mi_mcar`, except `given` and `method`. `columns`, `exclude`,
-    `missing_values` and `group` are the baseline's own, unless others are passed.
+    `missing_values`, `group` and `timezone` are the baseline's own, unless others are passed.
     """
     chosen = {option: value for option, value in options.items() if value is not None}
     own = parse_settings("drift", options)
@@ -128,7 +141,17 @@ def drift(
     if isinstance(inherited.missing_values, Mapping):
         known |= set(map(str, inherited.missing_values))
     table, _ = read_table(source, _without(wanted, known - present))
-    return announce(judge_drift(table, baseline.mechanism, wanted))
+    return announce(judge_drift(_on_its_clocks(table, baseline), baseline.mechanism, wanted))
+
+
+def _on_its_clocks(table: Table, baseline: Baseline) -> Table:
+    """A stored hour means one in the baseline's zone, in whichever zone the batch arrives."""
+    zones = {str(model.column): model.zone for model in baseline.mechanism.models}
+    columns = (
+        each if each.offsets is None else in_zone(each, zones.get(str(each.name)))
+        for each in table.columns
+    )
+    return replace(table, columns=tuple(columns))
 
 
 def _without(settings: Settings, absent: set[str]) -> Settings:
@@ -145,24 +168,21 @@ def _without(settings: Settings, absent: set[str]) -> Settings:
     )
 
 
-def _read_batches(batches: Sequence[Any], settings: Settings) -> tuple[list[Table], Settings]:
+def _read_batches(batches: Sequence[Any], settings: Settings) -> tuple[dict[int, Table], Settings]:
+    """By their numbers, from 1. A day without rows may come without columns too."""
     if not batches:
         raise MissingnessError("The list of batches is empty. Pass at least one table.")
     if isinstance(most := settings.max_rows, int):
         each = max(most // len(batches), min(most, SMALLEST_SAMPLE_OF_A_BATCH))
         settings = replace(settings, max_rows=each)
-    read = [read_table(batch, settings) for batch in batches]
-    tables = [table for table, _ in read]
-    first = {str(column.name) for column in tables[0].columns}
-    for number, table in enumerate(tables, start=1):
-        which = f"Batch {number}" if len(tables) > 1 else "The table"
-        if table.rows < FEWEST_ROWS:
+    sources = enumerate(map(open_source, batches), start=1)
+    read = {number: read_table(source, settings) for number, source in sources if source.names()}
+    tables = {number: table for number, (table, _) in read.items() if table.rows}
+    names = {number: {str(each.name) for each in table.columns} for number, table in tables.items()}
+    for first, second in pairwise(names):
+        if odd := names[first] ^ names[second]:
             raise MissingnessError(
-                f"{which} has {table.rows} rows, and a baseline needs {FEWEST_ROWS}."
-            )
-        if odd := first ^ {str(column.name) for column in table.columns}:
-            raise MissingnessError(
-                f"Batches 1 and {number} differ in their columns: only one has "
+                f"Batches {first} and {second} differ in their columns: only one has "
                 f"{join_names(sorted(odd))}. Pass batches that have the same columns."
             )
-    return tables, read[0][1]
+    return tables, next((resolved for _, resolved in read.values()), settings)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from missingness.engines.views import View, clock_part
+from missingness.personal import is_contact
 from missingness.results import Bar
 from missingness.table import Array, Column, Kind
 from missingness.verdict import join_names
@@ -14,6 +15,7 @@ LONGEST_LABEL = 40
 LONGEST_EXACT_NUMBER = 8
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 Z_95 = 1.96
+WITHHELD = "(not shown)"
 
 
 def percents(*shares: float) -> list[str]:
@@ -49,11 +51,13 @@ def write_numbers(*numbers: Any) -> list[str]:
 
 
 def write_values(column: Column, values: Sequence[Any] | Array) -> list[str]:
-    """Values of `column` as its owner would write them."""
-    if column.kind is Kind.CATEGORY:
+    """Values of `column` as its owner would write them, unless they identify someone."""
+    if column.personal or column.kind is Kind.CATEGORY:
         return [
-            repr(text if len(text) <= LONGEST_LABEL else text[: LONGEST_LABEL - 3] + "...")
-            for text in values
+            f"value {place} {WITHHELD}"
+            if column.personal or is_contact(text)
+            else repr(text if len(text) <= LONGEST_LABEL else text[: LONGEST_LABEL - 3] + "...")
+            for place, text in enumerate(values, start=1)
         ]
     if column.kind is Kind.TIME:
         ends = column.clock[:: max(1, len(column.levels) // 50)]
@@ -105,6 +109,8 @@ def write_bins(view: View, bins: Sequence[int] | Array) -> list[str]:
 
 def write_choice(view: View, bins: Sequence[int] | Array, most: int = 3) -> str:
     """ "'a' or 'b'", or a count and some examples."""
+    if view.column.personal:
+        return f"{f'one of {len(bins):,} values' if len(bins) > 1 else 'one value'} {WITHHELD}"
     texts = write_bins(view, bins[:most])
     if len(bins) > most:
         return f"one of {len(bins):,} values (such as {join_names(texts)})"
@@ -126,6 +132,9 @@ def write_range(view: View, start: int, stop: int, outside: bool = False) -> str
     if view.part:
         first, last = write_bins(view, [start, stop - 1])
         return f"{'outside' if outside else 'from'} {first} to {last[:2]}:59"
+    if view.column.personal:
+        low, high = percents(start / steps, stop / steps)
+        return f"{'outside' if outside else 'in'} the stretch from {low} to {high} of its values"
     low, high = write_values(view.column, view.column.levels[[start, stop - 1]])
     less, more = ("earlier", "later") if view.column.kind is Kind.TIME else ("less", "more")
     if stop - start == 1:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import cho_factor, lapack
+from scipy.linalg import lapack
 from scipy.special import expit, logit
 
 from missingness.engines.tails import TINY
@@ -20,6 +20,8 @@ PENALTY_RANGE = (0.01, 1e12)
 NEGLIGIBLE_USAGE = 0.02
 SETTLED_NATS = 0.5
 FARTHEST_CROSSING = 6.0
+# The relative error of sums in single precision, which is all that tells collinear features apart.
+ROUNDING = 2e-5
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +45,16 @@ def gram(features: Array, weights: Array | None = None) -> Array:
         block = block if roots is None else block * roots[start : start + BLOCK]
         total += block @ block.T
     return total
+
+
+def inverse_root(matrix: Array) -> Array:
+    """R with R'R the inverse of a Gram matrix, even one that rounding has left indefinite."""
+    lower, failed = lapack.dpotrf(matrix, lower=True)
+    if not failed:
+        return np.asarray(lapack.dtrtri(lower, lower=True)[0])
+    scale = np.sqrt(np.abs(np.diag(matrix))) + TINY
+    variances, axes = np.linalg.eigh(matrix / np.outer(scale, scale))
+    return np.asarray((axes / np.sqrt(np.maximum(np.abs(variances), ROUNDING))).T / scale)
 
 
 def correlation(lines: Array) -> Array:
@@ -80,10 +92,8 @@ class _Equations:
         self.level_scale = 1 / (self.level_mass + level_penalty)
         shared = self.level_sums * np.sqrt(self.level_scale)
         reduced = self.gram - shared @ shared.T
-        # The floor covers the rounding of single precision where features are collinear.
-        reduced[np.diag_indices_from(reduced)] += penalties + 2e-5 * np.diag(self.gram) + 1e-9
-        lower = cho_factor(reduced, lower=True, check_finite=False)[0]
-        self.root = np.tril(lapack.dtrtri(lower, lower=True)[0])
+        reduced[np.diag_indices_from(reduced)] += penalties + ROUNDING * np.diag(self.gram) + 1e-9
+        self.root = inverse_root(reduced)
 
     @property
     def variances(self) -> Array:

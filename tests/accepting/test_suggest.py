@@ -157,3 +157,54 @@ def test_it_says_what_else_an_accepted_cause_accepts():
         }
     )
     assert "city all but fixes country, so accepting it for income" in str(suggest(table))
+
+
+def days_since(day, origin):
+    return (day - pd.Timestamp(origin)).dt.days
+
+
+DATES = {
+    "short month": lambda day: day.dt.strftime("%d %b %y"),
+    "long": lambda day: day.dt.strftime("%A, %B %d"),
+    "no year": lambda day: day.dt.strftime("%m/%d"),
+    "in a file's name": lambda day: day.dt.strftime("export_%Y%m%d.csv"),
+    "with strays": lambda day: day.dt.strftime("%Y-%m-%d").mask(day.index < 5, "unknown"),
+    "spreadsheet": lambda day: days_since(day, "1899-12-30"),
+    "spreadsheet, with strays": lambda day: days_since(day, "1899-12-30").mask(day.index < 9, 0),
+    "since 1970": lambda day: days_since(day, "1970-01-01"),
+    "six digits": lambda day: day.dt.strftime("%y%m%d").astype(int),
+    "decimal year": lambda day: day.dt.year + day.dt.dayofyear / 366,
+    "seconds": lambda day: days_since(day, "1970-01-01") * 86_400.0,
+}
+
+
+def lost_on(cause, values):
+    rng = np.random.default_rng(1)
+    lost = (values == values[10]) | (rng.random(len(values)) < 0.02)
+    other = rng.choice(list("ABC"), len(values))
+    return pd.DataFrame({cause: values, "shop": other, "amount": np.where(lost, np.nan, 1.0)})
+
+
+@pytest.mark.parametrize("spelling", DATES)
+def test_no_date_is_proposed_however_it_is_spelt(spelling):
+    offsets = pd.to_timedelta(np.random.default_rng(0).integers(30, size=3000), unit="D")
+    suggestion = suggest(lost_on("c1", DATES[spelling](pd.Series(pd.Timestamp("2024") + offsets))))
+    assert not suggestion.given and suggestion.incidents[0].related_to == "c1"
+
+
+@pytest.mark.parametrize(
+    ("name", "is_proposed"),
+    [("week_no", False), ("loadDate", False), ("cups_per_day", True), ("rooms", True)],
+)
+def test_a_counter_is_a_date_only_by_its_name(name, is_proposed):
+    table = lost_on(name, np.random.default_rng(0).integers(1, 13, size=3000))
+    assert bool(suggest(table).given) is is_proposed
+
+
+def test_no_id_is_proposed_and_an_amount_is():
+    rng = np.random.default_rng(0)
+    spaced = np.arange(1500) * 10 + rng.integers(10, size=1500) + np.arange(1500) // 500 * 10**5
+    for values, is_proposed in ((spaced, False), (rng.gamma(4, 9000, 1500).round(), True)):
+        lost = values > np.quantile(values, 0.7)
+        table = pd.DataFrame({"v2": values, "x": rng.random(1500), "y": np.where(lost, np.nan, 1)})
+        assert bool(suggest(table).given) is is_proposed

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import missingness
-from missingness import MissingnessError, MissingnessWarning, mi_mcar, mi_us
+from missingness import Baseline, MissingnessError, MissingnessWarning, drift, mi_mcar, mi_us
 
 ROWS = 600
 
@@ -230,3 +230,13 @@ def test_limits_are_refused_with_what_to_pass(table, rng):
 def test_what_is_no_table_is_refused():
     with pytest.raises(missingness.MissingnessError, match="data frame"):
         mi_mcar([1, 2, 3])
+
+
+def test_numbers_as_text_with_stray_words_make_a_baseline():
+    rng = np.random.default_rng(0)
+    dose = rng.gamma(2, 3, 3000).round(2)
+    written = np.where(rng.random(3000) < 0.04, rng.choice([".", "n.d."], 3000), dose.astype(str))
+    table = pd.DataFrame({"dose": written, "x": np.where(dose > 9, np.nan, 1.0)})
+    baseline = Baseline.fit(table[:1500])
+    assert "depending on dose" in str(baseline) and drift(table[1500:], baseline).passed
+    assert not drift(table[1500:].assign(x=table.x.mask(dose < 2)), baseline).passed

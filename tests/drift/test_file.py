@@ -14,6 +14,7 @@ from missingness import Baseline, MissingnessError, drift
 
 VERSION_1 = Path(__file__).with_name("baseline_v1.json")
 VERSION_1_BATCHES = VERSION_1.with_name("baseline_v1_batches.json")
+VERSION_2 = VERSION_1.with_name("baseline_v2.json")
 
 
 def visits(start):
@@ -55,9 +56,40 @@ def stored():
     return json.loads(VERSION_1.read_text())
 
 
+def holds(new, old):
+    """Whether `new` has all of `old`, with nothing but keys added."""
+    if isinstance(old, dict):
+        return all(holds(new[key], each) for key, each in old.items())
+    return len(new) == len(old) and all(map(holds, new, old)) if type(old) is list else new == old
+
+
+def test_version_1_hours_stay_in_utc():
+    later = visits(50_000)
+    in_tokyo = later.assign(at=later["at"].dt.tz_localize("UTC").dt.tz_convert("Asia/Tokyo"))
+    migrated = Baseline.from_dict(Baseline.load(VERSION_1).to_dict())
+    assert drift(in_tokyo, VERSION_1).passed and drift(in_tokyo, migrated).passed
+    assert not drift(later.assign(at=later["at"].dt.tz_localize("Asia/Tokyo")), migrated).passed
+
+
+def zoned_day(number):
+    table = day(number).assign(email=lambda t: t.customer.map("c{}@example.org".format))
+    table["at"] = visits(4000 * number)["at"].dt.tz_localize("UTC").dt.tz_convert("Europe/Berlin")
+    table["by_hour"] = np.where(table["at"].dt.hour == 2, np.nan, 1.0)
+    lost = np.random.RandomState(number).rand(1000)[table.customer] < 0.2
+    return table.assign(by_customer=np.where(lost, np.nan, 1.0)).drop(columns="customer")
+
+
+def test_version_2_opens_whole_and_gives_its_verdicts():
+    baseline = Baseline.load(VERSION_2)
+    assert baseline.to_dict() == json.loads(VERSION_2.read_text())
+    assert "batch 3" in str(baseline) and drift(zoned_day(11), baseline).passed
+    (finding,) = drift(lose(zoned_day(11), "x", 0.6), baseline).findings
+    assert finding.column == "x"
+
+
 def test_version_1_still_opens_whole_and_gives_its_verdicts(stored):
     baseline = Baseline.load(VERSION_1)
-    assert baseline.to_dict() == stored
+    assert holds(baseline.to_dict(), stored | {"version": 2})
     assert drift(visits(0), VERSION_1).passed
     later = visits(50_000)
     assert drift(later[(later.age < 50) | (later.plan == "pro")], baseline).passed
@@ -67,7 +99,8 @@ def test_version_1_still_opens_whole_and_gives_its_verdicts(stored):
 
 def test_version_1_keeps_how_its_batches_differ():
     baseline = Baseline.load(VERSION_1_BATCHES)
-    assert baseline.to_dict() == json.loads(VERSION_1_BATCHES.read_text())
+    assert holds(baseline.to_dict(), json.loads(VERSION_1_BATCHES.read_text()) | {"version": 2})
+    assert Baseline.from_dict(baseline.to_dict()) == baseline
     batch = day(11)
     assert drift(batch, baseline).passed
     (finding,) = drift(lose(batch, "x", 0.6 * (batch.score > 0.8)), baseline).findings
@@ -116,7 +149,7 @@ def test_a_file_that_an_editor_saved_again_still_opens(tmp_path, stored):
         (pickle.dumps({"format": 1}), "not JSON"),
         (b"[" * 100_000, "not JSON"),
         (b'{"name": "a suite"}', "is not a baseline"),
-        (b'{"format": "gx-missingness baseline", "version": 2}', "version 2.*Upgrade"),
+        (b'{"format": "gx-missingness baseline", "version": 3}', "version 3.*Upgrade"),
         (b'{"format": "gx-missingness baseline", "version": 1}', "'rows' is absent"),
     ],
     ids=range(7),
@@ -149,7 +182,9 @@ def places(value, path=()):
         yield from places(value[key], (*path, key))
 
 
-@pytest.mark.parametrize("sample", [VERSION_1, VERSION_1_BATCHES], ids=["one", "batches"])
+@pytest.mark.parametrize(
+    "sample", [VERSION_1, VERSION_1_BATCHES, VERSION_2], ids=lambda path: path.stem
+)
 def test_damage_anywhere_is_noticed(sample):
     stored = json.loads(sample.read_text())
     kinds = {

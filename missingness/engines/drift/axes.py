@@ -1,15 +1,24 @@
 """Finding the cell of each row on a stored axis, whatever type the column has today."""
 
-from collections.abc import Sequence
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from missingness.engines.drift.mechanism import Axis, Reading
+from missingness.engines.drift.mechanism import Axis, Cause, Reading
 from missingness.engines.views import clock_part
 from missingness.table import Array, Column, Kind
 
 MOVED_SHARE = 0.25
+FLAGS = {
+    **dict.fromkeys(("0", "false", "f", "no", "n"), 0.0),
+    **dict.fromkeys(("1", "true", "t", "yes", "y"), 1.0),
+}
+PADDED_NUMBER = re.compile(r"\s*\+?0*(\d+)(\.0*)?\s*")
+# A hyphen counts only between words: "A-" and "-1" are not "A" and "1".
+DECORATION = re.compile(r"""[\s_'"\u0300-\u036f]|(?<=\w)-(?=\w)""")
 
 
 def numbers_of(column: Column, reads: Reading) -> Array:
@@ -40,11 +49,38 @@ def labels_of(column: Column, reads: Reading) -> tuple[list[str], Array]:
     return [f"{number:.16g}" for number in numbers.tolist()], places
 
 
+def cells_of_labels(known: Sequence[str], labels: Sequence[str]) -> Array:
+    """The place of each label among the `known`, however it is spelt, or else one past them."""
+    exact = {label: cell for cell, label in enumerate(known)}
+    cells = [exact.get(label, len(known)) for label in labels]
+    if len(known) in cells:
+        are_flags = all(_plain(label) in FLAGS for label in known)
+
+        def spelling(label: str) -> object:
+            return FLAGS.get(_plain(label)) if are_flags else _plain(label)
+
+        loose: dict[object, int] = {}
+        for cell, key in enumerate(map(spelling, known)):
+            loose[key] = len(known) if key in loose else cell
+        cells = [
+            loose.get(spelling(label), cell) if cell == len(known) else cell
+            for label, cell in zip(labels, cells, strict=True)
+        ]
+    return np.array(cells, dtype=np.intp)
+
+
+def _plain(label: str) -> str:
+    """A label without its letter case, accents, spacing, quotes or padding with zeros."""
+    if number := PADDED_NUMBER.fullmatch(label):
+        return number[1]
+    return DECORATION.sub("", unicodedata.normalize("NFKD", label.casefold()))
+
+
 def _as_number(label: str) -> float:
     try:
         return float(label)
     except ValueError:
-        return np.nan
+        return FLAGS.get(_plain(label), np.nan)
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +114,10 @@ def place(axes: Sequence[Axis], columns: Sequence[Column], rows: Array | slice) 
     return first
 
 
+def place_cause(cause: Cause, columns: Mapping[str, Column]) -> Placed:
+    return place(cause.axes, [columns[str(axis.column)] for axis in cause.axes], slice(None))
+
+
 def place_one(axis: Axis, column: Column, rows: Array | slice) -> Placed:
     codes = column.codes[rows]
 
@@ -87,10 +127,8 @@ def place_one(axis: Axis, column: Column, rows: Array | slice) -> Placed:
     if axis.form == "presence":
         return in_cells(np.where(codes < 0, 2, 0), axis.width)
     if not axis.is_ordered:
-        known = {label: cell for cell, label in enumerate(axis.labels)}
         labels, places = labels_of(column, axis.reads)
-        cells = np.array([known.get(label, len(axis.labels)) for label in labels], dtype=np.intp)
-        return in_cells(by_row(cells[places]), axis.width)
+        return in_cells(by_row(cells_of_labels(axis.labels, labels)[places]), axis.width)
     numbers, points = numbers_of(column, axis.reads), np.array(axis.points)
     other = np.isnan(numbers) | _moved_on(axis, column, numbers)
     if axis.form == "steps":
@@ -108,6 +146,6 @@ def _moved_on(axis: Axis, column: Column, numbers: Array) -> Array:
 
     A few values past the span of any other column are just its tails.
     """
-    beyond = (numbers < axis.span[0]) | (numbers > axis.span[1])
+    beyond = axis.is_beyond(numbers)
     advances = axis.reads == "time" or column.counts[beyond].sum() > MOVED_SHARE * column.filled
     return np.asarray(beyond & advances)

@@ -1,12 +1,15 @@
 """One batch beside a baseline."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+
+import numpy as np
 
 from missingness.engines.drift.comparison import Comparison
 from missingness.engines.drift.expectation import Expectation, expect
 from missingness.engines.drift.mechanism import Mechanism, Model
 from missingness.engines.drift.mix import crowding
-from missingness.engines.drift.pooling import Pool
+from missingness.engines.drift.pooling import Pool, Sample
+from missingness.engines.drift.usual import explained_by_mix
 from missingness.table import Array, Table
 
 MOST_ROWS_SEEN = 200_000
@@ -26,11 +29,24 @@ class Batch:
         ratios = crowding(
             mechanism.mix, self.columns, self.pool.uniform, min(mechanism.rows, MOST_ROWS_SEEN)
         )
-        self._crowding = ratios * table.rows / mechanism.rows
+        self._crowding = ratios * table.rows
 
     def compare(
         self, model: Model, unsettled: Mapping[str, Array | float]
     ) -> tuple[Comparison, Expectation]:
-        sample = self.pool.sample(self.columns[str(model.column)].name)
-        expected = expect(model, sample, self.columns, self._crowding, unsettled)
-        return Comparison(model, sample, expected, self.mechanism.batches), expected
+        sample = self._sample(model)
+        expected = expect(model, sample, self.columns, self._crowding / model.rows, unsettled)
+        return Comparison(model, sample, expected, self._batches(model)), expected
+
+    def compare_strictly(self, model: Model, unsettled: Collection[str]) -> Comparison:
+        """Against what the mix of familiar rows explains, and nothing else."""
+        sample = self._sample(model)
+        linear = explained_by_mix(model, sample, self.columns, self.mechanism.mix, unsettled)
+        expected = Expectation(linear, np.full(len(linear), self.pool.rows / model.rows), {})
+        return Comparison(model, sample, expected, self._batches(model))
+
+    def _sample(self, model: Model) -> Sample:
+        return self.pool.sample(self.columns[str(model.column)].name, model.unit)
+
+    def _batches(self, model: Model) -> int:
+        return max(self.mechanism.batches - len(model.left_out), 1)

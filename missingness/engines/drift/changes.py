@@ -67,9 +67,9 @@ class Change:
         settings: Settings,
     ) -> None:
         self.comparison, self.columns, self.log_alpha = comparison, batch.columns, log_alpha
-        baseline_rows, rate_changed = batch.mechanism.rows, signs[0].corrected <= log_alpha
+        baseline_rows, rate_changed = comparison.model.rows, signs[0].corrected <= log_alpha
         self.column = comparison.sample.column
-        self.rate_before = comparison.model.holes / baseline_rows
+        self.rate_before = comparison.model.rate
         # A chance that the baseline puts at zero is not known to be that small.
         self.expected = expit(comparison.linear).clip(0.5 / baseline_rows, 1 - 0.5 / baseline_rows)
         self.everyone = np.zeros(len(self.expected), dtype=np.intp)

@@ -19,7 +19,7 @@ from missingness.engines.drift.pooling import Sample
 from missingness.engines.drift.scanning import find_leads, holes_under
 from missingness.engines.drift.variation import Departure, design_effect, rate_log_p, spread_along
 from missingness.engines.holes import Holes, unit_weights
-from missingness.engines.shapes import Hit
+from missingness.engines.shapes import MORE_HOLES_SHARE, Hit
 from missingness.engines.tails import LOG_2, TINY, chi_square_tail, two_by_two_tail
 from missingness.engines.views import View
 from missingness.settings import Name
@@ -88,8 +88,7 @@ class Comparison:
         however_weak: bool = False,
     ) -> list[Sign]:
         """The rate comes first. Without `views`, new causes are not looked for."""
-        whole = self._lines(self.linear).sum(axis=1, keepdims=True)
-        signs = [Sign(float(_two_sample_tail(whole)[0]), RATE_SHARE)]
+        signs = [self.rate_sign()]
         if self.cells:
             # Where batches differ in their rates, that is no sign against a cause.
             lines = self._lines(self.levelled(self.weights) if self.batches > 1 else self.linear)
@@ -102,6 +101,12 @@ class Comparison:
             signs.append(replace(sign, log_p=max(sign.log_p, self._least_log_p(sign))))
         return signs
 
+    def rate_sign(self, allowance: float = 0.0) -> Sign:
+        """The overall rate, against the baseline's with its log odds raised by `allowance`."""
+        whole = self._lines(self.linear + allowance).sum(axis=1, keepdims=True)
+        side = MORE_HOLES_SHARE if whole[1, 0] > whole[2, 0] else 1 - MORE_HOLES_SHARE
+        return Sign(float(_two_sample_tail(whole)[0]), RATE_SHARE * 2 * side)
+
     def departure(self, signs: Sequence[Sign]) -> Departure:
         rows = self.weights.sum()
         now, before = (self.weights @ each for each in (self.sample.missing, expit(self.linear)))
@@ -113,9 +118,10 @@ class Comparison:
                 key = sign.columns[0] if len(sign.columns) == 1 else None
                 evidence[key] = max(evidence.get(key, 0.0), -sign.log_p)
         return Departure(
+            rows=float(rows),
+            expected=float(before),
             shift=float(logit(now) - logit(before)),
             noise=float(1 / ((rows + 1) * middle * (1 - middle))),
-            information=float(rows * before * (1 - before)),
             evidence=evidence,
         )
 
@@ -127,8 +133,6 @@ class Comparison:
             if not sign.is_overall:
                 spread = spread_along(variation, sign.columns)
                 return sign.log_p / design_effect(spread, self.batches, departure.information)
-            if not variation.rate:
-                return sign.log_p
             return max(sign.log_p, rate_log_p(departure, variation, self.batches))
 
         return [replace(sign, log_p=discounted(sign)) for sign in signs]

@@ -10,6 +10,7 @@ from scipy.special import ndtr, ndtri
 from missingness.engines.drift.axes import labels_of, numbers_of
 from missingness.engines.drift.mechanism import Axis, Form, Reading
 from missingness.engines.views import View
+from missingness.personal import is_contact
 from missingness.table import Array, Kind
 
 FEWEST_ROWS_PER_LABEL = 5
@@ -35,7 +36,11 @@ def label_axis(
     labels, places = labels_of(column, reads)
     rows = np.bincount(places, column.counts if chosen is None else column.counts * chosen)
     frequent = np.flatnonzero(rows >= max(fewest, FEWEST_ROWS_PER_LABEL))
-    common = [place for place in frequent if len(labels[place]) <= LONGEST_LABEL]
+    common = [
+        place
+        for place in frequent
+        if len(labels[place]) <= LONGEST_LABEL and not is_contact(labels[place])
+    ]
     kept = sorted(labels[place] for place in sorted(common, key=lambda at: -rows[at])[:most])
     form: Form = "labels" if chosen is None and len(kept) == len(common) else "chosen"
     return Axis(column.name, form, reads, tuple(kept)) if kept else None
@@ -47,8 +52,10 @@ class Ruler:
     def __init__(self, view: View) -> None:
         self.view, self.reads = view, reading_of(view)
         self.of_level = numbers_of(view.column, self.reads)
-        self.values, where = np.unique(self.of_level, return_inverse=True)
-        self.ends = np.cumsum(np.bincount(where, view.column.counts)).astype(np.intp)
+        # A stray word among numbers has no place on the scale.
+        known = ~np.isnan(self.of_level)
+        self.values, where = np.unique(self.of_level[known], return_inverse=True)
+        self.ends = np.cumsum(np.bincount(where, view.column.counts[known])).astype(np.intp)
         self.count = int(self.ends[-1])
 
     def at(self, rank: float) -> float:

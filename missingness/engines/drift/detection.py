@@ -10,7 +10,7 @@ from scipy.special import expit
 from missingness.engines.drift.batch import Batch
 from missingness.engines.drift.changes import Change
 from missingness.engines.drift.comparison import Comparison, Sign
-from missingness.engines.drift.mechanism import Mechanism, Model
+from missingness.engines.drift.mechanism import Cause, Mechanism, Model
 from missingness.engines.drift.scanning import screen
 from missingness.engines.drift.variation import widest
 from missingness.engines.phrases import percents
@@ -18,7 +18,7 @@ from missingness.engines.together import go_together
 from missingness.results import Finding
 from missingness.settings import Name, Settings
 from missingness.table import Array, Table
-from missingness.verdict import FEWEST_VALUES, SMALLEST_P, Evidence, join_names
+from missingness.verdict import FEWEST_VALUES, OUTAGE_GAP, SMALLEST_P, Evidence, join_names
 
 SURELY_EXPECTED = 30
 # Rates that vary by this much, in log odds, may well be zero in some batches.
@@ -32,6 +32,7 @@ class _Outcome:
     signs: list[Sign]
     log_p: float
     usual_chances: Array
+    unfamiliar: Mapping[Cause, Array]
 
 
 class Detection:
@@ -56,6 +57,7 @@ class Detection:
         self.unsettled: dict[str, Array | float] = {}
         self.variations = {name: model.variation for name, model in batch.models.items()}
         self.leaders: dict[str, str] = {}
+        self.unfamiliar: dict[str, Mapping[Cause, Array]] = {}
         self.views = batch.views
         plain = [
             batch.columns[name]
@@ -70,7 +72,7 @@ class Detection:
         for name in self._inputs_first():
             model = batch.models[name]
             if name not in batch.columns:
-                self.unsettled[name] = model.holes / batch.mechanism.rows
+                self.unsettled[name] = model.rate
             elif batch.columns[name].holes or model.holes:
                 self._test(model)
         self._forget_filled_values()
@@ -109,13 +111,31 @@ class Detection:
             outcomes.append(self._compare(model, self.unsettled))
         # A changed input may or may not take these holes along: the smaller surprise counts.
         outcome = max(outcomes, key=lambda each: each.log_p)
-        self.log_ps[name] = outcome.log_p
+        self.log_ps[name], self.unfamiliar[name] = outcome.log_p, outcome.unfamiliar
         if outcome.log_p <= self.log_alpha:
-            self.changes[name] = change = Change(
-                self.batch, outcome.comparison, outcome.signs, self.log_alpha, self.settings
-            )
-            if not change.excused:
-                self.unsettled[name] = outcomes[-1].usual_chances
+            self.changes[name] = self._change(outcome.comparison, outcome.signs)
+        if name not in self.leaders and (name not in self.changes or self.changes[name].excused):
+            self._test_ceiling(model)
+        if name in self.changes and not self.changes[name].excused:
+            self.unsettled[name] = outcomes[-1].usual_chances
+
+    def _test_ceiling(self, model: Model) -> None:
+        """The guarantee: whatever the model allows for, only familiar rows excuse a large rise."""
+        name = str(model.column)
+        rate = self.batch.columns[name].holes / self.table.rows
+        if rate < OUTAGE_GAP:
+            return
+        comparison = self.batch.compare_strictly(model, self.unsettled)
+        sample, highest = comparison.sample, model.variation.highest
+        explained = expit(comparison.linear - sample.tilt + highest)
+        if rate - np.average(explained, weights=sample.stands_for) < OUTAGE_GAP:
+            return
+        if (sign := comparison.rate_sign(highest)).corrected <= self.log_alpha:
+            self.log_ps[name] = min(self.log_ps[name], sign.corrected)
+            self.changes[name] = self._change(comparison, [sign])
+
+    def _change(self, comparison: Comparison, signs: Sequence[Sign]) -> Change:
+        return Change(self.batch, comparison, signs, self.log_alpha, self.settings)
 
     def _may_follow(self, name: str, leaders: Sequence[str]) -> bool:
         """Not where it is now empty or complete, or the baseline never saw them missing."""
@@ -148,7 +168,7 @@ class Detection:
         if self._has_stopped(comparison):
             signs[0] = raw[0]
         log_p = min(sign.corrected for sign in signs)
-        return _Outcome(comparison, signs, log_p, expit(expected.linear))
+        return _Outcome(comparison, signs, log_p, expit(expected.linear), expected.unfamiliar)
 
     def _has_inputs(self, model: Model) -> bool:
         return all(str(each) in self.batch.columns for each in model.inputs)
@@ -159,7 +179,7 @@ class Detection:
         holes, expected = sample.column.holes, float(sample.stands_for @ comparison.chances)
         if self.table.rows - holes < FEWEST_VALUES:
             return self.table.rows - expected > SURELY_EXPECTED
-        return not holes and expected > SURELY_EXPECTED and comparison.model.variation.rate < WILD
+        return not holes and expected > SURELY_EXPECTED and comparison.model.variation.fall < WILD
 
     def _p_value(self, names: Sequence[str]) -> float:
         log_p = min((self.log_ps[name] for name in names), default=0.0) - self.log_share
@@ -204,7 +224,7 @@ class Detection:
         change, theirs = self.changes[name], self.changes[self.leaders.get(other, other)]
         if not change.column.holes:
             # The sentence gives one rate for the baseline, which must be true of them all.
-            before, their_before = (self.batch.models[each].holes for each in (name, other))
+            before, their_before = (self.batch.models[each].rate for each in (name, other))
             return abs(before - their_before) <= SIMILAR_RATES * before
         return set(theirs.related_to) <= set(change.related_to)
 
@@ -219,6 +239,17 @@ class Detection:
                 "Holes in columns that had none in the baseline, but too few to tell from "
                 f"chance: {join_names(first_holes)}."
             )
+        strange: dict[tuple[Name, ...], tuple[float, list[str]]] = {}
+        for name in self.tested:
+            for cause, rows in self.unfamiliar[name].items():
+                share = float(np.average(rows, weights=self.batch.pool.uniform))
+                strange.setdefault(cause.columns, (share, []))[1].append(name)
+        for causes, (share, names) in strange.items():
+            yield (
+                f"A cause has changed: in {percents(share)[0]} of rows, {join_names(causes)} has "
+                "values that are new to the baseline. Those rows were judged by the usual rate of "
+                f"{join_names(dict.fromkeys(names))}."
+            )
         if partly := [name for name in self.tested if not self._has_inputs(models[name])]:
             yield (
                 f"New causes were not looked for in {join_names(partly)}: a column that "
@@ -226,12 +257,8 @@ class Detection:
             )
 
 
-def absent_column(name: Name, holes: int | None, rows: int) -> Finding:
-    """`holes` is None for the group column."""
-    before = (
-        "named the units"
-        if holes is None
-        else f"was filled in {percents(1 - holes / rows)[0]} of rows"
-    )
+def absent_column(name: Name, rate: float | None) -> Finding:
+    """`rate` is the share of its holes in the baseline, and None for the group column."""
+    before = "named the units" if rate is None else f"was filled in {percents(1 - rate)[0]} of rows"
     description = f"{name} is absent from the table. In the baseline it {before}."
     return Finding(name, (), (), SMALLEST_P, float(np.log(2)), 1.0, description)

@@ -1,19 +1,22 @@
 """What a baseline expects of each row of a new batch, and how firmly."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.special import expit, logit
 
-from missingness.engines.drift.axes import Placed, numbers_of, place
+from missingness.engines.drift.axes import Placed, numbers_of, place_cause
 from missingness.engines.drift.logistic import matching_shifts
 from missingness.engines.drift.mechanism import Cause, Model
 from missingness.engines.drift.pooling import Sample
+from missingness.engines.drift.usual import FEWEST_FAMILIAR_ROWS, usual_log_odds
 from missingness.table import Array, Column
 
 FEWEST_ROWS_OF_NEW_LABEL = 10
-FEWEST_ROWS_OF_RARE_LABELS = 20
+# Between them, unfamiliar rows may have this much above the column's usual log odds of a hole.
+UNFAMILIAR_ALLOWANCE = float(np.log(1.5))
+NOTABLE_SHARE = 0.1
 USUAL_EFFECTS = (0.05, 0.95)
 CHANCE_Z = 2.0
 MOST_UNSETTLED = 4
@@ -24,11 +27,13 @@ class Expectation:
     """For every row at hand: its log odds of a hole, and the batch's rows per baseline row like it.
 
     `cells` places the rows for each cause that could be applied as it was learnt.
+    `unfamiliar` marks, for a clear cause that has changed, the rows whose values are new.
     """
 
     linear: Array
     crowding: Array
     cells: Mapping[Cause, Array]
+    unfamiliar: Mapping[Cause, Array] = field(default_factory=dict)
 
 
 def expect(
@@ -49,10 +54,14 @@ def expect(
         if names := [str(each) for each in cause.columns if str(each) in unsettled]:
             averaged.setdefault(names[0], []).append(cause)
             continue
-        placed = _place(cause, columns)
+        placed = place_cause(cause, columns)
         groups = _new_groups(cause, placed.cells, columns)
         applied.append((cause, placed, groups))
         linear += np.where(groups < 0, placed.effect(cause.effects), _mean_effect(model, cause))
+    unfamiliar = {}
+    if new_rows := {cause: groups >= 0 for cause, _, groups in applied if (groups >= 0).any()}:
+        effects = {cause: placed.effect(cause.effects) for cause, placed, _ in applied}
+        ceiling = usual_log_odds(model, effects, new_rows) + UNFAMILIAR_ALLOWANCE
     for cause, placed, groups in applied:
         cells[cause] = placed.cells
         rows = np.bincount(placed.cells[sample.rows], sample.stands_for, placed.width)
@@ -61,6 +70,11 @@ def expect(
             linear[new] -= _mean_effect(model, cause)
             linear[new] += _new_effects(model, cause, columns, groups, linear, sample)[groups[new]]
             own[new] = _new_crowding(cause, groups, sample)[groups[new]]
+            linear[new] += (excess := _down_to(ceiling, linear, new, sample))
+            # Time moves on, and rare labels come and go: neither is worth a word by itself.
+            is_news = new.mean() >= NOTABLE_SHARE and all(a.reads != "time" for a in cause.axes)
+            if not cause.faint and (is_news or excess < -UNFAMILIAR_ALLOWANCE):
+                unfamiliar[cause] = new
         crowding = np.maximum(crowding, own)
     if averaged:
         branches = [
@@ -68,31 +82,30 @@ def expect(
             for name, causes in averaged.items()
         ]
         linear = logit(np.clip(_average(linear, branches), 1e-9, 1 - 1e-9))
-    return Expectation(linear, crowding, cells)
+    return Expectation(linear, crowding, cells, unfamiliar)
 
 
-def _place(cause: Cause, columns: Mapping[str, Column]) -> Placed:
-    return place(cause.axes, [columns[str(axis.column)] for axis in cause.axes], slice(None))
-
-
-def _axis_cells(cause: Cause, cells: Array) -> tuple[Array, ...]:
-    return np.unravel_index(cells, [axis.width for axis in cause.axes])
+def _down_to(ceiling: Array, linear: Array, rows: Array, sample: Sample) -> float:
+    """The shift, if any is needed, after which `rows` expect no more holes than `ceiling` gives."""
+    chosen = rows[sample.rows]
+    weights = sample.stands_for[chosen]
+    most = np.array([weights @ expit(ceiling[sample.rows][chosen])])
+    everyone = np.zeros(len(weights), dtype=np.intp)
+    return min(float(matching_shifts(everyone, linear[sample.rows][chosen], most, weights)[0]), 0.0)
 
 
 def _is_unfamiliar(cause: Cause, cells: Array) -> Array:
     """Other values, unless the baseline had enough of them to give them an effect."""
     every = np.arange(len(cause.rows))
-    other = [
-        at == axis.size for axis, at in zip(cause.axes, _axis_cells(cause, every), strict=True)
-    ]
-    few = np.array(cause.rows) < FEWEST_ROWS_OF_RARE_LABELS
+    other = [at == axis.size for axis, at in zip(cause.axes, cause.on_axes(every), strict=True)]
+    few = np.array(cause.rows) < FEWEST_FAMILIAR_ROWS
     return np.asarray((np.any(other, axis=0) & few)[cells])
 
 
 def _new_groups(cause: Cause, cells: Array, columns: Mapping[str, Column]) -> Array:
     """A number for each frequent new label, 0 for other unfamiliar rows, and -1 for the rest."""
     groups = np.where(_is_unfamiliar(cause, cells), 0, -1)
-    for axis, at in zip(cause.axes, _axis_cells(cause, cells), strict=True):
+    for axis, at in zip(cause.axes, cause.on_axes(cells), strict=True):
         if axis.form == "labels" and (other := at == axis.size).any():
             column = columns[str(axis.column)]
             other &= column.counts[column.codes] >= FEWEST_ROWS_OF_NEW_LABEL
@@ -156,7 +169,7 @@ def _new_crowding(cause: Cause, groups: Array, sample: Sample) -> Array:
 
 
 def _known_cells(cause: Cause) -> Array:
-    every = _axis_cells(cause, np.arange(len(cause.rows)))
+    every = cause.on_axes(np.arange(len(cause.rows)))
     known = [at < axis.size for axis, at in zip(cause.axes, every, strict=True)]
     return np.asarray(np.all(known, axis=0))
 
@@ -173,7 +186,7 @@ def _mean_effect(model: Model, cause: Cause, cells: Array | None = None) -> floa
 
 
 def _hole_cells(cause: Cause, name: str) -> Array:
-    every = _axis_cells(cause, np.arange(len(cause.rows)))
+    every = cause.on_axes(np.arange(len(cause.rows)))
     pairs = zip(cause.axes, every, strict=True)
     holed = [at > axis.size for axis, at in pairs if str(axis.column) == name]
     return np.asarray(np.any(holed, axis=0))
@@ -188,7 +201,7 @@ def _either_way(
         hole += _mean_effect(model, cause, _hole_cells(cause, name))
         mean = _mean_effect(model, cause)
         if all(str(each) in columns for each in cause.columns):
-            placed = _place(cause, columns)
+            placed = place_cause(cause, columns)
             known = ~_hole_cells(cause, name)[placed.cells] & ~_is_unfamiliar(cause, placed.cells)
             filled = filled + np.where(known, placed.effect(cause.effects), mean)
         else:

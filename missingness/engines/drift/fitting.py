@@ -1,31 +1,69 @@
 """Learning a baseline's mechanism from accepted batches."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cache
+from graphlib import TopologicalSorter
 
 from missingness.engines.drift.batch import Batch
+from missingness.engines.drift.history import History, outlying
 from missingness.engines.drift.learning import SURE, ModelLearner, bare_model
 from missingness.engines.drift.mechanism import Mechanism, Model
 from missingness.engines.drift.mix import learn_mix
 from missingness.engines.drift.pooling import Pool
 from missingness.engines.drift.scanning import Lead, check_holed, screen
 from missingness.engines.drift.variation import Departure, learn_variation
+from missingness.engines.shapes import Hit
 from missingness.settings import Name
-from missingness.table import Table
+from missingness.table import Column
+from missingness.verdict import FEWEST_ROWS
 
 
-def learn(tables: Sequence[Table]) -> Mechanism:
-    """The tables have the same columns.
-
-    Two columns must not explain each other's holes, or both could fail together unseen. So
-    columns are taken in turn, the fullest first, and none may lean on one that leans on it.
-    """
+def learn(history: History) -> Mechanism:
+    """The tables have the same columns. One with outlying batches is learnt again without them."""
+    numbers, tables = list(history), list(history.values())
     pool = Pool(tables)
+    models = _learn_models(pool)
+    mechanism = Mechanism(pool.rows, len(tables), tuple(models.values()), learn_mix(pool))
+    if len(tables) == 1:
+        return mechanism
+    batches = [Batch(table, mechanism) for table in tables]
+    every = frozenset(range(len(tables)))
+
+    @cache
+    def pool_of(places: frozenset[int]) -> Pool:
+        return Pool([tables[at] for at in sorted(places)])
+
+    def departures(model: Model, places: frozenset[int]) -> list[Departure]:
+        return [_departure(batches[at], model) for at in sorted(places)]
+
+    kept = dict.fromkeys(models, every)
+    inputs = {name: model.inputs for name, model in models.items()}
+    for name in TopologicalSorter(inputs).static_order():
+        model = models[name]
+        if not 0 < model.holes < model.rows:
+            continue
+        found = departures(model, every)
+        own = every - outlying(found, model.rate)
+        # An outage of a cause would pass for the usual way in which these holes arise.
+        shared = own.intersection(*(kept[each] for each in model.inputs))
+        kept[name] = shared if 2 * len(shared) >= len(every) else own
+        if kept[name] != every:
+            left_out = sorted(number for at in every - kept[name] for number in numbers[at])
+            model = replace(_relearn(pool_of(kept[name]), name, models), left_out=tuple(left_out))
+            varies = 0 < model.holes < model.rows and len(kept[name]) > 1
+            found = departures(model, kept[name]) if varies else []
+        models[name] = replace(model, variation=learn_variation(found)) if found else model
+    return replace(mechanism, models=tuple(models.values()))
+
+
+def _learn_models(pool: Pool) -> dict[Name, Model]:
+    """Two columns must not explain each other's holes, or both could fail together unseen.
+
+    So columns are taken in turn, the fullest first, and none may lean on one that leans on it.
+    """
     models = {name: bare_model(column, pool.rows) for name, column in pool.columns.items()}
-    holed = sorted(
-        (column for column in pool.columns.values() if 0 < column.holes < pool.rows),
-        key=lambda column: (column.holes, str(column.name)),
-    )
+    holed = _holed(pool)
     check_holed(len(holed))
     suspects = screen(pool, holed, pool.views)
     leads = {each.name: ModelLearner(pool, each.name, suspects.get(each)).leads() for each in holed}
@@ -37,28 +75,62 @@ def learn(tables: Sequence[Table]) -> Mechanism:
             for later in holed[place + 1 :]
             if _surest(leads[later.name], name) < min(SURE, _surest(leads[name], later.name))
         }
-        learner = ModelLearner(pool, name, suspects.get(column))
-        models[name] = learner.learn(leads[name], holed[:place], barred)
-    mechanism = Mechanism(pool.rows, len(tables), tuple(models.values()), learn_mix(pool))
-    if len(tables) == 1:
-        return mechanism
-    departures: dict[Name, list[Departure]] = {column.name: [] for column in holed}
-    for table in tables:
-        batch = Batch(table, mechanism)
-        for name, found in departures.items():
-            comparison, _ = batch.compare(models[name], {})
-            signs = comparison.signs(batch.views, alpha=0.01, however_weak=True)
-            found.append(comparison.departure(signs))
-    for name, found in departures.items():
-        models[name] = replace(models[name], variation=learn_variation(found))
-    return replace(mechanism, models=tuple(models.values()))
+        models[name] = _learn_one(
+            pool, name, suspects.get(column), leads[name], holed[:place], barred
+        )
+    return models
+
+
+def _relearn(pool: Pool, name: Name, models: Mapping[Name, Model]) -> Model:
+    holed, column = _holed(pool), pool.columns[name]
+    if column not in holed:
+        return bare_model(column, pool.rows)
+    leads, earlier = ModelLearner(pool, name, None).leads(), holed[: holed.index(column)]
+    return _learn_one(pool, name, None, leads, earlier, _leaning_on(name, models))
+
+
+def _learn_one(
+    pool: Pool,
+    name: Name,
+    suspects: Sequence[Hit] | None,
+    leads: Sequence[Lead],
+    earlier: Sequence[Column],
+    barred: set[Name],
+) -> Model:
+    """A personal column gets no effects, which would store its values: it names the units."""
+    units = [
+        column.name
+        for column in pool.columns.values()
+        if column.personal
+        and pool.group is None
+        and FEWEST_ROWS <= len(column.levels) < column.filled
+    ]
+    learner = ModelLearner(pool, name, suspects)
+    model = learner.learn(leads, earlier, barred)
+    unit = min(units, key=lambda each: _surest(learner.left, each), default=None)
+    if unit is None or _surest(learner.left, unit) >= SURE:
+        return model
+    learner = ModelLearner(pool, name, suspects, unit)
+    return learner.learn(learner.leads(), earlier, barred)
+
+
+def _holed(pool: Pool) -> list[Column]:
+    return sorted(
+        (column for column in pool.columns.values() if 0 < column.holes < pool.rows),
+        key=lambda column: (column.holes, str(column.name)),
+    )
+
+
+def _departure(batch: Batch, model: Model) -> Departure:
+    comparison, _ = batch.compare(model, {})
+    return comparison.departure(comparison.signs(batch.views, alpha=0.01, however_weak=True))
 
 
 def _surest(leads: Sequence[Lead], column: Name) -> float:
     return min((lead.log_p for lead in leads if lead.column == column), default=0.0)
 
 
-def _leaning_on(name: Name, models: dict[Name, Model]) -> set[Name]:
+def _leaning_on(name: Name, models: Mapping[Name, Model]) -> set[Name]:
     leaning = {name}
     while more := {
         other

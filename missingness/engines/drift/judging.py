@@ -6,7 +6,14 @@ from missingness.errors import MissingnessError
 from missingness.results import TITLES, Finding, Result, format_p
 from missingness.settings import Settings
 from missingness.table import Table
-from missingness.verdict import FEWEST_ROWS, LET_THROUGH, SMALLEST_P, Evidence, join_names
+from missingness.verdict import (
+    FEWEST_ROWS,
+    LET_THROUGH,
+    SMALLEST_P,
+    Evidence,
+    join_names,
+    with_group_hints,
+)
 
 
 def judge_drift(table: Table, mechanism: Mechanism, settings: Settings) -> Result:
@@ -21,12 +28,12 @@ def judge_drift(table: Table, mechanism: Mechanism, settings: Settings) -> Resul
             "Fit a new baseline that has it."
         )
     findings = [
-        absent_column(models[name].column, models[name].holes, mechanism.rows)
+        absent_column(models[name].column, models[name].rate)
         for name in wanted
         if name not in columns
     ]
     if settings.group is not None and table.group is None:
-        findings.append(absent_column(settings.group, None, mechanism.rows))
+        findings.append(absent_column(settings.group, None))
     tested = [name for name in wanted if name in columns]
     holed = [columns[name].name for name in tested if columns[name].holes or models[name].holes]
     obstacle = _obstacle(table, bool(holed))
@@ -70,7 +77,7 @@ def judge_drift(table: Table, mechanism: Mechanism, settings: Settings) -> Resul
         mutual_information=sum(finding.mutual_information for finding in findings),
         effect=max((finding.effect for finding in findings), default=0.0),
         summary=f"{TITLES['drift']} {summary}",
-        findings=tuple(findings),
+        findings=with_group_hints(findings, table),
         untested=(*(holed if obstacle else ()), *(each.name for each in new)),
         notes=(*obstacles, *skipped, *table.warnings, *evidence.notes, *table.notes),
         advice=_advice(alarms[0]) if alarms else "",

@@ -1,7 +1,7 @@
 """Learning one column's model: add the surest cause, until MI-MCAR's search finds no more."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import expit, logit
@@ -48,15 +48,17 @@ class _Term:
 
 def bare_model(column: Column, rows: int) -> Model:
     rate = np.clip(column.holes, 0.01, rows - 0.01) / rows
-    return Model(column.name, column.holes, round(float(logit(rate)), 4))
+    return Model(column.name, rows, column.holes, round(float(logit(rate)), 4), zone=column.zone)
 
 
 class ModelLearner:
-    """Learns the holes of the column `name`."""
+    """Learns the holes of the column `name`, which may cluster in the personal column `unit`."""
 
-    def __init__(self, pool: Pool, name: Name, suspects: Sequence[Hit] | None) -> None:
-        self.suspects = suspects
-        self.pool, self.sample = pool, pool.sample(name)
+    def __init__(
+        self, pool: Pool, name: Name, suspects: Sequence[Hit] | None, unit: Name | None = None
+    ) -> None:
+        self.suspects, self.unit = suspects, unit
+        self.pool, self.sample = pool, pool.sample(name, unit)
         self.several = len(pool.tables) > 1
         self.earlier: Sequence[Column] = ()
         self.barred: Collection[Name] = ()
@@ -69,6 +71,7 @@ class ModelLearner:
         self.weights = self._unit_weights(self.offset)
         self.fitted = fit_effects([self.level], missing, self.offset, self.weights)
         self.spent: set[object] = set()
+        self.left: Sequence[Lead] = ()
 
     def leads(self) -> list[Lead]:
         """What the model so far leaves unexplained."""
@@ -87,6 +90,7 @@ class ModelLearner:
             if not self._grow(self._holes(), leads):
                 break
             leads = self.leads()
+        self.left = leads
         return self._model(leads)
 
     def _holes(self) -> Holes:
@@ -133,8 +137,10 @@ class ModelLearner:
     ) -> Iterator[tuple[tuple[Axis, ...], float]]:
         """The terms that could express a hit, each with what it costs beyond its cells."""
         for view in views:
+            if view.column.name in self.barred or view.column.personal:
+                return
             # With several batches, what happens at one time is part of how batches differ.
-            if view.column.name in self.barred or (self.several and reading_of(view) == "time"):
+            if self.several and reading_of(view) == "time":
                 return
         if len(views) == 2:
             knots = int(np.clip(self.events**0.25, 2, 7))
@@ -269,13 +275,13 @@ class ModelLearner:
             )
             for rows in (sample.missing, ~sample.missing)
         ]
-        return Model(
-            sample.column.name,
-            sample.column.holes,
-            round(intercept, 4),
-            tuple(causes),
-            (worth[0], worth[1]),
-            Variation() if self.several else self._unexplained(leads),
+        return replace(
+            self.bare,
+            intercept=round(intercept, 4),
+            causes=tuple(causes),
+            worth=(worth[0], worth[1]),
+            variation=Variation() if self.several else self._unexplained(leads),
+            unit=self.unit,
         )
 
     def _unexplained(self, leads: Sequence[Lead]) -> Variation:
@@ -287,7 +293,7 @@ class ModelLearner:
             # Variation is judged with a wide margin, which a known amount does not need.
             variance = -lead.hit.log_p / information / 2
             left[lead.column] = max(left.get(lead.column, 0.0), variance)
-        return from_variances(0.0, left)
+        return from_variances(left)
 
 
 def _cells_used(term: _Term) -> int:

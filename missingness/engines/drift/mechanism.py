@@ -3,7 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
 from missingness.settings import Name
+from missingness.table import Array
 
 Form = Literal["labels", "chosen", "steps", "curve", "presence"]
 Reading = Literal["value", "time", "hour", "weekday"]
@@ -37,6 +40,9 @@ class Axis:
     def is_ordered(self) -> bool:
         return self.form in ("steps", "curve")
 
+    def is_beyond(self, numbers: Array) -> Array:
+        return (numbers < self.span[0]) | (numbers > self.span[1])
+
 
 @dataclass(frozen=True)
 class Cause:
@@ -55,30 +61,48 @@ class Cause:
     def columns(self) -> tuple[Name, ...]:
         return tuple(dict.fromkeys(axis.column for axis in self.axes))
 
+    def on_axes(self, cells: Array) -> tuple[Array, ...]:
+        """The place of each of these cells on each axis."""
+        return np.unravel_index(cells, [axis.width for axis in self.axes])
+
 
 @dataclass(frozen=True)
 class Variation:
     """How far accepted batches stray from the model, beyond chance.
 
-    Each is a standard deviation of log odds: of the overall `rate`, along one column, or along
-    several at once.
+    All are in log odds. `highest` is the largest rise that a batch had. The others are standard
+    deviations: of a rise in the overall `rate`, of a `fall`, along one column, or along several.
     """
 
     rate: float = 0.0
     by_column: tuple[tuple[Name, float], ...] = ()
     combined: float = 0.0
+    fall: float = 0.0
+    highest: float = 0.0
 
 
 @dataclass(frozen=True)
 class Model:
-    """How one column's holes arise. `worth` is what a hole and a value counted for as evidence."""
+    """How one column's holes arise. `worth` is what a hole and a value counted for as evidence.
+
+    `rows` and `holes` do not count the batches that were `left_out` as outlying, by their numbers.
+    `unit` is a personal column in which the holes cluster. A timestamp's hours were read in `zone`.
+    """
 
     column: Name
+    rows: int
     holes: int
     intercept: float
     causes: tuple[Cause, ...] = ()
     worth: tuple[float, float] = (1.0, 1.0)
     variation: Variation = Variation()
+    left_out: tuple[int, ...] = ()
+    unit: Name | None = None
+    zone: str = ""
+
+    @property
+    def rate(self) -> float:
+        return self.holes / self.rows
 
     @property
     def inputs(self) -> tuple[Name, ...]:

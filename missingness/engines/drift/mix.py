@@ -28,6 +28,8 @@ LARGEST_RATIO = 8.0
 def learn_mix(pool: Pool) -> tuple[Margin, ...]:
     margins = []
     for view in pool.views:
+        if view.column.personal:
+            continue
         if view.is_named:
             fewest = max(FEWEST_ROWS_PER_LABEL, RAREST_LABEL * view.column.filled)
             axis = label_axis(view, MOST_LABELS, fewest)

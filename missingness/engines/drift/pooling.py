@@ -55,15 +55,27 @@ class Pool:
         )
 
     @cached_property
-    def units(self) -> Array | None:
+    def group(self) -> Column | None:
         """A unit that comes back in another batch is the same unit."""
         groups = [table.group for table in self.tables if table.group is not None]
-        if not groups:
-            return None
-        return Table((), self.rows, group=_join(groups)).units
+        return _join(groups) if groups else None
 
-    def sample(self, name: Name) -> Sample:
+    def as_table(self) -> Table:
+        """Of tables that are too short to have been sampled."""
+        return Table(tuple(self.columns.values()), self.rows, group=self.group)
+
+    def sample(self, name: Name, unit: Name | None = None) -> Sample:
+        """Without a group, the values of the column `unit` count as the units."""
         parts, column = self._parts[name], self.columns[name]
+        group = self.group or next(
+            (
+                each
+                for each in self.columns.values()
+                if unit is not None and str(each.name) == str(unit)
+            ),
+            None,
+        )
+        units = Table((), self.rows, group=group).units
         rows: Array | slice = slice(None)
         if any(table.draws is not None for table in self.tables):
             pairs = zip(self.tables, parts, strict=True)
@@ -76,7 +88,7 @@ class Pool:
             missing,
             tilt=np.log(keeps[:, 1] / keeps[:, 0])[batches],
             stands_for=1 / keeps[batches, missing.astype(np.intp)],
-            units=None if self.units is None else self.units[rows],
+            units=None if units is None else units[rows],
             batches=batches,
         )
 

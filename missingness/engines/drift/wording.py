@@ -6,7 +6,15 @@ import numpy as np
 
 from missingness.engines.drift.axes import numbers_of
 from missingness.engines.drift.mechanism import Axis, Model
-from missingness.engines.phrases import WEEKDAYS, clock_subject, percents, write_values, zone_of
+from missingness.engines.phrases import (
+    WEEKDAYS,
+    WITHHELD,
+    clock_subject,
+    percents,
+    write_values,
+    zone_of,
+)
+from missingness.settings import Name
 from missingness.table import CLOCK_PARTS, Array, Column, Kind
 from missingness.verdict import join_names
 
@@ -31,6 +39,8 @@ def _condition(axis: Axis, column: Column, cells: Array, rows: Array) -> str:
         return "missing"
     if axis.form == "presence":
         return "filled"
+    if column.personal:
+        return f"one of some values {WITHHELD}"
     levels, counts = np.unique(column.codes[rows], return_counts=True)
     if cells[0] == axis.size:
         if axis.is_ordered or column.kind is Kind.OPAQUE:
@@ -63,7 +73,7 @@ def _values(axis: Axis, column: Column, levels: Array) -> list[str]:
     return write_values(column, column.levels[distinct])
 
 
-def write_model(model: Model, rows: int) -> str:
+def write_model(model: Model) -> str:
     """What a baseline accepts of one column."""
     causes = dict.fromkeys(
         f"the holes of {axis.column}" if axis.form == "presence" else _subject(axis)
@@ -72,4 +82,32 @@ def write_model(model: Model, rows: int) -> str:
         for axis in cause.axes
     )
     depending = f", depending on {join_names(causes)}" if causes else ""
-    return f"{model.column} is missing in {percents(model.holes / rows)[0]} of rows{depending}."
+    return f"{model.column} is missing in {percents(model.rate)[0]} of rows{depending}."
+
+
+def write_cautions(models: Sequence[Model]) -> list[str]:
+    """What a baseline has not learnt from."""
+    by_batches: dict[tuple[int, ...], list[Name]] = {}
+    by_unit: dict[Name, list[Name]] = {}
+    for model in models:
+        if model.left_out:
+            by_batches.setdefault(model.left_out, []).append(model.column)
+        if model.unit is not None:
+            by_unit.setdefault(model.unit, []).append(model.column)
+    return [
+        *(
+            f"Left out of the history of {join_names(names)}, as unlike the other batches: "
+            f"{write_batches(batches)}. A batch like that will fail."
+            for batches, names in by_batches.items()
+        ),
+        *(
+            f"The holes of {join_names(names)} cluster in {unit}, whose values identify a person "
+            f"or a unit and are not stored. Each counts as one unit; group={unit!r} does that for "
+            "every column."
+            for unit, names in by_unit.items()
+        ),
+    ]
+
+
+def write_batches(numbers: Sequence[int]) -> str:
+    return join_names((f"batch {number}" for number in numbers), most=20)

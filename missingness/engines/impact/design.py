@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from missingness.errors import MissingnessError
+from missingness.personal import is_contact
 from missingness.settings import Name
 from missingness.table import Array, Column, Kind
 
@@ -41,8 +42,7 @@ class Variable:
         return len(self.column.codes) - self.column.filled
 
     def label(self, level: int) -> str:
-        value = self.column.levels[level]
-        return value if isinstance(value, str) else f"{value:g}"
+        return _label(self.column, level)
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,6 +117,13 @@ def make_design(target: Column, predictors: Sequence[Column]) -> Design:
     return design
 
 
+def _label(column: Column, level: int) -> str:
+    value = column.levels[level]
+    if column.personal or (isinstance(value, str) and is_contact(value)):
+        return f"value {level + 1}"
+    return value if isinstance(value, str) else f"{value:g}"
+
+
 def _variable(column: Column, start: int) -> Variable:
     counts, count = column.counts, len(column.levels)
     order = np.arange(2) if count == 2 else None
@@ -124,7 +131,7 @@ def _variable(column: Column, start: int) -> Variable:
         order = np.argsort(-counts, kind="stable") if order is None else order
         others = np.sort(order[1:])
         raw = np.eye(count)[:, others]
-        terms = tuple(f"{column.name}[{column.levels[level]}]" for level in others)
+        terms = tuple(f"{column.name}[{_label(column, level)}]" for level in others)
     else:
         raw, terms = column.levels.astype(np.float64)[:, None], (str(column.name),)
     centre = counts @ raw / column.filled

@@ -34,17 +34,25 @@ class Accepted:
         return any(each.column is view.column and each.part == view.part for each in self.views)
 
 
-def accept(table: Table, given: Sequence[Name], views: Sequence[View]) -> Accepted:
-    """A timestamp is accepted whole, or only as "name:hour" or "name:weekday"."""
+def accept(
+    table: Table, given: Sequence[Name], views: Sequence[View], timezone: str | None
+) -> Accepted:
+    """A timestamp is accepted whole, or only as "name:hour" or "name:weekday".
+
+    A job runs by the local clock or by UTC, so both are accepted unless `timezone` says which.
+    """
     found: list[View] = []
     columns = []
     for name in given:
         column, part = split_cause(table, name)
         columns.append(column)
-        if part:
-            found += [] if column.name in given else _clock_views(column, part)
-        elif not is_unique_text(column):
-            found += [view for view in views if view.column is column]
+        if part and column.name in given:
+            continue
+        own = [view for view in views if view.column is column and not is_unique_text(column)]
+        found += _clock_views(column, column.clock, part) if part else own
+        if not timezone and column.offsets is not None and column.offsets.any():
+            for each in [part] if part else [view.part for view in own if view.part]:
+                found += _clock_views(column, column.levels, each)
     return Accepted(tuple(found), tuple(dict.fromkeys(columns)))
 
 
@@ -70,11 +78,11 @@ def is_unique_text(column: Column) -> bool:
     )
 
 
-def _clock_views(column: Column, part: str) -> list[View]:
+def _clock_views(column: Column, clock: Array, part: str) -> list[View]:
     """Made afresh: a batch of one day has no view of its hours, and they are still accepted."""
     if not column.filled:
         return []
-    values, bin_of_level = np.unique(clock_part(column.clock, part), return_inverse=True)
+    values, bin_of_level = np.unique(clock_part(clock, part), return_inverse=True)
     counts = np.bincount(bin_of_level, column.counts)
     view = View(column, bin_of_level, len(values), part == "hour", True, counts, part)
     return [view] if len(values) > 1 else []

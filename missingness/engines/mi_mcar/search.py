@@ -52,7 +52,7 @@ def search(
     searches, plain = {}, []
     for column in tested:
         holes = Holes.of(table, column)
-        accepted = accept(table, settings.given_for(column.name), views)
+        accepted = accept(table, settings.given_for(column.name), views, settings.timezone)
         if accepted.columns or table.group is not None:
             searches[column] = search_given(holes, accepted, views, settings, share)
         else:

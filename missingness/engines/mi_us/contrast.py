@@ -130,6 +130,8 @@ def _finite_numbers(target: Column) -> Array:
 
 
 def _write(target: Column, is_share: bool, numbers: Sequence[float], as_spans: bool) -> list[str]:
+    if target.personal and not is_share:
+        return write_values(target, numbers)
     if is_share or target.levels.dtype.kind not in "mM":
         return percents(*numbers) if is_share else write_numbers(*numbers)
     seconds = np.array(numbers).astype("m8[us]").astype("m8[s]")

@@ -46,7 +46,8 @@ class LeastSquares:
         if self.factor is not None:
             self._remove_levels(self.factor)
         ridge = RIDGE * np.abs(np.diag(self.gram)) + 1e-3 + 1e-6 * rows * (self.factor is not None)
-        self.inverse = np.linalg.inv(self.gram + np.diag(ridge))
+        root = regression.inverse_root(self.gram + np.diag(ridge))
+        self.inverse = root.T @ root
         self.spare -= float((self.inverse * self.gram).sum())
         self.slopes = self.inverse @ self.moments
 

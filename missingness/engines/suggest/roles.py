@@ -8,19 +8,39 @@ import numpy as np
 
 from missingness.engines.holes import Holes, unit_correlation, varies_within
 from missingness.engines.views import DAY, View, mid_ranks
+from missingness.personal import is_thing, words_of
 from missingness.table import Array, Column, Kind, Table
 from missingness.verdict import FEWEST_ROWS
 
 ID_WORDS = {
-    *("id", "idx", "index", "key", "no", "number"),
+    *("id", "idx", "index", "key", "no", "nr", "number", "ref", "serial", "uuid", "guid"),
     *("row", "rowid", "rownames", "seq", "unnamed"),
 }
-UNIT_WORDS = {
-    *("id", "key", "uuid", "guid", "account", "client", "customer", "device", "household"),
-    *("member", "participant", "patient", "person", "session", "subject", "unit", "user"),
-}
 LOAD_WORDS = {"batch", "date", "day", "file", "load", "run", "time", "week"}
-WRITTEN_DATE = re.compile(r"\d{1,4}[/.-](\d{1,2}|[A-Za-z]{3})[/.-]\d{1,4}(\D.*)?")
+DATE_WORDS = {"date", "day", "dt", "month", "quarter", "timestamp", "ts", "week", "year", "yr"}
+MONTH = (
+    r"(jan|feb|m[aä]r|apr|ma[iy]|ju[nl]|aug|sep|o[ck]t|nov|de[cz])"
+    r"(r?uary?|ch|z|il|[eiy]|ust|t|t?ember|ober)?(?![a-z])"
+)
+WRITTEN_DATE = re.compile(
+    "|".join(
+        (
+            r"\d{1,4}[/.-]\d{1,2}[/.-]\d{1,4}(?![\d.])",
+            rf"(?<![a-z]){MONTH}(\W{{0,2}}\d|$)|\d\W{{0,2}}(st|nd|rd|th)? ?(of )?{MONTH}",
+            r"(?<!\d)(19|20)\d\d(\W?([01]\d([0-3]\d)?|[qwhm]\d\d?)(?!\d)|年)",
+            r"(?<![\w.])([qwh]\d\d?\W?|\d\d?[/.-])(19|20)\d\d(?!\d)",
+            r"^\d\d?/\d\d?$",
+        )
+    ),
+    re.IGNORECASE,
+)
+# Years, a spreadsheet's days and seconds since 1970 all lie far from zero, and close together.
+FAR_FROM_ZERO = 1800
+NARROW = 0.25
+STRAYS = 0.05
+PROBES = 50
+DAYS_IN_WEEK = 7
+FEWEST_TIES_EXPECTED = 6
 NEARLY_UNIQUE = 0.95
 WIDEST_ID_SPACING = 4
 FEWEST_CYCLES = 3
@@ -62,14 +82,14 @@ def likely_group(table: Table, holed: Sequence[Column]) -> Column | None:
     for column in table.columns:
         units = len(column.levels)
         if not (
-            (column.kind is Kind.CATEGORY or _is_whole(column))
+            (column.kind is Kind.CATEGORY or column.is_whole)
             and max(FEWEST_ROWS, np.sqrt(len(table))) <= units <= column.filled / 1.3
         ):
             continue
         alike = max(
             (_clustering(table, column, each) for each in holed if each is not column), default=0.0
         )
-        named = bool(_words(column) & UNIT_WORDS)
+        named = column.personal or _is_named_id(column)
         is_unit = (named and alike > 0) or (
             alike >= CLUSTERED and (alike >= WHOLE_UNITS or _has_attributes(table, column))
         )
@@ -92,52 +112,66 @@ def _own_role(column: Column, table: Table) -> Role | None:
     levels = column.levels
     if column.kind is Kind.TIME or _is_written_time(column):
         return Role.CLOCK
+    if column.personal and len(levels) < NEARLY_UNIQUE * column.filled:
+        return Role.UNIT_ID
     if len(levels) < FEWEST_ROWS:
         return None
     if column.kind is Kind.CATEGORY and len(levels) * 2 > column.filled:
         return Role.UNIT_ID
-    whole = _is_whole(column)
-    if whole and len(levels) >= NEARLY_UNIQUE * column.filled:
+    if column.is_whole and len(levels) >= NEARLY_UNIQUE * column.filled:
         dense = float(levels[-1]) - float(levels[0]) < WIDEST_ID_SPACING * table.rows
-        if dense or _words(column) & ID_WORDS:
+        if dense or _is_named_id(column) or _avoids_ties(column):
             return Role.ROW_ID
-    many = len(levels) ** 2 >= len(table)
-    if many and (whole or column.kind is Kind.CATEGORY) and _words(column) & UNIT_WORDS:
-        # "customer_age" is no id, and "customer" or "customer_id" is.
-        return Role.UNIT_ID if _split(column)[-1] in UNIT_WORDS else None
-    return None
-
-
-def _split(column: Column) -> list[str]:
-    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", str(column.name))]
+    many = len(levels) ** 2 >= len(table) and not is_thing(column.name)
+    return Role.UNIT_ID if column.personal or (many and _is_named_id(column)) else None
 
 
 def _words(column: Column) -> set[str]:
-    return set(_split(column))
+    return set(words_of(column.name))
 
 
-def _is_whole(column: Column) -> bool:
-    levels = column.levels
-    if column.kind is not Kind.NUMBER or levels.dtype.kind not in "iuf":
+def _is_named_id(column: Column) -> bool:
+    """As order_no, PID and famid are, and as number_of_rooms and valid are not."""
+    *_, last = "", *words_of(column.name)
+    is_code = column.is_whole or column.kind is Kind.CATEGORY
+    return is_code and (last in ID_WORDS or last.endswith("id"))
+
+
+def _is_named_date(column: Column) -> bool:
+    """As load_date, week_no and day_of_year are, and as day_of_week and cups_per_day are not."""
+    words = [word for word in words_of(column.name) if word not in (*ID_WORDS, "num", "of")]
+    if not words or ("day" in words and len(column.levels) <= DAYS_IN_WEEK):
         return False
-    return bool(np.isfinite(levels).all() and (levels == np.round(levels)).all())
+    return words[-1] == "date" or (len(words) <= 2 and words[-1] in DATE_WORDS)
+
+
+def _avoids_ties(column: Column) -> bool:
+    """Measurements this close together would sometimes be equal, and these never are."""
+    gaps = np.diff(column.levels.astype(float))
+    expected = len(gaps) / (3 * max(float(np.median(gaps)), 1.0))
+    return len(column.levels) == column.filled and expected >= FEWEST_TIES_EXPECTED
 
 
 def _is_written_time(column: Column) -> bool:
-    """Dates as text, as 20260131, or as seconds (or their thousandths) since 1970."""
+    """Dates as text in any spelling, or as a number on any calendar. A few strays do not count."""
     levels = column.levels
-    if len(levels) < 2:
+    if len(levels) < 2 or column.kind is Kind.OPAQUE or levels.dtype.kind == "m":
         return False
-    if column.kind is Kind.CATEGORY:
-        return all(map(WRITTEN_DATE.fullmatch, levels[:: len(levels) // 50 + 1]))
-    if column.kind is not Kind.NUMBER or levels.dtype.kind not in "iuf":
-        return False
-    low, high = float(levels[0]), float(levels[-1])
-    if any(0.9e9 * 1000**power <= low and high <= 2.2e9 * 1000**power for power in range(4)):
+    if _is_named_date(column):
         return True
-    if not (low >= 1900_01_01 and high <= 2100_12_31):
+    ends = np.cumsum(column.counts)
+    typical = levels[np.searchsorted(ends, np.linspace(STRAYS, 1 - STRAYS, PROBES) * ends[-1])]
+    if column.kind is Kind.CATEGORY:
+        if np.mean([bool(WRITTEN_DATE.search(text[:80])) for text in typical]) > 0.5:
+            return True
+        typical = np.sort([float(text) for text in typical if text.isdecimal()])
+    elif not column.is_whole and len(levels) > column.filled / 2 and typical[0] > 1e5:
+        # Seconds since 1970 may have a fraction, but so may coordinates.
+        return bool(typical[0] > 0.9e9 and typical[-1] < 2.2e9)
+    if len(typical) <= PROBES / 2 or is_thing(column.name):
         return False
-    return bool(((levels // 100 % 100 <= 12) & (levels % 100 <= 31)).all())
+    low, high = float(typical[0]), float(typical[-1])
+    return (low >= FAR_FROM_ZERO and 0 < high - low < NARROW * low) or 0.9e9 < low < high < 2.2e9
 
 
 def _recurs(view: View) -> bool:

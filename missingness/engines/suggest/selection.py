@@ -126,7 +126,8 @@ class Selection:
         missing = self.holes.missing
         if len(missing) < FEWEST_ROWS or min(missing.sum(), (~missing).sum()) < FEWEST_HOLES:
             return self.holes, []
-        accepted = accept(self.table, [*dict.fromkeys([*self.fixed, *causes])], self.views)
+        given = [*dict.fromkeys([*self.fixed, *causes])]
+        accepted = accept(self.table, given, self.views, self.settings.timezone)
         further = FURTHER_ALPHAS[min(len(causes), len(FURTHER_ALPHAS) - 1)]
         share = max(self.share, further / self.lenient.alpha)
         found = search_given(self.holes, accepted, self.views, self.lenient, share)
