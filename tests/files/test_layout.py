@@ -150,3 +150,9 @@ def test_choices_below_a_question_name_its_columns(read, values):
 def test_units_and_types_in_two_rows(read, values):
     loaded = read(HEADER + ",kg,pieces\nstr,float,int\n" + ROWS * 3)
     assert values(loaded)["weight"] == EXPECTED["weight"] * 3 and len(loaded.notes) == 2
+
+
+def test_many_rows_of_empty_cells_are_lost_records_and_not_spacing(read):
+    loaded = read(HEADER + (",,\n" * 2 + ROWS) * 20 + ",,\n" * 500)
+    assert (len(loaded.frame), loaded.frame.town.isna().sum()) == (120, 40)
+    assert loaded.notes == ("Empty rows skipped: 500.",)

@@ -25,6 +25,8 @@ Row = tuple[int, list[str]]
 
 HEAD_ROWS = 200
 MOST_TITLE_ROWS = 50
+MOST_SPACERS = 10
+SPACER_SHARE = 0.02
 CELLS_PER_BATCH = 200_000
 YEAR = re.compile(r"(19|20)\d\d")
 TOTAL = re.compile(
@@ -93,6 +95,7 @@ class _Body:
         self._batches: list[list[pa.Array]] = []
         self._cells: list[str] = []
         self._totals: set[str] = set()
+        self._spacers: list[int] = []
         self.lines: list[int] = []
         self.notes: list[str] = []
 
@@ -107,25 +110,38 @@ class _Body:
                 waiting.append((line, [""]))
             elif not lead:
                 empty += 1
+                if len(cells) == self._width:
+                    waiting.append((line, cells))
             elif cells[0].lstrip("\ufeff") == name and self._repeats_header(cells):
                 repeats += 1
             elif self._is_footer(lead, cells):
                 waiting.append((line, cells))
             else:
                 for row in waiting:
+                    if self._width > 1 and not _count(row[1]):
+                        self._spacers.append(len(self.lines))
                     self._add(*row)
                 waiting.clear()
                 self._add(line, cells)
         for line, cells in waiting:
             if _count(cells):
                 self.notes.append(f"Skipped {self._unit} {line}, below the table: {_first(cells)}.")
+        # A few rows of empty cells space a table out. Many are records that lost every value.
+        if len(self._spacers) > max(MOST_SPACERS, SPACER_SHARE * len(self.lines)):
+            empty -= len(self._spacers)
+            self._spacers.clear()
         for count, what in ((empty, "Empty rows"), (repeats, "Repeats of the header")):
             if count:
                 self.notes.append(f"{what} skipped: {count:,}.")
 
     def columns(self) -> list[pa.Array]:
         self._flush()
-        return [pa.chunked_array(parts) for parts in zip(*self._batches, strict=True)]
+        columns = [pa.chunked_array(parts) for parts in zip(*self._batches, strict=True)]
+        if not self._spacers:
+            return columns
+        kept = np.delete(np.arange(len(self.lines)), self._spacers)
+        self.lines = [self.lines[row] for row in kept]
+        return [each.take(kept) for each in columns]
 
     def uneven(self, line: int, found: int, expected: int) -> MissingnessError:
         fix = "Complete or remove it" if found < expected else "Quote the fields with a separator"
