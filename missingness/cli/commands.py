@@ -23,6 +23,7 @@ from missingness.errors import MissingnessError, MissingnessWarning
 from missingness.impact_result import ImpactResult
 from missingness.results import Result
 from missingness.settings import OPTIONS
+from missingness.sources.files.sheet import writable
 
 FAILED, COULD_NOT_RUN = 1, 2
 
@@ -65,7 +66,7 @@ def check(
     if baseline is None:
         table = _load(file, flags)
         with terminal.working("Testing"):
-            results = run_tests(table.file.frame, table.options)
+            results = run_tests(table.file, table.options)
     else:
         table, results = _against_baseline(file, flags, baseline)
     if as_json:
@@ -118,7 +119,7 @@ def baseline(
     tables = [first, *(_load(file, flags, known=list(first.file.frame)) for file in files[1:])]
     with terminal.working("Learning"), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", MissingnessWarning)
-        accepted = missingness.Baseline.fit([each.file.frame for each in tables], **first.options)
+        accepted = missingness.Baseline.fit([each.file for each in tables], **first.options)
     accepted.save(output)
     terminal.say(str(accepted))
     terminal.say_notes(str(each.message) for each in caught)
@@ -133,7 +134,7 @@ def suggest(file: File, as_json: AsJson = False, **flags: Any) -> None:
     """Find the causes to accept, so that the check passes until something new goes wrong."""
     table = _load(file, flags)
     with terminal.working("Searching"):
-        suggestion = missingness.suggest(table.file.frame, **table.options)
+        suggestion = missingness.suggest(table.file, **table.options)
     if as_json:
         terminal.say_json(suggestion.to_dict())
     else:
@@ -161,7 +162,7 @@ def impact(
         check_output(output, "report")
     flags |= {"target": target, "predictors": predictors}
     table = _load(file, flags, only_model=output is None)
-    result = missingness.impact(table.file.frame, **table.options)
+    result = missingness.impact(table.file, **table.options)
     if as_json:
         terminal.say_json(result.to_dict())
     else:
@@ -209,13 +210,13 @@ def _against_baseline(
     known = [str(model.column) for model in accepted.mechanism.models]
     known += map(str, [*accepted.options.get("exclude", ()), accepted.options.get("group", "")])
     table = _load(file, flags, known=known, stored=accepted.options)
-    frame, options = table.file.frame, table.options
+    source, options = table.file, table.options
     with terminal.working("Testing"):
         if "target" not in options:
-            return table, {"drift": missingness.drift(frame, accepted, **options)}
-        mi_us = missingness.mi_us(frame, **table.inherited | options)
+            return table, {"drift": missingness.drift(source, accepted, **options)}
+        mi_us = missingness.mi_us(source, **table.inherited | options)
         own = {name: value for name, value in options.items() if name in OPTIONS["drift"]}
-        return table, {"drift": missingness.drift(frame, accepted, **own), "mi_us": mi_us}
+        return table, {"drift": missingness.drift(source, accepted, **own), "mi_us": mi_us}
 
 
 def _write_report(
@@ -230,8 +231,8 @@ def _write_report(
         from missingness.api.reports import gather
         from missingness.report.page import render
 
-        content = gather(table.file.frame, options, impact)
-        title = title or f"Missing values in {table.name}"
+        content = gather(table.file, options, impact)
+        title = writable(title or f"Missing values in {table.name}")
         write_text(output, render(content, title, (table.file.tally, *table.file.notes), in_flags))
     return content.results
 

@@ -5,14 +5,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from missingness.cli.flags import READING
 from missingness.errors import MissingnessError, unknown_name
-from missingness.sources.files import Layout, Loaded, Spelling, interpret, open_file
+from missingness.sources.files import Layout, Loaded, Sheet, Spelling, interpret, open_file
 from missingness.sources.files.formats import STANDARD_INPUT
 from missingness.sources.files.labels import loosely
+from missingness.sources.files.sheet import writable
 
 SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 CHOICES = {"decimal": (".", ","), "date_order": ("dmy", "mdy")}
@@ -47,18 +49,19 @@ def load(
     shown = "standard input" if path == STANDARD_INPUT else path
     with _reading(shown):
         sheet = open_file(path, layout)
-    sheet.names = _Names(sheet.names).spelt_as(known)
+    sheet.rename(_Names(sheet.names).respellings(known))
     names = _Names(sheet.names)
     options = _options(flags, names)
     inherited = _inherited(stored or {}, set(sheet.names))
     chosen = inherited | options
-    ignored = set(chosen.get("exclude", ()))
+    ignored = _excluded(sheet, chosen)
     if only_model:
         ignored = set(sheet.names) - {options["target"], *options["predictors"]}
+    text = {names.find("text", name) for name in names.listed(flags.get("text", ()))}
     spelling = Spelling(
-        missing=names.for_each(chosen.get("missing_values", [])),
-        not_missing=names.for_each(names.per_column("not_missing", flags.get("not_missing", ()))),
-        text=[names.find("text", name) for name in names.listed(flags.get("text", ()))],
+        missing=_for_each(sheet, chosen.get("missing_values", [])),
+        not_missing=_for_each(sheet, names.per_column("not_missing", flags.get("not_missing", ()))),
+        text=[name for name in sheet.names if text.intersection(sheet.lineage(name))],
         ignored=ignored,
         decimal=flags.get("decimal"),
         date_order=flags.get("date_order"),
@@ -128,9 +131,8 @@ class _Names:
         alike = self._alike.get(loosely(name), set())
         return name if name in alike else min(alike) if len(alike) == 1 else None
 
-    def spelt_as(self, others: Sequence[str]) -> list[str]:
-        changes = {self.match(name): name for name in others if self.match(name) not in others}
-        return [changes.get(name, name) for name in self._names]
+    def respellings(self, others: Sequence[str]) -> dict[str | None, str]:
+        return {self.match(name): name for name in others if self.match(name) not in others}
 
     def find(self, option: str, name: str) -> str:
         found = self.match(name)
@@ -165,9 +167,27 @@ class _Names:
             return for_all
         return {name: [*for_all, *own.get(name, ())] for name in (self._names if for_all else own)}
 
-    def for_each(self, option: Any) -> dict[str, list[Any]]:
-        by_column = isinstance(option, dict)
-        return {name: option.get(name, []) if by_column else option for name in self._names}
+
+def _for_each(sheet: Sheet, option: Any) -> dict[str, list[Any]]:
+    """An option's values for each column. A field takes those of its parents too."""
+    if not isinstance(option, dict):
+        return dict.fromkeys(sheet.names, option)
+    return {
+        name: [value for each in sheet.lineage(name) for value in option.get(each, ())]
+        for name in sheet.names
+    }
+
+
+def _excluded(sheet: Sheet, options: Mapping[str, Any]) -> set[str]:
+    """The excluded columns, with those of their fields that no other option asks for."""
+    excluded = set(options.get("exclude", ()))
+    given = _for_each(sheet, options.get("given", []))
+    asked = {options.get("target"), options.get("group"), *options.get("columns", ())}
+    asked |= {
+        each for cause in chain(*given.values()) for each in (cause, cause.rpartition(":")[0])
+    }
+    within = {name for name in sheet.names if excluded.intersection(sheet.lineage(name))}
+    return excluded | {name for name in within if asked.isdisjoint(sheet.lineage(name))}
 
 
 def _ratio(text: str) -> float:
@@ -178,5 +198,5 @@ def _ratio(text: str) -> float:
 
 
 def _split(argument: str) -> list[str]:
-    rows = csv.reader(argument.splitlines(), skipinitialspace=True)
+    rows = csv.reader(writable(argument).splitlines(), skipinitialspace=True)
     return [item.strip() for row in rows for item in row]

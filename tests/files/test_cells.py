@@ -164,3 +164,9 @@ def test_labels_that_differ_in_typing_are_one(read, values):
 
 def test_booleans_in_any_case(read, values):
     assert values(read(table(ok=("TRUE", "false", "NA"))))["ok"] == [True, False, None]
+
+
+def test_a_file_with_holes_among_its_labels_alone(read, values):
+    assert values(read(table(sex=("NA", "F"), x=("1", "2"))))["sex"] == [None, "F"]
+    assert values(read(table(country=("NA", "ZA"), x=("1", "2"))))["country"] == ["NA", "ZA"]
+    assert values(read(table(country=("NA", "ZA"), x=("?", "2"))))["country"] == ["NA", "ZA"]

@@ -147,7 +147,22 @@ def test_merged_cells_and_uncalculated_formulas_make_no_unseen_holes(read, value
 
 def test_json_records_may_lack_keys_and_hold_documents(read, values):
     loaded = read('{"a": 1, "tags": ["x"]}\n\n{"a": "?"}\n{"tags": {"k": 1}, "a": 2.5}\n')
-    assert values(loaded) == {"a": [1, None, 2.5], "tags": [["x"], None, {"k": 1}]}
+    assert values(loaded)["a"] == [1, None, 2.5]
+    assert values(loaded)["tags"] == [["x"], None, {"k": 1}]
+
+
+def test_nested_fields_are_read_as_other_cells_are(read, values):
+    orders = ['{"n": "1,234.5"}', '{"n": "NA"}', "{}", "null"]
+    loaded = read("".join(f'{{"order": {each}, "order.n": 7}}\n' for each in orders))
+    assert values(loaded)["order.n (2)"] == [1234.5, None, None, None]
+    assert values(loaded)["order.n"] == [7] * 4
+
+
+def test_half_an_emoji_stays_as_it_is_written(read, values):
+    line = r'{"k\ud83d": "a\uDE00", "b": {"\ud83d": "\ud83d\ude00"}, "c": "\\ud83d[[["}' + "\n"
+    found = values(read(line * 40))
+    assert found[r"k\ud83d"][0] == r"a\uDE00" and found["c"][0] == r"\ud83d[[["
+    assert found[r"b.\ud83d"][0] == "\U0001f600"
 
 
 @pytest.mark.parametrize(
@@ -161,6 +176,10 @@ def test_json_records_may_lack_keys_and_hold_documents(read, values):
         (lambda: '{"a": 1}\n{"a": \n', "Line 3 is not JSON"),
         (lambda: '[{"a": 1},\n{"a": 2},', "not closed"),
         (lambda: '{"data": [{"a": 1}]}', "one JSON document"),
+        (lambda: '{"a":' * 101 + "1" + "}" * 101, "limit of 100 levels"),
+        (lambda: '{"a": 1}\n{"a": ' + "[" * 100_000, "limit of 100 levels"),
+        (lambda: "[" * 100_000 + "]" * 100_000, "limit of 100 levels"),
+        (lambda: '{"a": ' + "1" * 5000 + "}", "number too long"),
         (lambda: "<!DOCTYPE html>\n<p>Sign in</p>\n", "HTML"),
         (lambda: np.random.default_rng(0).bytes(4000), "not a CSV"),
         (lambda: bytes(4000), "not a CSV"),

@@ -3,7 +3,7 @@
 import shlex
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -15,10 +15,14 @@ from missingness.sources.files.labels import MOST_LABELS, respellings
 from missingness.sources.files.numbers import any_match, matches
 from missingness.sources.files.sheet import Sheet, quoted
 from missingness.sources.files.text_column import TextColumn
-from missingness.sources.files.words import CERTAIN
+from missingness.sources.files.words import CERTAIN, USUAL
+from missingness.sources.nested import Layout
+from missingness.sources.pandas_source import PandasSource
 from missingness.table import Array
 from missingness.verdict import join_names
 
+# Among these, NA may be Namibia or North America.
+PLACE_CODES = r"^([A-Z]{2}|EMEA|APAC|LATAM)$"
 FEW_LEVELS = 20
 FEW_STRAYS = 10
 STRAY_SHARE = 0.05
@@ -37,13 +41,22 @@ class Spelling:
 
 
 @dataclass(frozen=True)
-class Loaded:
-    """`tally` says what counted as missing. `notes` say all that a clean file would not need."""
+class Loaded(PandasSource):
+    """A file as a source, whose `frame` has a column for each nested field already.
+
+    `tally` says what counted as missing. `notes` say all that a clean file would not need.
+    """
 
     frame: pd.DataFrame
     tally: str
     only_empty: bool
     notes: tuple[str, ...]
+    nesting: Layout[Any]
+
+    def _lay_out(self) -> Layout[Any]:
+        return replace(
+            self.nesting, columns=[(str(name), each) for name, each in self.frame.items()]
+        )
 
 
 def interpret(sheet: Sheet, spelling: Spelling) -> Loaded:
@@ -67,7 +80,8 @@ def interpret(sheet: Sheet, spelling: Spelling) -> Loaded:
             columns[place] = reader.read(texts[place]) if place in texts else cells
             reader.count_holes(name, columns[place], typed=place not in texts)
     frame = pd.DataFrame(columns, copy=False).set_axis(sheet.names, axis="columns")
-    return Loaded(frame, reader.tally(), reader.only_empty, (*sheet.notes, *reader.remarks()))
+    notes = (*sheet.notes, *reader.remarks())
+    return Loaded(frame, reader.tally(), reader.only_empty, notes, sheet.nesting)
 
 
 class _Reader:
@@ -77,8 +91,7 @@ class _Reader:
         self._sheet, self._spelling = sheet, spelling
         used = [each for each in columns if each.name not in spelling.ignored]
         self._habits = {each.readings[0] for each in used if len(each.readings) == 1}
-        # A word that marks a hole where it cannot be a label marks one throughout the file.
-        self._markers = CERTAIN.union(*(each.words for each in columns if not each.has_labels))
+        self._markers = _find_markers(columns)
         self._holes: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self._kept: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self._notes: list[str] = []
@@ -217,6 +230,19 @@ class _Reader:
     def _example(self, column: TextColumn, among: Array) -> tuple[str, str]:
         text, row = column.first(among)
         return quoted(text), self._sheet.place(row)
+
+
+def _find_markers(columns: Sequence[TextColumn]) -> set[str]:
+    """A word that marks a hole where it cannot be a label marks one throughout the file."""
+    markers = {word for c in columns for word in c.words if word in CERTAIN or not c.has_labels}
+    if markers or any("" in each.declared for each in columns):
+        return markers
+    return {
+        word
+        for each in columns
+        for word in USUAL.intersection(each.words)
+        if word != "NA" or matches(each.texts, PLACE_CODES).mean() < 0.5
+    }
 
 
 def _sighting(word: str, counts: Counter[str]) -> str:

@@ -54,7 +54,7 @@ class Dates:
             if rows.all():
                 return local.array
             clocks[rows] = local.to_pydatetime()
-        return pd.array(clocks, dtype=object)
+        return pd.Series(clocks, dtype=object).array
 
 
 def read_dates(texts: pa.Array) -> Dates | None:

@@ -4,29 +4,28 @@ import io
 import re
 import sys
 from pathlib import Path
-from typing import Any
 
 import chardet
-import numpy as np
-import pandas as pd
-import pyarrow as pa
 
 from missingness.errors import MissingnessError
 from missingness.sources.files.delimited import read_delimited
 from missingness.sources.files.packing import read_bounded, unpack
+from missingness.sources.files.parquet import PARQUET, read_folder, read_parquet
 from missingness.sources.files.records import read_records
 from missingness.sources.files.sheet import Layout, Sheet
 from missingness.sources.files.workbook import read_workbook
 
 STANDARD_INPUT = "-"
-PARQUET, ZIP, OLD_EXCEL = b"PAR1", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+ZIP, OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 # Tables hold little prose, so a free choice among all code pages often picks an exotic one.
 ENCODINGS = [
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1252", "latin-1", "cp1251", "cp932", "gb18030", "cp949"),
 ]
 CONTROL = re.compile(r"[\x02-\x08\x0e-\x19]")
-JSON_START = re.compile(r'\s*(?:(?://|#|```).*[\r\n]\s*+)*+(?:\[\s*)?\{\s*["}]|\s*\[\s*\]\s*$')
+JSON_START = re.compile(
+    r'\s*(?:(?://|#|```).*[\r\n]\s*+)*+(?:(?:\[\s*)*+\{\s*["}]|(?:\[\s*){3})|\s*\[\s*\]\s*$'
+)
 MARKUP_START = re.compile(r"\s*<(!doctype|html|\?xml)", re.IGNORECASE)
 NOT_A_TABLE = "It is not a CSV, TSV, Parquet, Excel or JSON Lines file."
 
@@ -46,13 +45,11 @@ def _open(path: str, layout: Layout) -> Sheet:
     if path == STANDARD_INPUT:
         data = read_bounded(sys.stdin.buffer)
     elif Path(path).is_dir():
-        if not any(Path(path).rglob("*.parquet")):
-            raise MissingnessError("It is a folder with no Parquet files. Name a file in it.")
-        return _read_parquet(Path(path))
+        return read_folder(Path(path))
     else:
         with Path(path).open("rb") as file:
             if file.peek(len(PARQUET)).startswith(PARQUET) and file.seekable():
-                return _read_parquet(file)
+                return read_parquet(file)
             data = read_bounded(file)
     data = unpack(data)
     if data.startswith((ZIP, OLD_EXCEL)):
@@ -60,20 +57,8 @@ def _open(path: str, layout: Layout) -> Sheet:
     if layout.sheet is not None:
         raise MissingnessError("It is not a workbook, so --sheet does not apply.")
     if data.startswith(PARQUET):
-        return _read_parquet(io.BytesIO(data))
+        return read_parquet(io.BytesIO(data))
     return _read_text(data, layout)
-
-
-def _read_parquet(source: Any) -> Sheet:
-    try:
-        frame = pd.read_parquet(source, dtype_backend="numpy_nullable")
-    except (pa.ArrowException, ValueError) as error:
-        raise MissingnessError(f"It is not a whole Parquet file ({error}).") from error
-    named = [name for name in frame.index.names if name is not None and name not in frame]
-    frame = (frame.reset_index(named) if named else frame).reset_index(drop=True)
-    columns = [values for _, values in frame.items()]
-    lines = np.arange(1, len(frame) + 1)
-    return Sheet([str(name) for name in frame], columns, lines, unit="row", empty="nulls")
 
 
 def _read_text(data: bytes, layout: Layout) -> Sheet:

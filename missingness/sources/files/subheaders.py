@@ -1,7 +1,7 @@
 """Rows below the header that describe the columns: units, and a survey's questions."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import accumulate, zip_longest
 
 from missingness.sources.files.labels import loosely
@@ -50,7 +50,7 @@ def is_survey_subheader(header: list[str], cells: list[str]) -> bool:
 
 def with_subheader(header: list[str], cells: list[str]) -> list[str]:
     """A name that spans several columns is completed by the cell below, as in "Pets: Cat"."""
-    spans = accumulate(header, lambda last, name: name or last)
+    spans: Iterator[str] = accumulate(header, lambda last, name: name or last)
     pairs = zip_longest(header, cells[: len(header)], fillvalue="")
     spanned = [bool(cell and not name) for name, cell in pairs] + [False]
     return [

@@ -7,6 +7,8 @@ CERTAIN = frozenset(
     {"NULL", "null", "NaN", "nan", "NaT", "\\N", "<NA>"}
     | {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#NV", "#WERT!"}
 )
+# A file with no other way to write a hole writes one with these.
+USUAL = frozenset({"NA", "N/A", "n/a", "?"})
 # These cannot be a number or a date, but can be a label: NA is Namibia, and None is a plan.
 POSSIBLE = frozenset(
     WORDS
