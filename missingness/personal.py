@@ -26,7 +26,7 @@ THINGS = _listed(
     "centre channel city class clinic company country county course currency department depot dest "
     "destination diagnosis district drug error event facility feed file firm host hospital hotel "
     "item job line location machine market merchant model office org origin outlet page partner "
-    "place plan plant postcode product provider region restaurant retailer route school seller "
+    "place plan plant postcode product provider region restaurant retailer route school segment seller "
     "sensor server service shop site sku source species state station status store supplier "
     "team terminal town type vendor version warehouse zip zone"
 )

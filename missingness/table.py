@@ -79,6 +79,11 @@ class Column:
             for some in (levels[:8], levels)
         )
 
+    def without_values(self) -> "Column":
+        """Only its holes."""
+        codes, levels = -self.missing.astype(np.int32), np.zeros(min(self.filled, 1))
+        return replace(self, kind=Kind.OPAQUE, codes=codes, levels=levels, offsets=None)
+
     def take(self, rows: Array) -> "Column":
         """The same column on some rows, without the levels that no longer occur."""
         codes = self.codes[rows]

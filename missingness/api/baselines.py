@@ -136,12 +136,23 @@ def drift(
     source = open_source(data)
     present = {str(name) for name in source.names()}
     # A name that the baseline knows is no slip of the pen: its absence is a finding.
-    known = {str(model.column) for model in baseline.mechanism.models}
-    known |= {str(name) for name in (*inherited.exclude, inherited.group) if name is not None}
+    modelled = {str(model.column) for model in baseline.mechanism.models}
+    known = modelled | {
+        str(name) for name in (*inherited.exclude, inherited.group) if name is not None
+    }
     if isinstance(inherited.missing_values, Mapping):
         known |= set(map(str, inherited.missing_values))
     table, _ = read_table(source, _without(wanted, known - present))
+    if str(wanted.group) == str(inherited.group) and str(wanted.group) in modelled:
+        table = _with_holes_of_group(table)
     return announce(judge_drift(_on_its_clocks(table, baseline), baseline.mechanism, wanted))
+
+
+def _with_holes_of_group(table: Table) -> Table:
+    """The group's values explain nothing, but it can have an outage like any column."""
+    if table.group is None:
+        return table
+    return replace(table, columns=(*table.columns, table.group.without_values()))
 
 
 def _on_its_clocks(table: Table, baseline: Baseline) -> Table:
@@ -177,7 +188,7 @@ def _read_batches(batches: Sequence[Any], settings: Settings) -> tuple[dict[int,
         settings = replace(settings, max_rows=each)
     sources = enumerate(map(open_source, batches), start=1)
     read = {number: read_table(source, settings) for number, source in sources if source.names()}
-    tables = {number: table for number, (table, _) in read.items() if table.rows}
+    tables = {at: _with_holes_of_group(table) for at, (table, _) in read.items() if table.rows}
     names = {number: {str(each.name) for each in table.columns} for number, table in tables.items()}
     for first, second in pairwise(names):
         if odd := names[first] ^ names[second]:

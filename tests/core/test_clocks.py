@@ -61,14 +61,19 @@ def test_a_batch_in_another_zone_is_read_on_the_baselines_clock():
 
 def test_a_job_that_runs_by_utc_is_accepted_unless_the_zone_is_named():
     table = month(
-        "2024-03-01", "America/New_York", lambda at: at.dt.tz_convert("UTC").dt.weekday > 5
+        "2024-03-01", "America/New_York", lambda at: at.dt.tz_convert("UTC").dt.day_of_week > 5
     )
     assert mi_mcar(table, given=["at:weekday"]).passed
     assert not mi_mcar(table, given=["at:weekday"], timezone="America/New_York").passed
 
 
+def test_the_refitting_method_reads_the_clock_too():
+    options = {"method": "refit", "learner": "logistic", "alpha": 0.1, "n_resamples": 9}
+    assert not mi_mcar(month("2024-03-25")[:1500], **options).passed
+
+
 def test_dates_stay_dates():
-    table = month("2024-01-01", "UTC", lambda at: at.dt.weekday == 6)
+    table = month("2024-01-01", "UTC", lambda at: at.dt.day_of_week == 6)
     table["at"] = table["at"].dt.date
     assert "is Sunday" in str(mi_mcar(table, timezone="America/New_York"))
 

@@ -186,6 +186,12 @@ def test_holes_that_come_and_go_are_usual_and_an_outage_is_not():
     assert verdicts == [True, True, False]
 
 
+def test_a_column_that_was_lately_mended_may_stay_so():
+    baseline = Baseline.fit([sales(0, 0.2 if day > 6 else 1, 500, day=day) for day in range(9)])
+    assert drift(sales(1, 0.2, day=9), baseline).passed
+    assert not drift(sales(1, 1, day=9), baseline).passed
+
+
 def test_a_weekly_rhythm_is_no_outage():
     baseline = Baseline.fit([sales(0, 0.4 if d % 7 > 4 else 0.05, 500, day=d) for d in range(14)])
     verdicts = [drift(sales(1, rate, 500), baseline).passed for rate in (0.05, 0.4, 0.7)]

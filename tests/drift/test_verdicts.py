@@ -222,7 +222,8 @@ def test_a_group_is_inherited_and_missed_when_absent():
     assert drift(second, baseline).passed
     hit = second.customer.str[1:].astype(int) % 2 == 0
     assert only(drift(lose(second, "x2", hit), baseline)).column == "x2"
-    assert drift(second.drop(columns="customer"), baseline).findings[0].column == "customer"
+    for broken in (second.drop(columns="customer"), lose(second, "customer", 0.5)):
+        assert drift(broken, baseline).findings[0].column == "customer"
 
 
 def test_storage_and_order_do_not_change_the_verdict(baseline, batch):

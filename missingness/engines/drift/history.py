@@ -47,9 +47,11 @@ def outlying(departures: Sequence[Departure], rate: float) -> set[int]:
     rates = expit(logit(rate) + np.array([each.shift for each in departures]))
     found = np.zeros(count, dtype=bool)
     found[_above_gap(rates, rows, few, count // 2)] = True
-    found[np.flatnonzero(~found)[_above_gap(1 - rates[~found], rows[~found], few, 0)]] = True
-    rest = np.flatnonzero(~found)
-    for places in _locally_above_gap([departures[at] for at in rest], few):
+    low = np.flatnonzero(~found)[_above_gap(1 - rates[~found], rows[~found], few, 0)]
+    # Where the latest batch has far fewer holes, the column may have been mended for good.
+    found[low] = count - 1 not in low
+    rest = np.setdiff1d(np.flatnonzero(~found), low)
+    for places in _locally_above_gap([departures[at] for at in rest.tolist()], few):
         if 2 * (found.sum() + np.count_nonzero(~found[rest[places]])) < count:
             found[rest[places]] = True
     # What happens on the same day of every week is no incident.

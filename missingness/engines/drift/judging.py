@@ -21,6 +21,7 @@ def judge_drift(table: Table, mechanism: Mechanism, settings: Settings) -> Resul
     models = {str(model.column): model for model in mechanism.models}
     columns = {str(column.name): column for column in table.columns}
     left_out = {str(name) for name in (*settings.exclude, settings.group) if name is not None}
+    left_out -= columns.keys()
     wanted = [str(name) for name in settings.columns or models if str(name) not in left_out]
     if unknown := [name for name in wanted if name not in models]:
         raise MissingnessError(

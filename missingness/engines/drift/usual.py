@@ -91,7 +91,8 @@ def _is_in_mix(axis: Axis, column: Column, mix: Sequence[Margin]) -> Array:
 
 def _averaged(linear: Array, causes: Sequence[Cause]) -> Array:
     """The log odds of the mean chance, with the effects of `causes` drawn independently."""
-    sums, shares = np.zeros(1), np.ones(1)
+    sums: Array = np.zeros(1)
+    shares: Array = np.ones(1)
     for cause in causes:
         sums = np.add.outer(sums, cause.effects).ravel()
         shares = np.outer(shares, np.divide(cause.rows, max(sum(cause.rows), 1))).ravel()

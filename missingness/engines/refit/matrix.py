@@ -46,7 +46,9 @@ def with_clocks(columns: Sequence[Column]) -> list[Column]:
         if view.part:
             codes = np.where(view.column.missing, -1, view.bins.astype(np.int32))
             levels = np.arange(view.size)
-            clocks.append(replace(view.column, kind=Kind.CATEGORY, codes=codes, levels=levels))
+            clocks.append(
+                replace(view.column, kind=Kind.CATEGORY, codes=codes, levels=levels, offsets=None)
+            )
     return [*columns, *clocks]
 
 
