@@ -193,3 +193,9 @@ def test_a_file_that_cannot_be_read_is_named(read, content, message):
 def test_one_accent_deep_in_a_windows_file(read):
     rows = "".join(f"{n},Bern\n" for n in range(5000))
     assert read(f"n,town\n{rows}1,Genève\n{rows}".encode("cp1252")).frame.town[5000] == "Genève"
+
+
+@pytest.mark.parametrize("header", ["Größe;Gewicht", "année;coût", "Zürich;Bern", "año;niños"])
+def test_a_windows_header_above_nothing_but_numbers(read, header):
+    rows = "".join(f"{n};{n * 3}\r\n" for n in range(300))
+    assert list(read(f"{header}\r\n{rows}".encode("cp1252")).frame) == header.split(";")

@@ -22,6 +22,8 @@ ENCODINGS = [
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1252", "latin-1", "cp1251", "cp932", "gb18030", "cp949"),
 ]
+# chardet judges by letters, and columns of figures would drown the few that a table has.
+FIGURES = re.compile(rb"[-\d\s,.:;|]{3,}")
 CONTROL = re.compile(r"[\x02-\x08\x0e-\x19]")
 JSON_START = re.compile(
     r'\s*(?:(?://|#|```).*[\r\n]\s*+)*+(?:(?:\[\s*)*+\{\s*["}]|(?:\[\s*){3})|\s*\[\s*\]\s*$'
@@ -80,7 +82,7 @@ def _decode(data: bytes, stated: str | None) -> tuple[str, str]:
     encoding = (
         stated
         or chardet.detect(
-            data,
+            FIGURES.sub(b" ", data),
             max_bytes=len(data) + 1,
             include_encodings=ENCODINGS,
             prefer_superset=True,
