@@ -26,9 +26,9 @@ THINGS = _listed(
     "centre channel city class clinic company country county course currency department depot dest "
     "destination diagnosis district drug error event facility feed file firm host hospital hotel "
     "item job line location machine market merchant model office org origin outlet page partner "
-    "place plan plant postcode product provider region restaurant retailer route school segment seller "
-    "sensor server service shop site sku source species state station status store supplier "
-    "team terminal town type vendor version warehouse zip zone"
+    "place plan plant postcode product provider region restaurant retailer route school "
+    "segment seller sensor server service shop site sku source species state station status store "
+    "supplier team terminal town type vendor version warehouse zip zone"
 )
 KEYS = _listed("id uuid guid key no nr num number code ref hash token name nm")
 GIVEN_NAMES = _listed(
