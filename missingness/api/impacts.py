@@ -19,6 +19,7 @@ from missingness.sources.encoding import encode
 from missingness.sources.names import resolve_names
 from missingness.sources.placeholders import placeholder_warnings
 from missingness.sources.reading import open_source
+from missingness.sources.roles import with_role
 from missingness.sources.source import Source
 from missingness.table import Column
 
@@ -129,7 +130,7 @@ def _read(source: Source, settings: ImpactSettings) -> tuple[pd.DataFrame, list[
         frame = frame[sample.draws < sample.plan.keep]
     frame = frame.reset_index(drop=True).copy()
     columns = [
-        encode(name, frame.iloc[:, place], reading.missing_values_of(name))
+        with_role(encode(name, frame.iloc[:, place], reading.missing_values_of(name)))
         for place, name in enumerate(names)
     ]
     return frame, columns, len(frame) if sample.census is None else sample.census.rows

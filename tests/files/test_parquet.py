@@ -118,3 +118,13 @@ def test_what_pandas_stores_comes_back(read, values):
     found = values(read(frame.to_parquet()))
     assert found["id"] == [0, 1] and found["month"] == frame.month.tolist()
     assert [each.hour for each in found["at"]] == [0, 0]
+
+
+def test_a_delta_table_is_read_only_while_it_holds_no_old_rows(tmp_path):
+    pd.DataFrame({"x": [1.0, None]}).to_parquet(tmp_path / "part-0.parquet")
+    (log := tmp_path / "_delta_log").mkdir()
+    (log / "0.json").write_text('{"add": {"path": "part-0.parquet"}}')
+    assert len(interpret(open_file(str(tmp_path), Layout()), Spelling()).frame) == 2
+    (log / "1.json").write_text('{"remove": {"path": "part-0.parquet"}}')
+    with pytest.raises(MissingnessError, match="old versions"):
+        open_file(str(tmp_path), Layout())

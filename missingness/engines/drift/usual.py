@@ -98,7 +98,7 @@ def _averaged(linear: Array, causes: Sequence[Cause]) -> Array:
         shares = np.outer(shares, np.divide(cause.rows, max(sum(cause.rows), 1))).ravel()
         steps = np.unique(np.round(sums / STEP), return_inverse=True)[1]
         sums, shares = np.bincount(steps, shares * sums), np.bincount(steps, shares)
-        sums /= np.maximum(shares, 1e-300)
+        sums = sums / np.maximum(shares, 1e-300)
     grid = np.linspace(linear.min(), linear.max() + STEP, GRID_POINTS)
     chances = expit(np.add.outer(grid, sums)) @ shares
     return np.asarray(np.interp(linear, grid, logit(np.clip(chances, 1e-9, 1 - 1e-9))))

@@ -30,6 +30,11 @@ def read_parquet(file: Any) -> Sheet:
 
 
 def read_folder(folder: Path) -> Sheet:
+    if _keeps_old_versions(folder):
+        raise MissingnessError(
+            "It is a Delta, Iceberg or Hudi table, whose folder also holds the rows of old "
+            "versions. Export the current rows, or test the table through Spark or SQL."
+        )
     parts, others = [], []
     for path in _visible_files(folder):
         name = writable(str(path.relative_to(folder)))
@@ -47,6 +52,16 @@ def read_folder(folder: Path) -> Sheet:
     if others:
         sheet.notes.append(f"Skipped what is not Parquet: {join_names(others)}.")
     return sheet
+
+
+def _keeps_old_versions(folder: Path) -> bool:
+    """A Delta table that has only ever grown is just its parts."""
+    return (
+        any(b'"remove"' in log.read_bytes() for log in folder.glob("_delta_log/*.json"))
+        or any(folder.glob("_delta_log/*.checkpoint*"))
+        or any(folder.glob("metadata/*.metadata.json"))
+        or (folder / ".hoodie").exists()
+    )
 
 
 def _visible_files(folder: Path) -> Iterator[Path]:
