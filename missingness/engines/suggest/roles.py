@@ -8,7 +8,7 @@ import numpy as np
 
 from missingness.engines.holes import Holes, unit_correlation, varies_within
 from missingness.engines.views import DAY, View, mid_ranks
-from missingness.personal import is_thing, words_of
+from missingness.personal import DETAILS, PEOPLE, is_thing, subject_of, words_of
 from missingness.table import Array, Column, Kind, Table
 from missingness.verdict import FEWEST_ROWS
 
@@ -89,7 +89,7 @@ def likely_group(table: Table, holed: Sequence[Column]) -> Column | None:
         alike = max(
             (_clustering(table, column, each) for each in holed if each is not column), default=0.0
         )
-        named = column.personal or _is_named_id(column)
+        named = subject_of(column.name)[0] in PEOPLE | DETAILS or _is_named_id(column)
         is_unit = (named and alike > 0) or (
             alike >= CLUSTERED and (alike >= WHOLE_UNITS or _has_attributes(table, column))
         )
