@@ -1,6 +1,8 @@
 """What a column's name, or the form of one value, says about whom it identifies."""
 
 import re
+from dataclasses import dataclass
+from functools import lru_cache
 
 
 def _listed(words: str) -> frozenset[str]:
@@ -8,29 +10,36 @@ def _listed(words: str) -> frozenset[str]:
 
 
 DETAILS = _listed(
-    "address addr email mail phone telephone tel mobile cell msisdn fax street ip ssn nin iban "
-    "passport mrn login username surname forename firstname lastname fullname nickname cookie "
-    "imei vin plate contact handle"
+    "address addr adresse email mail phone telefon telephone tel mobile cell msisdn fax street ip "
+    "ssn nin iban passport mrn login username surname forename firstname lastname fullname vorname "
+    "nachname nickname cookie imei vin plate contact handle"
 )
 PEOPLE = _listed(
-    "account acct agent applicant assignee attendee author borrower buyer caller candidate card "
-    "cardholder cashier child client clinician consumer courier cust customer device doctor donor "
-    "driver emp employee fam family guest hh holder household individual insured interviewer "
-    "manager member nurse officer owner participant passenger patient payee payer person physician "
-    "player policyholder pupil recipient rep resident respondent reviewer rider salesperson sender "
-    "session shopper staff student subj subject subscriber teacher tenant user visitor voter "
-    "worker pid uid cid"
+    "agent applicant assignee attendee author benutzer borrower buyer caller candidate cardholder "
+    "cashier child client cliente clinician consumer cust customer doctor donor driver emp "
+    "employee fam family guest hh holder household individual insured interviewer kunde kunden "
+    "loyalty manager member nurse officer owner participant passenger patient payee payer person "
+    "physician player policyholder pupil recipient rep resident respondent reviewer rider "
+    "salesperson sender shopper staff student subj subscriber teacher technician tenant user "
+    "usuario visitor voter worker pid uid cid"
 )
-THINGS = _listed(
-    "airline airport app article bank batch branch brand building campaign carrier category center "
-    "centre channel city class clinic company country county course currency department depot dest "
-    "destination diagnosis district drug error event facility feed file firm host hospital hotel "
-    "item job line location machine market merchant model office org origin outlet page partner "
-    "place plan plant postcode product provider region restaurant retailer route school "
-    "segment seller sensor server service shop site sku source species state station status store "
-    "supplier team terminal town type vendor version warehouse zip zone"
+# These are a person's, or a merchant's, or only a kind.
+HOLDINGS = _listed("account acct card device session subject")
+LOADS = _listed("batch file job load run")
+THINGS = LOADS | _listed(
+    "airline airport app article bank branch brand building campaign carrier category center "
+    "centre channel city class clinic company country county courier course currency department "
+    "depot dest destination diagnosis district domain drug ean error event facility feed firm gtin "
+    "host hospital hotel isbn item line location machine market mcc merchant model office org "
+    "origin outlet page partner place plan plant postcode product provider region restaurant "
+    "retailer route school segment seller sensor server service shipper shop site sku source "
+    "species state station status store supplier tariff team terminal town type upc vendor version "
+    "warehouse zip zone"
 )
-KEYS = _listed("id uuid guid key no nr num number code ref hash token name nm")
+KEYS = _listed(
+    "id uuid guid key sk fk pk no nr nbr num number nummer code ref hash hashed token name nm"
+)
+NAME_PARTS = _listed("first last full given middle maiden")
 GIVEN_NAMES = _listed(
     "adam ahmed alex ali alice amanda amy ana andrea andrew anna anne anthony antonio barbara ben "
     "bob brian carl carlos carol catherine charles chen chris christopher daniel david edward "
@@ -41,13 +50,15 @@ GIVEN_NAMES = _listed(
     "pierre priya rahul richard robert ryan sam sandra sara sarah sofia sophie stefan stephen "
     "steven susan thomas tom wei william yuki"
 )
-CONTACT = re.compile(
+NOUNS = DETAILS | PEOPLE | HOLDINGS | THINGS
+# An email address, or a phone number with its country.
+SURE_CONTACT = re.compile(r"[^\s@]@[^\s@]+\.[^\W\d]{2}|^\s*\+\d[\d ()./-]{7,}$")
+# A product's or a store's code can look like any of these.
+LIKELY_CONTACT = re.compile(
     "|".join(
         (
-            r"[^\s@]@[^\s@]+\.[^\W\d]{2}",  # an email address
-            r"^\s*(\+|00)\d[\d ()./-]{7,}$",  # a phone number, with or without its country
-            r"^\s*(1[ .-])?(\(\d{2,5}\) ?|\d{3}[ ./-])\d{3,4}[ ./-]?\d{4}\b",
-            r"^\s*0\d{1,4}([ /-]?\d\d\d?\d?){3,4}\s*$(?<![./-]\d\d[./-]\d{4})",
+            r"^\s*(1[ .-])?(\(\d{2,5}\) ?|\d{3}[ ./-])\d{3,4}[ ./-]?\d{4}\b",  # a phone number
+            r"^\s*0([ /-]?\d){9,13}\s*$",
             r"^\s*\d{3}-\d\d-\d{4}\s*$",  # a social security number
             r"^\s*(\d{4}[ -]){3}\d{3,4}\s*$",  # a payment card
             r"^\s*[A-Z]{2}\d\d( ?[A-Z\d]{4})( ?\d{4}){2}[A-Z\d ]{2,}$",  # an IBAN
@@ -59,8 +70,22 @@ CONTACT = re.compile(
 LONGEST_CONTACT = 320
 
 
-def is_contact(text: str) -> bool:
-    return CONTACT.search(text[:LONGEST_CONTACT]) is not None
+@dataclass(frozen=True)
+class Subject:
+    """What a column's name is about, if that is known, and whether it says "id" or "name"."""
+
+    noun: str
+    has_key: bool
+
+
+def is_contact(text: str, column: object) -> bool:
+    """Whether a value of the column with this name is a way to reach or charge a person."""
+    text = text[:LONGEST_CONTACT]
+    return bool(SURE_CONTACT.search(text) or (LIKELY_CONTACT.search(text) and not is_thing(column)))
+
+
+def is_thing(name: object) -> bool:
+    return subject_of(str(name)).noun in THINGS
 
 
 def words_of(name: object) -> list[str]:
@@ -68,19 +93,33 @@ def words_of(name: object) -> list[str]:
     return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", str(name))]
 
 
-def subject_of(name: object) -> tuple[str, bool]:
-    """What a column's name is about, and whether it says "id" or "name": store_id, userid."""
-    words, has_key = words_of(name), False
-    while words and words[-1] in KEYS:
-        words, has_key = words[:-1], True
-    last = words[-1] if words else ""
+@lru_cache(maxsize=4096)
+def subject_of(name: str) -> Subject:
+    """The last noun decides: store_manager is a person, and customer_segment a thing."""
+    words = [part for word in words_of(name) for part in _unglued(word)]
+    is_count = len(words) > 1 and words[0] in ("n", "no", "num", "number")
+    has_key = not is_count and not KEYS.isdisjoint(words)
+    # "stores" holds stores, but "passengers" counts them.
+    plurals = NOUNS if has_key else THINGS | DETAILS
+    words = [word[:-1] if word[-1] == "s" and word[:-1] in plurals else word for word in words]
+    if len(words) > 1 and words[-1] in ("by", "to"):
+        return Subject("person", has_key)
+    if not THINGS.isdisjoint(words):
+        words = [word for word in words if word not in HOLDINGS]
+    if "line" in words and not DETAILS.isdisjoint(words):
+        words.remove("line")
+    last = max((at for at, word in enumerate(words) if word in NOUNS), default=-1)
+    noun = words[last] if last >= 0 else ""
+    rest = [word for word in words[last + 1 :] if word not in KEYS and len(word) > 1]
+    if noun in THINGS | DETAILS or not rest:
+        return Subject(noun, has_key)
+    # In customer_age the person is only whose it is, and in customer_first_name not.
+    return Subject("person" if has_key and NAME_PARTS.issuperset(rest) else rest[-1], has_key)
+
+
+def _unglued(word: str) -> list[str]:
+    """As "userid" is two words."""
     for key in KEYS:
-        if last.endswith(key) and last.removesuffix(key) in PEOPLE | THINGS | DETAILS:
-            return last.removesuffix(key), True
-    if last == "line" and DETAILS.intersection(words):
-        return "address", has_key
-    return last, has_key
-
-
-def is_thing(name: object) -> bool:
-    return subject_of(name)[0] in THINGS
+        if word not in NOUNS and word.endswith(key) and word.removesuffix(key) in NOUNS:
+            return [word.removesuffix(key), key]
+    return [word]

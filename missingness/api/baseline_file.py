@@ -70,13 +70,11 @@ def from_plain(plain: object, source: str) -> tuple[Mechanism, dict[str, Any]]:
 
 def _from_version_1(mechanism: Mechanism) -> Mechanism:
     """It read hours in UTC, had one spread for a rise and a fall, and kept no highest rise."""
-    axes = [each.axis for each in mechanism.mix]
-    axes += [axis for model in mechanism.models for cause in model.causes for axis in cause.axes]
-    clocks = {str(axis.column) for axis in axes if axis.reads in CLOCK_PARTS}
+    clocks = {str(axis.column) for axis in mechanism.axes if axis.reads in CLOCK_PARTS}
 
     def migrate(model: Model) -> Model:
         spread = model.variation.rate
-        variation = replace(model.variation, fall=spread, highest=spread)
+        variation = replace(model.variation, fall=spread, highest=min(spread, math.log(2)))
         return replace(model, variation=variation, zone="UTC" * (str(model.column) in clocks))
 
     return replace(mechanism, models=tuple(map(migrate, mechanism.models)))

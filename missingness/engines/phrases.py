@@ -55,7 +55,7 @@ def write_values(column: Column, values: Sequence[Any] | Array) -> list[str]:
     if column.personal or column.kind is Kind.CATEGORY:
         return [
             f"value {place} {WITHHELD}"
-            if column.personal or is_contact(text)
+            if column.personal or is_contact(text, column.name)
             else repr(text if len(text) <= LONGEST_LABEL else text[: LONGEST_LABEL - 3] + "...")
             for place, text in enumerate(values, start=1)
         ]

@@ -13,6 +13,7 @@ import numpy as np
 from missingness.personal import (
     DETAILS,
     GIVEN_NAMES,
+    HOLDINGS,
     PEOPLE,
     THINGS,
     is_contact,
@@ -22,7 +23,8 @@ from missingness.personal import (
 from missingness.table import Column, Kind
 
 STREET = re.compile(
-    r"\d+\w? .*\b(st|street|ave|avenue|rd|road|blvd|lane|ln|drive|dr|way|court|ct|place|rue)\b"
+    r"\d+\w? .*\b(st|street|ave|avenue|rd|road|blvd|lane|ln|drive|dr|way|court|ct|place|rue"
+    r"|terrace|close|crescent|square|gardens|boulevard|parkway|highway|hwy|circle|trail)\b"
     r"|(str\.|stra(ss|ß)e|weg|straat|gatan|calle .*|via .*),? \d",
     re.IGNORECASE,
 )
@@ -33,6 +35,7 @@ PROBES = 60
 LONGEST_PROBE = 120
 LONGEST_NAME = 4
 COMMON_FORM = 0.2
+FEWEST_NAMES = 8
 FEWEST_UNITS = 20
 MANY_UNITS = 100
 MOST_ROWS_PER_UNIT = 30
@@ -56,29 +59,28 @@ def _is_personal(column: Column) -> bool:
     def often(has_form: Callable[[str], object], share: float = COMMON_FORM) -> bool:
         return sum(map(bool, map(has_form, texts))) > share * len(texts)
 
-    if is_text and often(is_contact):
+    if is_text and often(lambda text: is_contact(text, column.name)):
         return True
-    subject, has_key = subject_of(column.name)
-    if subject in THINGS:
+    subject = subject_of(str(column.name))
+    if subject.noun in THINGS:
         return False
-    many = len(levels) >= FEWEST_UNITS
-    if subject in DETAILS or subject in PEOPLE:
-        # A column called "member" or "phone" may hold only yes and no.
-        is_amount = not (is_text or subject in DETAILS or len(words_of(column.name)) == 1)
-        looks_so = many or often(SERIAL.search) or often(_is_proper_name)
-        return has_key or (looks_so and not is_amount)
-    if is_text and (
-        often(STREET.search) or often(_has_given_name) or (many and often(_names_a_person))
-    ):
+    many, repeats = len(levels) >= FEWEST_UNITS, len(levels) < column.filled
+    if subject.noun in PEOPLE | DETAILS | HOLDINGS:
+        # A column called "member" or "phone" may hold yes and no, and "price_per_person" a sum.
+        is_amount = not (is_text or subject.noun in DETAILS or len(words_of(column.name)) == 1)
+        are_names = is_text and (len(levels) >= FEWEST_NAMES or often(_is_proper_name))
+        looks_so = many or often(SERIAL.search) or (subject.noun not in HOLDINGS and are_names)
+        return subject.has_key or (looks_so and not is_amount)
+    forms = (STREET.search, _has_given_name, _names_a_person) if many else (STREET.search,)
+    if is_text and (any(map(often, forms)) or often(_has_given_name, 0.5)):
         return True
-    if has_key and subject in ("first", "last", "full", "given", "middle", "maiden"):
-        return is_text
-    if has_key and not subject and words_of(column.name) != ["code"]:
+    if subject.has_key and not subject.noun and words_of(column.name) != ["code"]:
         # A bare id that never repeats numbers the rows, and says where an outage lies.
-        return (many and (is_text or len(levels) < column.filled)) or often(_is_proper_name)
-    if is_text and len(levels) >= MANY_UNITS and not column.in_order:
+        return (many and (is_text or repeats)) or often(_is_proper_name)
+    if len(levels) >= MANY_UNITS and (is_text or (subject.has_key and repeats)):
         are_small = np.median(column.counts) <= MOST_ROWS_PER_UNIT
-        return bool(are_small and (often(SERIAL.search, 0.5) or often(_is_proper_name, 0.8)))
+        are_ids = subject.has_key or (not column.in_order and often(SERIAL.search, 0.5))
+        return bool(are_small and (are_ids or often(_is_proper_name, 0.8)))
     # No quantity has ten digits or more, always as many, and begins unlike a time since 1970.
     return not is_text and many and _are_long_serials(texts)
 

@@ -169,6 +169,10 @@ DATES = {
     "no year": lambda day: day.dt.strftime("%m/%d"),
     "in a file's name": lambda day: day.dt.strftime("export_%Y%m%d.csv"),
     "with strays": lambda day: day.dt.strftime("%Y-%m-%d").mask(day.index < 5, "unknown"),
+    "day first": lambda day: day.dt.strftime("%d%m%Y").astype(int),
+    "underscores": lambda day: day.dt.strftime("%Y_%m_%d"),
+    "Spanish": lambda day: day.dt.strftime("%d de enero de %Y"),
+    "ordinal": lambda day: day.dt.strftime("%Y-%j"),
     "spreadsheet": lambda day: days_since(day, "1899-12-30"),
     "spreadsheet, with strays": lambda day: days_since(day, "1899-12-30").mask(day.index < 9, 0),
     "since 1970": lambda day: days_since(day, "1970-01-01"),
@@ -194,7 +198,14 @@ def test_no_date_is_proposed_however_it_is_spelt(spelling):
 
 @pytest.mark.parametrize(
     ("name", "is_proposed"),
-    [("week_no", False), ("loadDate", False), ("cups_per_day", True), ("rooms", True)],
+    [
+        ("week_no", False),
+        ("loadDate", False),
+        ("batch_id", False),
+        ("store_id", True),
+        ("cups_per_day", True),
+        ("rooms", True),
+    ],
 )
 def test_a_counter_is_a_date_only_by_its_name(name, is_proposed):
     table = lost_on(name, np.random.default_rng(0).integers(1, 13, size=3000))

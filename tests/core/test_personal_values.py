@@ -33,7 +33,12 @@ PERSONAL = {
     "customerid": lambda n: f"{731_000 + n * 13}",
     "Kunde": lambda n: f"K-{731_000 + n}",
     "visitor": lambda n: str(uuid.UUID(int=(n + 1) * 7**45 % 2**128)),
-    "origin": lambda n: f"192.0.{n // 200}.{n % 200 + 11}",
+    "id_customer": lambda n: 731_000 + n * 13,
+    "Kundennummer": lambda n: 731_000 + n * 13,
+    "wallet_sk": lambda n: 731_000 + n * 13,
+    "phone_home": lambda n: f"555{1000 + n}",
+    "created_by": word,
+    "seen_from": lambda n: f"192.0.{n // 200}.{n % 200 + 11}",
 }
 
 
@@ -90,6 +95,14 @@ def test_a_stray_address_is_withheld_and_its_neighbours_are_not():
         ("store_id", lambda n: 7000 + n, 40),
         ("merchant_name", lambda n: f"{word(n)} {word(999 - n)}", 300),
         ("carrier", lambda n: word(n)[:2].upper() + str(n), 16),
+        ("store_nbr", "S{:04d}".format, 150),
+        ("stores", "001{:06d}0".format, 150),
+        ("merchant_account_id", "M{:03d}".format, 150),
+        ("courier_name", word, 5),
+        ("app_version", "4.2.{}.0".format, 10),
+        ("device", lambda n: f"{word(n)} Phone", 5),
+        ("num_accounts", int, 40),
+        ("passengers", int, 40),
         ("customer_segment", word, 30),
         ("Filiale", lambda n: f"Nord {n}", 40),
         ("member", ["no", "yes", "lapsed", "trial", "gold"].__getitem__, 5),

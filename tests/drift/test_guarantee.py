@@ -156,6 +156,7 @@ def test_two_causes_that_change_at_once_do_not_add_up():
         ([0.05, 0.9, 0.05, 1, 0.05], "batch 2 and batch 4"),
         ([0.05, 0.04, 0.25, 0.06], "batch 3"),
         ([0.05, 0.97], "batch 2"),
+        ([*[0.05] * 7, 0.2, 0.35, 0.5], "batch 8, batch 9 and batch 10"),
         ([0, 0.04, 0.05, 0.06, 0.05], "batch 1"),
     ],
 )
@@ -192,10 +193,36 @@ def test_a_column_that_was_lately_mended_may_stay_so():
     assert not drift(sales(1, 1, day=9), baseline).passed
 
 
-def test_a_weekly_rhythm_is_no_outage():
-    baseline = Baseline.fit([sales(0, 0.4 if d % 7 > 4 else 0.05, 500, day=d) for d in range(14)])
-    verdicts = [drift(sales(1, rate, 500), baseline).passed for rate in (0.05, 0.4, 0.7)]
-    assert verdicts == [True, True, False]
+def test_a_weekly_rhythm_is_usual_on_its_own_days_only():
+    history = [sales(0, 0.6 if day % 7 > 4 else 0.05, 500, day=day) for day in range(14)]
+    baseline = Baseline.fit(history)
+    verdicts = {
+        (day, rate): drift(sales(1, rate, 500, day=day), baseline).passed
+        for day in (22, 26)
+        for rate in (0.05, 0.6)
+    }
+    assert verdicts == {(22, 0.05): True, (22, 0.6): False, (26, 0.05): False, (26, 0.6): True}
+    undated = fit([each.drop(columns="at") for each in history])
+    assert not drift(sales(1, 0.6).drop(columns="at"), undated).passed
+
+
+def test_an_outage_in_the_baseline_does_not_excuse_a_batch_with_its_date():
+    month = pd.concat([sales(0, 0.95 if day == 9 else 0.02, 300, day=day) for day in range(10)])
+    assert not drift(sales(1, 0.95, day=9), Baseline.fit(month)).passed
+
+
+@pytest.mark.parametrize("options", [{}, {"group": "customer_id"}])
+def test_rows_with_a_default_id_are_not_one_unit(options):
+    def orders(seed):
+        customer = np.random.default_rng(seed).integers(200, size=2000)
+        return lose(sales(seed, 0).assign(customer_id=customer), "amount", customer % 5 == 0)
+
+    with warnings.catch_warnings(action="ignore"):
+        baseline = Baseline.fit(orders(0), **options)
+    batch = orders(1)
+    unmatched = batch.assign(customer_id=batch.customer_id.mask(batch.index > 600, -1))
+    assert drift(batch, baseline).passed
+    assert not drift(lose(unmatched, "amount", batch.index > 600), baseline).passed
 
 
 def test_short_batches_are_pooled_or_skipped():

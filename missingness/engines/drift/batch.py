@@ -1,6 +1,7 @@
 """One batch beside a baseline."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,7 +11,9 @@ from missingness.engines.drift.mechanism import Mechanism, Model
 from missingness.engines.drift.mix import crowding
 from missingness.engines.drift.pooling import Pool, Sample
 from missingness.engines.drift.usual import explained_by_mix
+from missingness.engines.views import renumber
 from missingness.table import Array, Table
+from missingness.verdict import FEWEST_ROWS
 
 MOST_ROWS_SEEN = 200_000
 
@@ -43,6 +46,14 @@ class Batch:
         sample = self._sample(model)
         linear = explained_by_mix(model, sample, self.columns, self.mechanism.mix, unsettled)
         expected = Expectation(linear, np.full(len(linear), self.pool.rows / model.rows), {})
+        if sample.units is not None:
+            # A failed join gives all its rows one default id, and they are not one unit.
+            sizes = np.bincount(sample.units)
+            usual = min(np.median(sizes[sizes > 0]), len(sample.units) / FEWEST_ROWS)
+            place = np.argsort(np.lexsort([sample.missing, sample.units]))
+            within = place - (np.cumsum(sizes) - sizes)[sample.units]
+            pieces = (within // max(usual, 1)).astype(np.intp)
+            sample = replace(sample, units=renumber(pieces * len(sizes) + sample.units))
         return Comparison(model, sample, expected, self._batches(model))
 
     def _sample(self, model: Model) -> Sample:

@@ -39,7 +39,7 @@ def label_axis(
     common = [
         place
         for place in frequent
-        if len(labels[place]) <= LONGEST_LABEL and not is_contact(labels[place])
+        if len(labels[place]) <= LONGEST_LABEL and not is_contact(labels[place], column.name)
     ]
     kept = sorted(labels[place] for place in sorted(common, key=lambda at: -rows[at])[:most])
     form: Form = "labels" if chosen is None and len(kept) == len(common) else "chosen"

@@ -6,7 +6,7 @@ from functools import cache
 from graphlib import TopologicalSorter
 
 from missingness.engines.drift.batch import Batch
-from missingness.engines.drift.history import History, outlying
+from missingness.engines.drift.history import WEEK, History, outlying, weekly
 from missingness.engines.drift.learning import SURE, ModelLearner, bare_model
 from missingness.engines.drift.mechanism import Mechanism, Model
 from missingness.engines.drift.mix import learn_mix
@@ -16,7 +16,7 @@ from missingness.engines.drift.variation import Departure, learn_variation
 from missingness.engines.shapes import Hit
 from missingness.settings import Name
 from missingness.table import Column
-from missingness.verdict import FEWEST_ROWS
+from missingness.verdict import FEWEST_ROWS, OUTAGE_GAP
 
 
 def learn(history: History) -> Mechanism:
@@ -31,8 +31,8 @@ def learn(history: History) -> Mechanism:
     every = frozenset(range(len(tables)))
 
     @cache
-    def pool_of(places: frozenset[int]) -> Pool:
-        return Pool([tables[at] for at in sorted(places)])
+    def pool_of(places: frozenset[int], days: int) -> Pool:
+        return Pool([tables[at] for at in sorted(places)], [at // days for at in sorted(places)])
 
     def departures(model: Model, places: frozenset[int]) -> list[Departure]:
         return [_departure(batches[at], model) for at in sorted(places)]
@@ -44,13 +44,22 @@ def learn(history: History) -> Mechanism:
         if not 0 < model.holes < model.rows:
             continue
         found = departures(model, every)
-        own = every - outlying(found, model.rate)
+        odd, days = outlying(found, model.rate), 1
+        if weekly(odd, len(tables)):
+            # With a level for each week, and not for each day, the weekday can show as a cause.
+            model, days = _relearn(pool_of(every, WEEK), name, models), WEEK
+            found = departures(model, every)
+            odd = outlying(found, model.rate)
+            rates = [each.columns[str(name)].holes / each.pool.rows for each in batches]
+            odd -= {at for at in weekly(odd, len(tables)) if rates[at] - min(rates) < OUTAGE_GAP}
+        own = every - odd
         # An outage of a cause would pass for the usual way in which these holes arise.
         shared = own.intersection(*(kept[each] for each in model.inputs))
         kept[name] = shared if 2 * len(shared) >= len(every) else own
         if kept[name] != every:
             left_out = sorted(number for at in every - kept[name] for number in numbers[at])
-            model = replace(_relearn(pool_of(kept[name]), name, models), left_out=tuple(left_out))
+            model = _relearn(pool_of(kept[name], days), name, models)
+            model = replace(model, left_out=tuple(left_out))
             varies = 0 < model.holes < model.rows and len(kept[name]) > 1
             found = departures(model, kept[name]) if varies else []
         models[name] = replace(model, variation=learn_variation(found)) if found else model

@@ -1,6 +1,6 @@
 """Which of the accepted batches a baseline learns from."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
 import numpy as np
 from scipy.special import expit, logit
@@ -36,9 +36,9 @@ def pool_short(tables: Mapping[int, Table]) -> History:
 
 
 def outlying(departures: Sequence[Departure], rate: float) -> set[int]:
-    """The places of the batches that a wide gap parts from the rest, overall or along a column.
+    """The places of the batches that lie far from the rest, overall or along a column.
 
-    A gap needs no estimate of the spread, which the outliers themselves would spoil. Up to half
+    Neither rule needs the spread of the upper batches, which the outliers would spoil. Up to half
     of the batches can be outages. Anything milder is usual if more than a quarter share it.
     """
     count = len(departures)
@@ -46,33 +46,46 @@ def outlying(departures: Sequence[Departure], rate: float) -> set[int]:
     rows = np.array([each.rows for each in departures])
     rates = expit(logit(rate) + np.array([each.shift for each in departures]))
     found = np.zeros(count, dtype=bool)
-    found[_above_gap(rates, rows, few, count // 2)] = True
-    low = np.flatnonzero(~found)[_above_gap(1 - rates[~found], rows[~found], few, 0)]
+    found[_apart(rates, rows, count // 2, _outage_level)] = True
+    found[np.flatnonzero(~found)[_apart(rates[~found], rows[~found], few, _far_level)]] = True
+    low = np.flatnonzero(~found)[_apart(1 - rates[~found], rows[~found], few, _far_level)]
     # Where the latest batch has far fewer holes, the column may have been mended for good.
     found[low] = count - 1 not in low
     rest = np.setdiff1d(np.flatnonzero(~found), low)
     for places in _locally_above_gap([departures[at] for at in rest.tolist()], few):
         if 2 * (found.sum() + np.count_nonzero(~found[rest[places]])) < count:
             found[rest[places]] = True
-    # What happens on the same day of every week is no incident.
-    weekly = np.array([found[at % WEEK :: WEEK].all() for at in range(count)])
-    if count >= 2 * WEEK and weekly.sum() >= FEWEST_IN_RHYTHM:
-        found &= ~weekly
     return set(np.flatnonzero(found).tolist())
 
 
-def _above_gap(rates: Array, rows: Array, few: int, most: int) -> Array:
-    """Above the lowest gap that leaves out `few` batches at most, or `most` outages."""
+def weekly(places: Collection[int], count: int) -> set[int]:
+    """Those of `places`, among `count` daily batches, that come back on their day of every week."""
+    days = {at for at in places if all(same in places for same in range(at % WEEK, count, WEEK))}
+    return days if count >= 2 * WEEK and len(days) >= FEWEST_IN_RHYTHM else set()
+
+
+def _outage_level(rates: Array) -> tuple[float, float]:
+    """The rate that is usual among these, and the lowest one that is an outage beside them."""
+    quartile, median = np.quantile(rates, [0.25, 0.5])
+    return median, median + max(OUTAGE_GAP, FAR * (median - quartile))
+
+
+def _far_level(rates: Array) -> tuple[float, float]:
+    return rates.max(), expit(logit(rates.max()) + np.log(FAR))
+
+
+def _apart(
+    rates: Array, rows: Array, most: int, level: Callable[[Array], tuple[float, float]]
+) -> Array:
+    """As many of the highest rates, up to `most`, as reach the level that the others set."""
     order = np.argsort(-rates, kind="stable")
-    for size in range(min(max(few, most), len(rates) - 1), 0, -1):
+    for size in range(min(most, len(rates) - 1), 0, -1):
         above, below = order[:size], order[size:]
-        last, first = rates[above[-1]], rates[below[0]]
-        is_outage = last - first >= max(OUTAGE_GAP, first - np.median(rates[below]))
-        is_far = logit(last) - logit(first) >= np.log(FAR) and size <= few
-        if is_outage or is_far:
+        usual, least = level(rates[below])
+        if rates[above[-1]] >= least:
             holes, usual_rows = rates[above] * rows[above], rows[below].sum()
             log_ps = two_by_two_tail(
-                holes, rows[above], holes + first * usual_rows, rows[above] + usual_rows
+                holes, rows[above], holes + usual * usual_rows, rows[above] + usual_rows
             )
             if (log_ps < NO_CHANCE).all():
                 return above

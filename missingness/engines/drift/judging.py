@@ -51,6 +51,12 @@ def judge_drift(table: Table, mechanism: Mechanism, settings: Settings) -> Resul
             f"Not tested: {join_names(each.name for each in new)} (not in the baseline). "
             "Fit a new baseline to cover new columns, or list them in exclude."
         ]
+    labelled = {str(axis.column) for axis in mechanism.axes if axis.labels}
+    if exposed := [name for name, each in columns.items() if each.personal and name in labelled]:
+        skipped.append(
+            f"The baseline holds values of {join_names(exposed)}, which identify people. "
+            "A new one will not: fit it again."
+        )
     obstacles = [obstacle] if obstacle else []
     blocked = bool(obstacle) and settings.on_untested == "fail"
     warnings = [*table.warnings, *(() if blocked else obstacles), *skipped]

@@ -66,7 +66,7 @@ class ModelLearner:
         self.bare = bare_model(self.sample.column, pool.rows)
         self.offset = self.sample.tilt + self.bare.intercept
         self.events = int(min(missing.sum(), (~missing).sum()))
-        self.level = in_cells(self.sample.batches, len(pool.tables))
+        self.level = in_cells(self.sample.batches, int(pool.periods.max()) + 1)
         self.terms: list[_Term] = []
         self.weights = self._unit_weights(self.offset)
         self.fitted = fit_effects([self.level], missing, self.offset, self.weights)

@@ -125,3 +125,8 @@ class Mechanism:
     batches: int
     models: tuple[Model, ...]
     mix: tuple[Margin, ...]
+
+    @property
+    def axes(self) -> list[Axis]:
+        causes = [cause for model in self.models for cause in model.causes]
+        return [*(each.axis for each in self.mix), *(axis for each in causes for axis in each.axes)]

@@ -30,10 +30,11 @@ class Sample:
 
 
 class Pool:
-    """Tables with the same columns, end to end."""
+    """Tables with the same columns, end to end. Those of one period share a level of holes."""
 
-    def __init__(self, tables: Sequence[Table]) -> None:
+    def __init__(self, tables: Sequence[Table], periods: Sequence[int] | None = None) -> None:
         self.tables = tables
+        self.periods = np.unique(periods or range(len(tables)), return_inverse=True)[1]
         self.rows = sum(table.rows for table in tables)
         self.batches = np.repeat(np.arange(len(tables)), [len(table) for table in tables])
         by_text = [{str(each.name): each for each in table.columns} for table in tables]
@@ -89,7 +90,7 @@ class Pool:
             tilt=np.log(keeps[:, 1] / keeps[:, 0])[batches],
             stands_for=1 / keeps[batches, missing.astype(np.intp)],
             units=None if units is None else units[rows],
-            batches=batches,
+            batches=self.periods[batches],
         )
 
 

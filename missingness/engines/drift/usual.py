@@ -60,7 +60,8 @@ def explained_by_mix(
         for axis, at in zip(cause.axes, cause.on_axes(placed.cells), strict=True):
             column = columns[str(axis.column)]
             if axis.is_ordered:
-                beyond = axis.is_beyond(numbers_of(column, axis.reads))
+                # An outage of the past is no kind of row, however many now carry its date.
+                beyond = axis.is_beyond(numbers_of(column, axis.reads)) | (axis.reads == "time")
                 strange[cause] |= np.append(beyond, False)[column.codes]
             others |= (at == axis.size) & ~_is_in_mix(axis, column, mix)
         unlisted[cause] = strange[cause] | others

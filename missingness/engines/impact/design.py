@@ -119,7 +119,7 @@ def make_design(target: Column, predictors: Sequence[Column]) -> Design:
 
 def _label(column: Column, level: int) -> str:
     value = column.levels[level]
-    if column.personal or (isinstance(value, str) and is_contact(value)):
+    if column.personal or (isinstance(value, str) and is_contact(value, column.name)):
         return f"value {level + 1}"
     return value if isinstance(value, str) else f"{value:g}"
 

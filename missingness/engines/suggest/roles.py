@@ -8,7 +8,7 @@ import numpy as np
 
 from missingness.engines.holes import Holes, unit_correlation, varies_within
 from missingness.engines.views import DAY, View, mid_ranks
-from missingness.personal import DETAILS, PEOPLE, is_thing, subject_of, words_of
+from missingness.personal import DETAILS, HOLDINGS, LOADS, PEOPLE, is_thing, subject_of, words_of
 from missingness.table import Array, Column, Kind, Table
 from missingness.verdict import FEWEST_ROWS
 
@@ -17,7 +17,10 @@ ID_WORDS = {
     *("row", "rowid", "rownames", "seq", "unnamed"),
 }
 LOAD_WORDS = {"batch", "date", "day", "file", "load", "run", "time", "week"}
-DATE_WORDS = {"date", "day", "dt", "month", "quarter", "timestamp", "ts", "week", "year", "yr"}
+DATE_WORDS = {
+    *("date", "day", "doy", "dt", "month", "period", "quarter", "timestamp", "ts", "week"),
+    *("year", "yr", "created", "ingested", "loaded", "updated"),
+}
 MONTH = (
     r"(jan|feb|m[aä]r|apr|ma[iy]|ju[nl]|aug|sep|o[ck]t|nov|de[cz])"
     r"(r?uary?|ch|z|il|[eiy]|ust|t|t?ember|ober)?(?![a-z])"
@@ -25,11 +28,13 @@ MONTH = (
 WRITTEN_DATE = re.compile(
     "|".join(
         (
-            r"\d{1,4}[/.-]\d{1,2}[/.-]\d{1,4}(?![\d.])",
+            r"\d{1,4}[/._-]\d{1,2}[/._-]\d{1,4}(?![\d.])",
+            r"(?<!\d)\d\d?\.? [^\W\d]+\.?( [^\W\d]+){0,2} (19|20)\d\d(?!\d)",
+            r"^(19|20)\d\d-[0-3]\d\d$|\d\d\W?[qw]\d\d?$",
             rf"(?<![a-z]){MONTH}(\W{{0,2}}\d|$)|\d\W{{0,2}}(st|nd|rd|th)? ?(of )?{MONTH}",
             r"(?<!\d)(19|20)\d\d(\W?([01]\d([0-3]\d)?|[qwhm]\d\d?)(?!\d)|年)",
             r"(?<![\w.])([qwh]\d\d?\W?|\d\d?[/.-])(19|20)\d\d(?!\d)",
-            r"^\d\d?/\d\d?$",
+            r"^\d\d?/\d\d?$|^\d\d\.\d\d\.$|^(0\d|1[0-2])-[0-3]\d$",
         )
     ),
     re.IGNORECASE,
@@ -89,7 +94,9 @@ def likely_group(table: Table, holed: Sequence[Column]) -> Column | None:
         alike = max(
             (_clustering(table, column, each) for each in holed if each is not column), default=0.0
         )
-        named = subject_of(column.name)[0] in PEOPLE | DETAILS or _is_named_id(column)
+        named = subject_of(str(column.name)).noun in PEOPLE | DETAILS | HOLDINGS or _is_named_id(
+            column
+        )
         is_unit = (named and alike > 0) or (
             alike >= CLUSTERED and (alike >= WHOLE_UNITS or _has_attributes(table, column))
         )
@@ -112,6 +119,8 @@ def _own_role(column: Column, table: Table) -> Role | None:
     levels = column.levels
     if column.kind is Kind.TIME or _is_written_time(column):
         return Role.CLOCK
+    if subject_of(str(column.name)).noun in LOADS and _is_named_id(column):
+        return Role.CLOCK
     if column.personal and len(levels) < NEARLY_UNIQUE * column.filled:
         return Role.UNIT_ID
     if len(levels) < FEWEST_ROWS:
@@ -122,8 +131,8 @@ def _own_role(column: Column, table: Table) -> Role | None:
         dense = float(levels[-1]) - float(levels[0]) < WIDEST_ID_SPACING * table.rows
         if dense or _is_named_id(column) or _avoids_ties(column):
             return Role.ROW_ID
-    many = len(levels) ** 2 >= len(table) and not is_thing(column.name)
-    return Role.UNIT_ID if column.personal or (many and _is_named_id(column)) else None
+    is_id = column.personal or (_is_named_id(column) and not is_thing(column.name))
+    return Role.UNIT_ID if is_id else None
 
 
 def _words(column: Column) -> set[str]:
@@ -140,7 +149,11 @@ def _is_named_id(column: Column) -> bool:
 def _is_named_date(column: Column) -> bool:
     """As load_date, week_no and day_of_year are, and as day_of_week and cups_per_day are not."""
     words = [word for word in words_of(column.name) if word not in (*ID_WORDS, "num", "of")]
-    if not words or ("day" in words and len(column.levels) <= DAYS_IN_WEEK):
+    if (
+        not words
+        or len(column.levels) <= 2
+        or ("day" in words and len(column.levels) <= DAYS_IN_WEEK)
+    ):
         return False
     return words[-1] == "date" or (len(words) <= 2 and words[-1] in DATE_WORDS)
 
@@ -159,6 +172,8 @@ def _is_written_time(column: Column) -> bool:
         return False
     if _is_named_date(column):
         return True
+    if is_thing(column.name) and subject_of(str(column.name)).noun not in LOADS:
+        return False
     ends = np.cumsum(column.counts)
     typical = levels[np.searchsorted(ends, np.linspace(STRAYS, 1 - STRAYS, PROBES) * ends[-1])]
     if column.kind is Kind.CATEGORY:
@@ -168,8 +183,11 @@ def _is_written_time(column: Column) -> bool:
     elif not column.is_whole and len(levels) > column.filled / 2 and typical[0] > 1e5:
         # Seconds since 1970 may have a fraction, but so may coordinates.
         return bool(typical[0] > 0.9e9 and typical[-1] < 2.2e9)
-    if len(typical) <= PROBES / 2 or is_thing(column.name):
+    if len(typical) <= PROBES / 2:
         return False
+    years = typical % 10_000
+    if typical[0] > 1e6 and typical[-1] < 3.2e7 and ((years >= 1900) & (years <= 2100)).all():
+        return True
     low, high = float(typical[0]), float(typical[-1])
     return (low >= FAR_FROM_ZERO and 0 < high - low < NARROW * low) or 0.9e9 < low < high < 2.2e9
 
