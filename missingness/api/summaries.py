@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from itertools import compress
 from typing import Any, Literal, TypedDict, Unpack
 
 import numpy as np
@@ -12,9 +11,9 @@ from missingness.engines import little as little_engine
 from missingness.engines.patterns import summarize
 from missingness.errors import MissingnessWarning, unknown_name
 from missingness.settings import Name, Settings, parse_settings
+from missingness.sources.checking import checked_sample
 from missingness.sources.encoding import find_holes
 from missingness.sources.names import resolve_names
-from missingness.sources.nested import holds_containers
 from missingness.sources.reading import open_source, read_table
 from missingness.summary_results import LittleResult, Patterns
 
@@ -45,15 +44,14 @@ def patterns(
     source = open_source(data)
     settings, names = resolve_names(settings, source.names(), source.layout.parents)
     names = list(settings.columns or names)
-    sample = source.sample(names, settings)
+    sample = checked_sample(source, names, settings)
     mask = np.column_stack(
         [
             find_holes(sample.frame.iloc[:, place], settings.missing_values_of(name))
             for place, name in enumerate(names)
         ]
     )
-    opaque = compress(names, (holds_containers(values) for _, values in sample.frame.items()))
-    notes = tuple(source.layout.notes(names, opaque))
+    notes = (*source.layout.notes(names, sample.frame), *sample.notes)
     if sample.census is None or sample.draws is None:
         holes = dict(zip(names, mask.sum(axis=0).tolist(), strict=True))
         return summarize(mask, holes, len(mask), notes)

@@ -3,7 +3,6 @@
 import datetime
 from collections.abc import Sequence
 from decimal import Decimal
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -12,18 +11,16 @@ from pandas.api import types
 
 from missingness.settings import Name
 from missingness.sources.clocks import offsets_in, written_offsets, zone_name
+from missingness.sources.declared import MICROSECOND, Declared, as_datetime, ticks
+from missingness.sources.storage import FARTHEST, in_microseconds
 from missingness.sources.text_values import (
     DATE_LIKE,
-    ISO_DATE,
-    PLAIN_NUMBER,
     date_readings,
     is_number,
     text_order,
 )
 from missingness.table import Array, Column, Kind
 
-EPOCHS = (datetime.datetime(1970, 1, 1), datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC))
-MICROSECOND = datetime.timedelta(microseconds=1)
 NO_TIME = datetime.timedelta()
 # The name of a zone, if it has one, and how far it is ahead of UTC at each value.
 Clock = tuple[str, Array] | None
@@ -75,16 +72,6 @@ def find_holes(values: "pd.Series[Any]", missing_values: Sequence[Any] = ()) -> 
     return np.asarray(np.append(_means_missing(distinct, missing_values), True)[codes])
 
 
-def declared_numbers(missing_values: Sequence[Any]) -> list[float]:
-    """The declared values that can match a number. "-999" does, since flags and YAML give text."""
-    return [
-        float(value)
-        for value in missing_values
-        if (isinstance(value, Real | Decimal) and not isinstance(value, bool))
-        or (isinstance(value, str) and (PLAIN_NUMBER.fullmatch(value) or value in ("inf", "-inf")))
-    ]
-
-
 def _holds_numbers(values: "pd.Series[Any]") -> bool:
     return types.is_integer_dtype(values.dtype) or types.is_float_dtype(values.dtype)
 
@@ -99,8 +86,8 @@ def as_numbers(values: "pd.Series[Any]") -> Array:
 def _number_holes(values: "pd.Series[Any]", numbers: Array, missing_values: Sequence[Any]) -> Array:
     floats = numbers.dtype.kind == "f"
     missing = np.isnan(numbers) if floats else values.isna().to_numpy()
-    for declared in declared_numbers(missing_values):
-        missing = missing | (numbers == declared)
+    if missing_values:
+        missing = missing | Declared(missing_values).among_numbers(numbers)
     return np.asarray(missing)
 
 
@@ -125,6 +112,10 @@ def _rank(values: Array, missing: Array) -> tuple[Array, Array]:
 
 
 def _factorize(values: "pd.Series[Any]") -> tuple[Array, "pd.Index[Any]"]:
+    if values.dtype == object:
+        # As an array, since pandas would move text to Arrow, which refuses half a surrogate pair.
+        codes, found = pd.factorize(values.to_numpy())
+        return codes, pd.Index(found, dtype=object, tupleize_cols=False)
     codes, distinct = pd.factorize(values)
     if isinstance(distinct.dtype, pd.CategoricalDtype):
         distinct = distinct.astype(distinct.dtype.categories.dtype)
@@ -135,40 +126,31 @@ def _factorize(values: "pd.Series[Any]") -> tuple[Array, "pd.Index[Any]"]:
 
 def _means_missing(distinct: "pd.Index[Any]", missing_values: Sequence[Any]) -> Array:
     missing = np.array(distinct.isna())
-    if distinct.inferred_type == "string":
+    if distinct.dtype == object:
+        missing |= np.array(
+            [isinstance(each, str) and not each.strip() for each in distinct.tolist()], bool
+        )
+    elif distinct.inferred_type == "string":
         missing |= np.asarray(distinct.str.strip() == "")
-    elif distinct.dtype == object:
-        missing |= np.array([isinstance(each, str) and not each.strip() for each in distinct], bool)
     if not missing_values:
         return missing
-    texts = {str(value).strip() for value in missing_values}
-    numbers = set(declared_numbers(missing_values))
-    times = {_moment(value) for value in missing_values} - {None}
-
-    def declared(value: Any) -> bool:
-        return (
-            str(value).strip() in texts
-            or bool(numbers and numbers.intersection(declared_numbers([value])))
-            or bool(times and _moment(value) in times)
-        )
-
-    return np.asarray(missing | np.array([declared(value) for value in distinct], dtype=bool))
-
-
-def _moment(value: Any) -> int | None:
-    moment = _as_datetime(value)
-    return None if moment is None or pd.isna(moment) else _ticks(moment)
+    declared = Declared(missing_values)
+    if isinstance(distinct, pd.DatetimeIndex):
+        return np.asarray(missing | declared.among_times(distinct))
+    if distinct.inferred_type == "floating":
+        missing |= declared.among_numbers(distinct.to_numpy(dtype=np.float64))
+    return np.asarray(missing | np.array([declared.matches(each) for each in distinct], dtype=bool))
 
 
 def _interpret(distinct: "pd.Index[Any]") -> tuple[Kind, Array, Clock]:
     """The kind of these distinct values, the values in sortable form, and their clock."""
     inferred = types.infer_dtype(distinct)
     if inferred == "period":
-        return _times(pd.PeriodIndex(distinct).to_timestamp())
+        return _times(pd.DatetimeIndex(np.array([_start(each) for each in distinct], "M8[us]")))
     if inferred in ("datetime64", "datetime", "date"):
         return _times(distinct)
     if inferred in ("timedelta64", "timedelta"):
-        return Kind.NUMBER, pd.to_timedelta(distinct).as_unit("us").to_numpy(), None
+        return Kind.NUMBER, _spans(distinct), None
     if inferred == "time":
         spans = [time.replace(tzinfo=None).isoformat() for time in distinct]
         return _interpret(pd.to_timedelta(spans))
@@ -178,7 +160,7 @@ def _interpret(distinct: "pd.Index[Any]") -> tuple[Kind, Array, Clock]:
     if inferred != "string":
         labels = np.array([str(label) for label in labels], dtype=object)
     if len(labels) and DATE_LIKE.match(labels[0]):
-        if (as_iso := _times(pd.Index(labels)))[0] is Kind.TIME:
+        if (as_iso := _times(pd.Index(labels, dtype=object)))[0] is Kind.TIME:
             return as_iso
         # Where day and month could be either way round, the text stays as it was written.
         if len(whole := [each for each in date_readings(labels) if not each.hasnans]) == 1:
@@ -187,6 +169,20 @@ def _interpret(distinct: "pd.Index[Any]") -> tuple[Kind, Array, Clock]:
     if len(labels) and all(map(is_number, labels)):
         return Kind.NUMBER, labels.astype(np.float64), None
     return Kind.CATEGORY, labels, None
+
+
+def _start(period: pd.Period) -> np.datetime64:
+    return np.datetime64(period.asfreq("us", "start").ordinal, "us")
+
+
+def _spans(distinct: "pd.Index[Any]") -> Array:
+    if distinct.dtype != object:
+        return in_microseconds(distinct.to_numpy())
+    spans = (
+        each if isinstance(each, datetime.timedelta) else pd.Timedelta(each) for each in distinct
+    )
+    lengths = [max(-FARTHEST, min(each // MICROSECOND, FARTHEST)) for each in spans]
+    return np.array(lengths, dtype="m8[us]")
 
 
 def _floats(numbers: "pd.Index[Any]") -> Array:
@@ -200,32 +196,16 @@ def _floats(numbers: "pd.Index[Any]") -> Array:
 def _times(distinct: "pd.Index[Any]") -> tuple[Kind, Array, Clock]:
     if isinstance(distinct, pd.DatetimeIndex):
         naive = distinct if distinct.tz is None else distinct.tz_convert(None)
-        instants, zone = naive.as_unit("us").to_numpy(), distinct.tz
+        instants, zone = in_microseconds(naive.to_numpy()), distinct.tz
         clock = None if zone is None else (zone_name(zone), offsets_in(zone, instants))
         return Kind.TIME, instants, clock
-    moments = [_as_datetime(each) for each in distinct]
+    moments = [as_datetime(each) for each in distinct]
     if None in moments:
         return Kind.CATEGORY, np.array([str(each) for each in distinct], dtype=object), None
-    ticks = np.array([_ticks(moment) for moment in moments if moment], dtype=np.int64)
+    instants = np.array([ticks(each) for each in moments if each], dtype=np.int64).view("M8[us]")
     if not (zones := {zone_name(each.tzinfo) for each in moments if each and each.tzinfo}):
-        return Kind.TIME, ticks.view("M8[us]"), None
+        return Kind.TIME, instants, None
     ahead = [(each.utcoffset() or NO_TIME) // MICROSECOND for each in moments if each]
     # Text that ends in +00:00 may end in +01:00 in the summer.
     named = zones.pop() if len(zones) == 1 and not isinstance(distinct[0], str) else ""
-    return Kind.TIME, ticks.view("M8[us]"), (named, np.array(ahead, dtype="m8[us]"))
-
-
-def _as_datetime(value: Any) -> datetime.datetime | None:
-    """Python's own type, since pandas' may not reach the year 9999 that marks "no end"."""
-    if isinstance(value, datetime.datetime):
-        return value
-    text = str(value) if isinstance(value, str | datetime.date | np.datetime64) else ""
-    try:
-        return datetime.datetime.fromisoformat(text) if ISO_DATE.fullmatch(text) else None
-    except ValueError:
-        return None
-
-
-def _ticks(moment: datetime.datetime) -> int:
-    """Microseconds since 1970, in UTC if the moment has a zone."""
-    return (moment - EPOCHS[moment.tzinfo is not None]) // MICROSECOND
+    return Kind.TIME, instants, (named, np.array(ahead, dtype="m8[us]"))

@@ -1,17 +1,20 @@
 """A lazy frame as a source: its own engine counts and samples, and only the sample is fetched."""
 
+import datetime
+import re
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import narwhals as nw
 import pandas as pd
 from narwhals.dtypes import DType
 
 from missingness.settings import Name, Settings
-from missingness.sources.encoding import find_holes
-from missingness.sources.frames_holes import is_hole
+from missingness.sources.declared import Declared
+from missingness.sources.frames_holes import Zones, is_hole
 from missingness.sources.nested import stand_ins
 from missingness.sources.source import Census, Plan, Sample, Source, plan_sample
 from missingness.sources.storage import to_series
@@ -29,6 +32,7 @@ class _Field:
     alias: str
     hole: nw.Expr
     opaque: bool
+    session_zone: datetime.tzinfo | None = None
 
 
 class LazySource(Source):
@@ -38,12 +42,19 @@ class LazySource(Source):
         self._native = native
 
     @abstractmethod
-    def _select(self, columns: dict[str, Any]) -> Any:
-        """The native frame with only these columns of its layout, each under its key."""
+    def _select(self, columns: dict[str, Any], declared: dict[str, Declared]) -> Any:
+        """The native frame with only these columns of its layout, each under its key.
+
+        Declared durations become null here, since each engine has its own way to write one.
+        """
 
     @abstractmethod
     def _hash(self, native: Any, columns: Sequence[str], alias: str) -> Any:
         """`native` with a 64-bit hash of these columns, which tells null from any value."""
+
+    def _session_zone(self) -> str | None:
+        """The zone in which the engine shows times, if it has one of its own."""
+        return None
 
     def _count(self, query: Query, alias: str) -> Query:
         """How often each value of a column occurs, as "rows"."""
@@ -58,36 +69,46 @@ class LazySource(Source):
         census, without_target = self._census(query, fields, settings)
         if settings.target is not None:
             query = query.filter(~fields[settings.target].hole)
+        zoneless = frozenset(name for name, field in fields.items() if field.session_zone)
         if settings.max_rows == "all" or census.rows <= settings.max_rows:
-            sample = Sample(_to_pandas(self._fetch(query), fields), without_target=without_target)
-        else:
-            if settings.group is not None:
-                largest = self._largest_unit(query, fields[settings.group])
-                census = replace(census, largest_unit=largest)
-            plan = plan_sample(census, settings.max_rows)
-            rows = self._fetch(self._draw(query, fields, plan, settings))
-            draws = rows["draw"].to_numpy()
-            sample = Sample(_to_pandas(rows, fields), census, plan, draws, without_target)
-        return _with_known_target(sample, names, settings)
+            frame = _to_pandas(self._fetch(query), fields)
+            return Sample(frame, without_target=without_target, zoneless=zoneless)
+        if settings.group is not None:
+            largest = self._largest_unit(query, fields[settings.group])
+            census = replace(census, largest_unit=largest)
+        plan = plan_sample(census, settings.max_rows)
+        flags = {f"{field.alias}_hole": field.hole for field in fields.values()}
+        rows = self._fetch(self._draw(query, fields, plan, settings).with_columns(**flags))
+        counted = {name: rows[flag].to_numpy() for name, flag in zip(fields, flags, strict=True)}
+        frame, draws = _to_pandas(rows, fields), rows["draw"].to_numpy()
+        return Sample(frame, census, plan, draws, without_target, counted, zoneless)
 
     def _open(self, names: Sequence[Name], settings: Settings) -> tuple[Query, dict[Name, _Field]]:
         stored = dict(self.layout.columns)
-        aliases = {name: f"c{place}" for place, name in enumerate(names)}
-        query = nw.from_native(self._select({aliases[name]: stored[name] for name in names}))
+        aliases = {f"c{place}": name for place, name in enumerate(names)}
+        declared = {
+            key: Declared(settings.missing_values_of(name)) for key, name in aliases.items()
+        }
+        native = self._select({key: stored[name] for key, name in aliases.items()}, declared)
+        query = nw.from_native(native)
         schema = query.collect_schema()
+        own_zones = {key: getattr(dtype, "time_zone", None) for key, dtype in schema.items()}
+        session = self._session_zone() if any(own_zones.values()) else None
         columns, fields = [], {}
-        for name, alias in aliases.items():
-            column, dtype = nw.col(alias), schema[alias]
-            opaque = _is_opaque(dtype)
-            if opaque:
-                column = column.is_null()
-            elif dtype in (nw.Categorical, nw.Enum, nw.Int128, nw.UInt128):
+        for alias, name in aliases.items():
+            column, dtype, own = nw.col(alias), schema[alias], own_zones[alias]
+            if _is_opaque(dtype):
+                columns.append(column.is_null())
+                fields[name] = _Field(alias, nw.col(alias), opaque=True)
+                continue
+            if dtype in (nw.Categorical, nw.Enum, nw.Int128, nw.UInt128):
                 column, dtype = column.cast(nw.String), nw.String()
-            hole = (
-                nw.col(alias) if opaque else is_hole(alias, dtype, settings.missing_values_of(name))
-            )
+            is_zoneless = session is not None and own in ("UTC", session)
+            shown = _zone(own and (session or own))
+            zones: Zones = (shown, shown if is_zoneless else _zone(own))
+            hole = is_hole(alias, dtype, declared[alias], zones)
             columns.append(column)
-            fields[name] = _Field(alias, hole, opaque)
+            fields[name] = _Field(alias, hole, False, shown if is_zoneless else None)
         return query.select(columns), fields
 
     def _census(
@@ -170,25 +191,22 @@ def _uniform(key: str) -> nw.Expr:
     return (nw.col(key) % DRAW_STEPS).abs().cast(nw.Float64) * (1 / DRAW_STEPS)
 
 
+def _zone(name: str | None) -> datetime.tzinfo:
+    if offset := re.fullmatch(r"(?:UTC|GMT)?([+-])(\d\d?):?(\d\d)?", name or ""):
+        ahead = datetime.timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0))
+        return datetime.timezone(ahead if offset[1] == "+" else -ahead)
+    try:
+        return ZoneInfo(name or "UTC")
+    except KeyError:
+        # Java has short names of its own, such as PST.
+        return datetime.UTC
+
+
 def _to_pandas(rows: Any, fields: dict[Name, _Field]) -> pd.DataFrame:
-    columns = [
-        stand_ins(rows[field.alias]) if field.opaque else to_series(rows[field.alias])
-        for field in fields.values()
-    ]
-    return pd.DataFrame(dict(enumerate(columns)), copy=False)
+    def read(field: _Field) -> "pd.Series[Any]":
+        values = (stand_ins if field.opaque else to_series)(rows[field.alias])
+        if field.session_zone is None:
+            return values
+        return pd.to_datetime(values, utc=True).dt.tz_convert(field.session_zone)
 
-
-def _with_known_target(sample: Sample, names: Sequence[Name], settings: Settings) -> Sample:
-    """Without the targets that are missing in a spelling which the engine did not know."""
-    if settings.target is None:
-        return sample
-    values = sample.frame.iloc[:, list(names).index(settings.target)]
-    missing = find_holes(values, settings.missing_values_of(settings.target))
-    if not missing.any():
-        return sample
-    return replace(
-        sample,
-        frame=sample.frame[~missing],
-        draws=None if sample.draws is None else sample.draws[~missing],
-        without_target=sample.without_target + int(missing.sum()),
-    )
+    return pd.DataFrame(dict(enumerate(map(read, fields.values()))), copy=False)

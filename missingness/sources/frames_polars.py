@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from missingness.sources.declared import MICROSECOND, Declared
 from missingness.sources.frames import LazySource, Query
 from missingness.sources.nested import Fields, Layout, lay_out
 
@@ -19,8 +20,18 @@ class PolarsSource(LazySource):
         schema = enumerate(self._native.collect_schema().items())
         return lay_out(((name, (pl.nth(at), dtype)) for at, (name, dtype) in schema), _fields_of)
 
-    def _select(self, columns: dict[str, Typed]) -> Any:
-        return self._native.lazy().select(**{key: values for key, (values, _) in columns.items()})
+    def _select(self, columns: dict[str, Typed], declared: dict[str, Declared]) -> Any:
+        def column(key: str, values: pl.Expr, dtype: Any) -> pl.Expr:
+            if dtype != pl.Duration or not declared[key].spans:
+                return values
+            lengths = [each / MICROSECOND for each in declared[key].spans]
+            return pl.when(~values.dt.total_microseconds().cast(pl.Float64).is_in(lengths)).then(
+                values
+            )
+
+        return self._native.lazy().select(
+            **{key: column(key, *each) for key, each in columns.items()}
+        )
 
     def _hash(self, native: Any, columns: Sequence[str], alias: str) -> Any:
         return native.with_columns(pl.struct(columns).hash().reinterpret(signed=True).alias(alias))

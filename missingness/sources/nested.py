@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -23,9 +24,12 @@ Fields = tuple[Mapping[str, Values], bool]
 
 MOST_DEPTH = 10
 MOST_FIELDS = 500
+MOST_KEYS_READ = 10 * MOST_FIELDS
 MOST_RARE_KEYS = 20
 RARE_SHARE = 0.05
 SERIAL = re.compile(r"\d{5}|[\da-f]{8}-[\da-f]{4}", re.IGNORECASE)
+JSON_TEXT = re.compile(r'[\s[]*\{\s*"[^"]*"\s*:')
+PROBES = 100
 CONTAINERS = (Mapping, list, set, np.ndarray)
 
 
@@ -38,8 +42,9 @@ class Layout(Generic[Values]):
     partly_open: set[Name] = field(default_factory=set)
     renamed: dict[Name, str] = field(default_factory=dict)
 
-    def notes(self, names: Sequence[Name], opaque: Iterable[Name]) -> list[str]:
-        """What a result must say of the columns `names`, of which some were read as `opaque`."""
+    def notes(self, names: Sequence[Name], frame: pd.DataFrame) -> list[str]:
+        """What a result must say of the columns `names`, whose rows `frame` holds."""
+        opaque = compress(names, (_is_nested(values) for _, values in frame.items()))
         notes = [
             f"{name} is a field of {self.parents[name]}; another column has the name {taken}."
             for name in names
@@ -48,9 +53,9 @@ class Layout(Generic[Values]):
         wholly_open = set(self.parents.values()) - self.partly_open
         if closed := [name for name in opaque if name not in wholly_open]:
             notes.append(
-                f"Not opened: the nested values in {join_names(closed)} (lists, maps, documents "
-                "keyed by ids, or fields too many or too deep). The column's own nulls count, and "
-                "missing values inside do not. To test those, make columns of them."
+                f"Not opened: the nested values in {join_names(closed)} (lists, maps, JSON as "
+                "text, documents keyed by ids, or fields too many or too deep). Only the column's "
+                "own nulls count. To test the missing values inside, make columns of them."
             )
         return notes
 
@@ -101,7 +106,7 @@ def field_keys(counts: Mapping[Any, int], documents: int) -> list[Any]:
 
 def document_fields(values: "pd.Series[Any]") -> Fields["pd.Series[Any]"]:
     """The fields of a column of dicts. A row that is no dict, or lacks the key, has a hole."""
-    if not holds_containers(values):
+    if not _holds_containers(values):
         return {}, True
     cells = values.tolist()
     documents = [each if isinstance(each, Mapping) else {} for each in cells]
@@ -112,16 +117,30 @@ def document_fields(values: "pd.Series[Any]") -> Fields["pd.Series[Any]"]:
             index=values.index,
             dtype=object,
         )
-        for key in field_keys(counts, sum(map(bool, documents)))
+        for key in field_keys(counts, sum(isinstance(each, Mapping) for each in cells))
     }
     has_lists = any(isinstance(each, CONTAINERS[1:]) for each in cells)
     return fields, len(fields) == len(counts) and not has_lists
 
 
-def holds_containers(values: "pd.Series[Any]") -> bool:
+def _is_nested(values: "pd.Series[Any]") -> bool:
+    if values.dtype.kind != "O":
+        return False
+    probes = values.array[:: len(values) // PROBES + 1]
+    return _holds_containers(values) or any(
+        isinstance(each, str) and JSON_TEXT.match(each) for each in probes
+    )
+
+
+def _holds_containers(values: "pd.Series[Any]") -> bool:
     if values.dtype != object or not pd.api.types.infer_dtype(values).startswith("mixed"):
         return False
     return any(issubclass(kind, CONTAINERS) for kind in set(map(type, values.to_numpy())))
+
+
+def json_pointer(key: str) -> str:
+    """RFC 6901, in which no character of a key is read as syntax."""
+    return "/" + key.replace("~", "~0").replace("/", "~1")
 
 
 def stand_ins(is_null: Any) -> "pd.Series[Any]":

@@ -127,5 +127,8 @@ def _bits(values: "pd.Series[Any]") -> Array:
         )
     try:
         return pd.util.hash_pandas_object(values, index=False).to_numpy()
-    except (TypeError, NotImplementedError):
+    except UnicodeError:
+        # Half a surrogate pair, or bytes that are no text.
+        return _bits(values.astype(object).map(ascii))
+    except (TypeError, NotImplementedError, OverflowError):
         return values.isna().to_numpy()

@@ -3,14 +3,17 @@
 import sys
 from dataclasses import replace
 from importlib import import_module
+from zoneinfo import ZoneInfo
 
 import pandas as pd
 
 from missingness.errors import MissingnessError
 from missingness.parallel import map_threads
-from missingness.settings import Settings
+from missingness.settings import Name, Settings
+from missingness.sources.checking import checked_sample
 from missingness.sources.clocks import in_zone
 from missingness.sources.copies import without_copies
+from missingness.sources.declared import Declared
 from missingness.sources.encoding import encode
 from missingness.sources.names import resolve_names
 from missingness.sources.pandas_source import PandasSource
@@ -57,17 +60,28 @@ def _is_a(data: object, library: str, *kinds: str) -> bool:
     return any(isinstance(data, getattr(module, kind, ())) for kind in kinds)
 
 
+def _with_zone(settings: Settings, names: list[Name]) -> Settings:
+    """A declared time also means that time in `timezone`, whatever zone a source has kept."""
+    if not (settings.timezone and settings.missing_values):
+        return settings
+    zone, declared = ZoneInfo(settings.timezone), map(settings.missing_values_of, names)
+    lists = ((*each, *Declared(each).moments_in(zone)) for each in declared)
+    return replace(settings, missing_values=dict(zip(names, lists, strict=True)))
+
+
 def read_table(data: object, settings: Settings) -> tuple[Table, Settings]:
     """The table, and `settings` with its column names as the table spells them."""
     source = open_source(data)
     settings, names = resolve_names(settings, source.names(), source.layout.parents)
-    sample = source.sample(names, settings)
+    reading = _with_zone(settings, names)
+    sample = checked_sample(source, names, reading)
     plan, census = sample.plan, sample.census
 
     def read_column(place: int) -> Column:
         name = names[place]
-        column = encode(name, sample.frame.iloc[:, place], settings.missing_values_of(name))
-        column = with_role(in_zone(column, settings.timezone))
+        column = encode(name, sample.frame.iloc[:, place], reading.missing_values_of(name))
+        zone = settings.timezone or ("UTC" if name in sample.zoneless else None)
+        column = with_role(in_zone(column, zone))
         if name == settings.target:
             return replace(column, holes=sample.without_target)
         if census is None:
@@ -89,7 +103,7 @@ def read_table(data: object, settings: Settings) -> tuple[Table, Settings]:
                 f"The {role} {column.name!r} holds lists or documents. "
                 "Use a plain column, or a field such as 'order.amount'."
             )
-    notes = source.layout.notes(names, (each.name for each in read if each.kind is Kind.OPAQUE))
+    notes = [*source.layout.notes(names, sample.frame), *sample.notes]
     if sample.without_target:
         notes.append(
             f"Rows left out because {settings.target} is missing: {sample.without_target:,}."

@@ -43,13 +43,21 @@ class Plan:
 
 @dataclass(frozen=True)
 class Sample:
-    """The rows to test, as they came, and their draws unless they are the whole table."""
+    """The rows to test, as they came, and their draws unless they are the whole table.
+
+    An engine other than Python says which of the drawn values it `counted` as holes. Times in the
+    `zoneless` columns come in the zone of a session, which is how the user sees them and no fact
+    about the data.
+    """
 
     frame: pd.DataFrame
     census: Census | None = None
     plan: Plan = field(default_factory=Plan)
     draws: Array | None = None
     without_target: int = 0
+    counted: Mapping[Name, Array] = field(default_factory=dict)
+    zoneless: frozenset[Name] = frozenset()
+    notes: tuple[str, ...] = ()
 
 
 class Source(ABC):
@@ -71,7 +79,8 @@ class Source(ABC):
         """The columns `names`, in that order, on the rows whose target is known.
 
         Past `max_rows`, take a census, ask `plan_sample`, and follow its plan. Nulls, NaN, blank
-        strings and `settings.missing_values_of(name)` all count as holes.
+        strings and `settings.missing_values_of(name)` all count as holes. `checked_sample` makes
+        up for any that an engine reads in another way.
         """
 
 

@@ -7,6 +7,7 @@ import narwhals as nw
 from pyspark.sql import functions
 from pyspark.sql.types import DayTimeIntervalType, StructField, StructType
 
+from missingness.sources.declared import Declared
 from missingness.sources.frames import LazySource, Query
 from missingness.sources.nested import Fields, Layout, lay_out
 
@@ -21,15 +22,21 @@ class SparkSource(LazySource):
             _fields_of,
         )
 
-    def _select(self, columns: dict[str, Typed]) -> Any:
+    def _select(self, columns: dict[str, Typed], declared: dict[str, Declared]) -> Any:
         # Renaming by position is the one way to reach names that differ only in case.
         frame = self._native.toDF(*(f"at{at}" for at in range(len(self._native.columns))))
 
-        def column(values: Any, kind: Any) -> Any:
-            is_span = isinstance(kind, DayTimeIntervalType)
-            return values.cast("decimal(26, 6)") if is_span else values
+        def column(key: str, values: Any, kind: Any) -> Any:
+            if not isinstance(kind, DayTimeIntervalType):
+                return values
+            seconds = values.cast("decimal(26, 6)")
+            spans = [each.total_seconds() for each in declared[key].spans]
+            return functions.when(~seconds.isin(spans), seconds)
 
-        return frame.select([column(*typed).alias(key) for key, typed in columns.items()])
+        return frame.select([column(key, *typed).alias(key) for key, typed in columns.items()])
+
+    def _session_zone(self) -> str:
+        return str(self._native.sparkSession.conf.get("spark.sql.session.timeZone"))
 
     def _hash(self, native: Any, columns: Sequence[str], alias: str) -> Any:
         # xxhash64 passes over a null, so (1, null) and (null, 1) would be one row to it.

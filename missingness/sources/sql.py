@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cached_property
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,8 +15,8 @@ from sqlalchemy.sql import visitors
 from missingness.errors import MissingnessError, unknown_name
 from missingness.settings import Name, Settings
 from missingness.sources import sql_draws
-from missingness.sources.encoding import find_holes
-from missingness.sources.nested import Layout
+from missingness.sources.declared import Declared
+from missingness.sources.nested import Layout, lay_out
 from missingness.sources.source import Census, Plan, Sample, Source, plan_sample
 from missingness.sources.sql_dialects import (
     Dialect,
@@ -30,10 +30,13 @@ from missingness.sources.sql_dialects import (
 )
 from missingness.sources.sql_draws import SPAN
 from missingness.sources.sql_frames import fetch
+from missingness.sources.sql_nested import Place, fields_of
 
 # How far identical rows that share a draw may inflate the variance of a sample.
 LARGEST_DESIGN_EFFECT = 1.01
 LARGEST_Z = 5
+# So many flags fit the smallest INTEGER.
+FLAGS_IN_A_WORD = 30
 
 
 class SqlSource(Source):
@@ -45,32 +48,37 @@ class SqlSource(Source):
         self._given = rows
         self._rows = rows.subquery() if isinstance(rows, sa.SelectBase) else rows
 
-    def _lay_out(self) -> Layout[Storage]:
-        return Layout(list(self._described))
-
-    def sample(self, names: Sequence[Name], settings: Settings) -> Sample:
-        storages = dict(self._described)
+    def _lay_out(self) -> Layout[Place]:
         # SQLAlchemy does not know every keyword, so quote unless it has changed the letter case.
         quote = None if self._connection.dialect.requires_name_normalize else True
-        named: list[Expression] = [sa.column(sa.quoted_name(str(name), quote)) for name in names]
-        rows = (
-            sa.select(*(column.label(f"c{at}") for at, column in enumerate(named)))
-            .select_from(self._rows)
-            .subquery()
-        )
+
+        def place(name: str, storage: Storage, kind: Any) -> tuple[Name, Place]:
+            root: Expression = sa.column(sa.quoted_name(str(name), quote))
+            if storage is Storage.JSON:
+                root = self._dialect.json_root(root, kind)
+            return name, Place(root, storage, kind)
+
+        with database_errors():
+            if isinstance(self._dialect, Sqlite) and isinstance(self._given, sa.Select):
+                self._check_condition(self._given)
+            described = self._dialect.describe(self._connection, self._rows)
+            fields = partial(fields_of, self._connection, self._dialect, self._rows)
+            return lay_out((place(*each) for each in described), fields)
+
+    def sample(self, names: Sequence[Name], settings: Settings) -> Sample:
+        stored = dict(self.layout.columns)
+        places = {f"c{at}": stored[name] for at, name in enumerate(names)}
+        roots = sa.select(*(each.root.label(key) for key, each in places.items()))
+        rows = roots.select_from(self._rows).subquery()
+        if self.layout.parents:
+            fields = (each.reach(rows.c[key]).label(key) for key, each in places.items())
+            rows = sa.select(*fields).select_from(rows).subquery()
         columns = [
-            SqlColumn(str(name), value, storages[str(name)])
+            SqlColumn(str(name), value, stored[name].storage)
             for name, value in zip(names, rows.c, strict=True)
         ]
         with database_errors():
             return _Sampler(self._connection, self._dialect, rows, columns, settings).sample()
-
-    @cached_property
-    def _described(self) -> list[tuple[str, Storage]]:
-        with database_errors():
-            if isinstance(self._dialect, Sqlite) and isinstance(self._given, sa.Select):
-                self._check_condition(self._given)
-            return self._dialect.describe(self._connection, self._rows)
 
     def _check_condition(self, query: "sa.Select[Any]") -> None:
         """SQLite reads an unknown quoted name as text, and would filter on that."""
@@ -79,7 +87,7 @@ class SqlSource(Source):
         known = [
             name
             for table in query.get_final_froms()
-            for name, _ in self._dialect.describe(self._connection, table)
+            for name, *_ in self._dialect.describe(self._connection, table)
         ]
         folded = {name.casefold() for name in known}
         for part in visitors.iterate(query.whereclause):
@@ -114,7 +122,13 @@ class _Sampler:
         self._rows = rows
         self._columns: dict[Name, SqlColumn] = {column.name: column for column in columns}
         self._settings = settings
+        self._declared = {
+            name: Declared(settings.missing_values_of(name)) for name in self._columns
+        }
         target = settings.target
+        if target is not None and not dialect.compares_exactly:
+            # Rows left out by mistake could never be checked, so Python leaves these out.
+            self._declared[target] = Declared(())
         self._known = sa.true() if target is None else ~self._hole(self._columns[target])
 
     def sample(self) -> Sample:
@@ -128,10 +142,11 @@ class _Sampler:
                 census = replace(census, largest_unit=self._largest_unit(group))
             plan = plan_sample(census, limit)
             sample = self._by_hash(census, plan, limit) or self._by_number(census, plan)
-        return self._with_known_target(replace(sample, without_target=without_target))
+        zoned = (name for name, each in self._columns.items() if each.storage is Storage.ZONED)
+        return replace(sample, without_target=without_target, zoneless=frozenset(zoned))
 
     def _hole(self, column: SqlColumn) -> Expression:
-        return self._dialect.is_hole(column, self._settings.missing_values_of(column.name))
+        return self._dialect.is_hole(column, self._declared[column.name])
 
     def _census(self) -> tuple[Census, int]:
         """The counts, and the number of rows with no target, in one pass."""
@@ -218,26 +233,28 @@ class _Sampler:
         bound = sa.case(*bounds, else_=_bound(plan.keep)) if bounds else _bound(plan.keep)
         # Planners expect few rows from an equality, and only then scan in parallel.
         kept = sa.case((draw < bound, whole(1)), else_=whole(0)) == whole(1)
-        frame = self._fetch(columns, known & kept, draw, limit)
-        draws = frame.iloc[:, -1].to_numpy(dtype=np.float64) / SPAN
-        return Sample(frame.iloc[:, :-1], census, plan, draws)
+        flags = [divmod(at, FLAGS_IN_A_WORD) for at in range(len(holes))]
+        words: list[Expression] = [whole(0)] * (flags[-1][0] + 1)
+        for hole, (word, bit) in zip(holes.values(), flags, strict=True):
+            words[word] += sa.case((hole, whole(1 << bit)), else_=whole(0))
+        frame = self._fetch(columns, known & kept, [draw, *words], limit)
+        draws, *packed = frame.iloc[:, len(columns) :].to_numpy(dtype=np.int64).T
+        counted = {
+            name: packed[word] >> bit & 1 == 1
+            for name, (word, bit) in zip(holes, flags, strict=True)
+        }
+        return Sample(frame.iloc[:, : len(columns)], census, plan, draws / SPAN, counted=counted)
 
     def _fetch(
         self,
         columns: Sequence[SqlColumn],
         condition: Expression,
-        draw: Expression | None = None,
+        numbers: Sequence[Expression] = (),
         limit: int | None = None,
     ) -> pd.DataFrame:
-        values = [self._dialect.fetched(column) for column in columns]
-        storages = [column.storage for column in columns]
-        if draw is not None:
-            values, storages = [*values, draw], [*storages, Storage.INTEGER]
+        values = [*map(self._dialect.fetched, columns), *numbers]
+        storages = [column.storage for column in columns] + [Storage.INTEGER] * len(numbers)
         return fetch(self._connection, sa.select(*values).where(condition).limit(limit), storages)
-
-    def _found_holes(self, sample: Sample, name: Name) -> Any:
-        values = sample.frame.iloc[:, list(self._columns).index(name)]
-        return find_holes(values, self._settings.missing_values_of(name))
 
     def _is_fair(self, sample: Sample) -> bool:
         """Whether no block of identical rows was kept whole, and none of weight was dropped."""
@@ -248,7 +265,7 @@ class _Sampler:
         if (sharing**2).sum() > LARGEST_DESIGN_EFFECT * len(draws) + by_chance:
             return False
         for name, holes in census.holes.items():
-            missing = self._found_holes(sample, name) if holes else np.zeros(len(draws), bool)
+            missing = sample.counted[name]
             for rows, count, share in (
                 (missing, holes, plan.missing.get(name, plan.keep)),
                 (~missing, census.rows - holes, plan.filled.get(name, plan.keep)),
@@ -257,20 +274,6 @@ class _Sampler:
                 if abs(gap) > LARGEST_Z * math.sqrt(count * share * (1 - share)) + 1:
                     return False
         return True
-
-    def _with_known_target(self, sample: Sample) -> Sample:
-        """Leave out the rows whose missing target has a spelling that the query did not know."""
-        if self._settings.target is None:
-            return sample
-        known = ~self._found_holes(sample, self._settings.target)
-        if known.all():
-            return sample
-        return replace(
-            sample,
-            frame=sample.frame[known],
-            draws=None if sample.draws is None else sample.draws[known],
-            without_target=sample.without_target + int((~known).sum()),
-        )
 
 
 def _bound(share: float) -> Expression:

@@ -1,7 +1,9 @@
 """Fetching a query's rows into compact pandas columns."""
 
+import datetime
 from collections.abc import Sequence
 from decimal import Decimal
+from functools import cache
 from itertools import chain, islice
 from typing import Any
 
@@ -9,7 +11,9 @@ import numpy as np
 import pandas as pd
 import sqlalchemy as sa
 
+from missingness.sources.declared import LARGEST_EXACT
 from missingness.sources.sql_dialects import Storage
+from missingness.sources.storage import from_json
 
 CELLS_AT_ONCE = 500_000
 # Few enough that the rows are freed before the garbage collector walks them.
@@ -25,19 +29,33 @@ def fetch(
     with connection.execute(query) as result:
         cells = chain.from_iterable(chain.from_iterable(result.partitions(ROWS_AT_ONCE)))
         while block := list(islice(cells, CELLS_AT_ONCE // width * width)):
-            for at, part in enumerate(parts):
-                part.append(_compact(block[at::width]))
+            for at, (part, storage) in enumerate(zip(parts, storages, strict=True)):
+                part.append(_compact(_read(block[at::width], storage)))
     columns = [_join(part, storage) for part, storage in zip(parts, storages, strict=True)]
     return pd.DataFrame(dict(enumerate(columns)), copy=False)
 
 
+def _read(values: list[Any], storage: Storage) -> list[Any]:
+    if storage in (Storage.JSON, Storage.NESTED):
+        return list(map(cache(from_json), values))
+    if storage is Storage.ZONED:
+        # Python takes the two passes of a repeated hour in one zone to be equal.
+        return [
+            each.replace(tzinfo=datetime.timezone(each.utcoffset())) if each and each.fold else each
+            for each in values
+        ]
+    return values
+
+
 def _compact(values: Sequence[Any]) -> "pd.Series[Any]":
     types = set(map(type, values)) - {type(None)}
-    if types <= {int} and max(filter(None, values), default=0) < 2**63:
+    if types <= {int} and max(map(abs, filter(None, values)), default=0) < 2**63:
         # Not floats, which would merge long ids.
         return pd.Series(values, dtype="Int64")
     if types <= {int, float, Decimal}:
-        return pd.Series(np.array(values, dtype=np.float64))
+        floats = np.array(values, dtype=np.float64)
+        if types == {float} or not (np.abs(floats) >= LARGEST_EXACT).any():
+            return pd.Series(floats)
     if types == {str}:
         shared: dict[str, str] = {}
         values = list(map(shared.setdefault, values, values))

@@ -9,8 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from missingness.sources.nested import Fields, document_fields, stand_ins
+from missingness.table import Array
 
 VIEWS = {"string_view": pa.large_string(), "binary_view": pa.large_binary()}
+# In microseconds, 146,000 years: the difference of two such times still fits 64 bits.
+FARTHEST = 2**62 - 1
 
 
 def fields_of(values: Any) -> Fields[Any]:
@@ -50,6 +53,16 @@ def from_json(text: str | None) -> Any:
         return []
 
 
+def in_microseconds(times: Array) -> Array:
+    """Times or spans. Any that are too far for this unit become the farthest."""
+    unit = np.timedelta64(1, np.datetime_data(times.dtype)[0])  # type: ignore[call-overload]
+    if step := int(unit // np.timedelta64(1, "us")):
+        times = np.clip(times.view(np.int64), -(FARTHEST // step), FARTHEST // step).view(
+            times.dtype
+        )
+    return times.astype(f"{times.dtype.kind}8[us]")
+
+
 def _is_json(kind: Any) -> bool:
     return getattr(kind, "extension_name", "") == "arrow.json"
 
@@ -69,10 +82,16 @@ def _unwrapped(values: Any) -> Any:
         return _unwrapped(pc.run_end_decode(values))
     if pa.types.is_dictionary(kind):
         plain = VIEWS.get(str(kind.value_type), kind.value_type)
-        values = values.cast(pa.dictionary(kind.index_type, plain))
-        if plain in (pa.string(), pa.large_string()):
-            return values
-        return _unwrapped(values.cast(plain))
+        if plain != kind.value_type:
+            values = values.cast(pa.dictionary(kind.index_type, plain))
+        parts = getattr(values, "chunks", [values])
+        # pandas refuses categories that repeat or are null.
+        if pa.types.is_string(plain) or pa.types.is_large_string(plain):
+            if all(
+                pc.count_distinct(each.dictionary).as_py() == len(each.dictionary) for each in parts
+            ):
+                return values
+        return _unwrapped(pa.chunked_array([each.dictionary_decode() for each in parts], plain))
     if isinstance(kind, pa.BaseExtensionType) and pa.types.is_nested(kind.storage_type):
         is_interval = kind.extension_name == "pandas.interval"
         return values if is_interval else values.cast(kind.storage_type)

@@ -45,6 +45,12 @@ class Database:
         """Write a new table with native column types, and give its name."""
         if not isinstance(frame, pa.Table):
             frame = pa.Table.from_pandas(frame, preserve_index=False)
+        if self.kind == "duckdb":
+            name = f"table_{next(NUMBERS)}"
+            with self.engine.begin() as connection:
+                connection.exec_driver_sql("register", ("arrow_rows", frame))
+                connection.exec_driver_sql(f"CREATE TABLE {name} AS SELECT * FROM arrow_rows")
+            return name
         columns, values = [], []
         for at, field in enumerate(frame.schema):
             kind, cells = _sql_type(field.type), frame.column(at).to_pylist()
@@ -95,6 +101,12 @@ def sqlite(tmp_path):
 
 
 @pytest.fixture
+def duckdb(tmp_path):
+    pytest.importorskip("duckdb_engine", reason="duckdb-engine is not installed")
+    return Database(f"duckdb:///{tmp_path / 'test.duckdb'}")
+
+
+@pytest.fixture
 def postgres():
     return _postgres()
 
@@ -128,9 +140,11 @@ def _sql_type(kind):
     for matches, sql_type in (
         (pa.types.is_boolean, sa.Boolean),
         (pa.types.is_integer, sa.BigInteger),
+        (pa.types.is_float32, sa.REAL),
         (pa.types.is_floating, sa.Double),
         (pa.types.is_date, sa.Date),
         (pa.types.is_time, sa.Time),
+        (pa.types.is_duration, sa.Interval),
         (pa.types.is_binary, sa.LargeBinary),
     ):
         if matches(kind):

@@ -1,19 +1,14 @@
 """Below `max_rows`, where a table lives changes nothing."""
 
 import datetime
-from contextlib import contextmanager
 from decimal import Decimal
 from functools import cache
 
 import numpy as np
-import pandas as pd
-import polars as pl
 import pyarrow as pa
 import pytest
 
 import missingness
-from tests.backends.spark import spark, to_spark  # noqa: F401
-from tests.backends.sql import postgres, sqlite  # noqa: F401
 
 ROWS = 400
 # The rows are stored in another order, which changes the last digits of a sum.
@@ -93,44 +88,10 @@ def on_pandas(build, fault):
     return run_tests(build, table_of(build, fault).to_pandas())
 
 
-@contextmanager
-def stored_in(source, table, request):
-    if source in ("sqlite", "postgres"):
-        with request.getfixturevalue(source).source(table) as opened:
-            yield opened
-    elif source == "spark":
-        yield to_spark(request.getfixturevalue("spark"), table)
-    elif source == "ibis":
-        pytest.importorskip("duckdb", reason="DuckDB is not installed")
-        yield pytest.importorskip("ibis", reason="ibis is not installed").memtable(table)
-    else:
-        yield {
-            "pandas with Arrow types": lambda: table.to_pandas(types_mapper=pd.ArrowDtype),
-            "polars": lambda: pl.from_arrow(table),
-            "lazy polars": lambda: pl.from_arrow(table).lazy(),
-            "arrow": lambda: table,
-        }[source]()
-
-
 @pytest.mark.filterwarnings("ignore::missingness.MissingnessWarning")
 @pytest.mark.parametrize(("build", "fault"), [(odd_types, 1), (odd_types, 0), (odd_names, 1)])
-@pytest.mark.parametrize(
-    "source",
-    [
-        "pandas with Arrow types",
-        "polars",
-        "lazy polars",
-        "arrow",
-        pytest.param("ibis", marks=pytest.mark.ibis),
-        "sqlite",
-        pytest.param("postgres", marks=pytest.mark.postgres),
-        pytest.param("spark", marks=pytest.mark.spark),
-    ],
-)
-def test_every_source_agrees_with_pandas(source, build, fault, request):
-    table = table_of(build, bool(fault))
-    with stored_in(source, table.take(np.arange(ROWS)[::-1]), request) as data:
-        results = run_tests(build, data)
+def test_every_source_agrees_with_pandas(store, build, fault):
+    results = run_tests(build, store(table_of(build, bool(fault)).take(np.arange(ROWS)[::-1])))
     for result, expected in zip(results, on_pandas(build, bool(fault)), strict=True):
         assert result.passed == expected.passed == (not fault)
         assert result.p_value == pytest.approx(expected.p_value, rel=ROUNDING, abs=0)

@@ -1,1 +1,1 @@
-from tests.backends.sql import database, postgres  # noqa: F401
+from tests.backends.sql import database, duckdb, postgres, sqlite  # noqa: F401

@@ -133,7 +133,8 @@ def test_the_types_that_only_postgres_has(postgres, driver, max_rows):
     settings = parse_settings("mi_mcar", {"max_rows": max_rows, "missing_values": [0.1]})
     with Database(postgres.url.replace("psycopg2", driver)).source("exotic") as source:
         read, _ = read_table(source, settings)
-    assert [column.holes for column in read.columns] == [0, 200, 80, 100, 80, 0, 0, 200, 0, 0, 0]
+    holes = [0, 200, 200, 80, 100, 80, 0, 0, 200, 0, 0, 0]
+    assert [column.holes for column in read.columns] == holes
     assert len(read["valid_to"].levels) == len(read["valid_from"].levels) == 2
     assert len(read["raw"].levels) == 1
 
