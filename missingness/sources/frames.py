@@ -77,9 +77,12 @@ class LazySource(Source):
             largest = self._largest_unit(query, fields[settings.group])
             census = replace(census, largest_unit=largest)
         plan = plan_sample(census, settings.max_rows)
-        flags = {f"{field.alias}_hole": field.hole for field in fields.values()}
+        # A bare flag is also part of the row's hash, and each doubles Spark's time to plan.
+        flags = {f"{field.alias}_hole": field.hole.cast(nw.Int8) for field in fields.values()}
         rows = self._fetch(self._draw(query, fields, plan, settings).with_columns(**flags))
-        counted = {name: rows[flag].to_numpy() for name, flag in zip(fields, flags, strict=True)}
+        counted = {
+            name: rows[flag].to_numpy() > 0 for name, flag in zip(fields, flags, strict=True)
+        }
         frame, draws = _to_pandas(rows, fields), rows["draw"].to_numpy()
         return Sample(frame, census, plan, draws, without_target, counted, zoneless)
 

@@ -45,18 +45,18 @@ class IbisSource(LazySource):
         return fields, len(fields) == len(counts) and "ARRAY" not in kinds
 
     def _is_readable_json(self, column: Any) -> bool:
-        return bool(column.type().is_json() and ibis.get_backend(self._native).name == "duckdb")
+        return bool(column.type().is_json()) and self._is_duckdb()
+
+    def _is_duckdb(self) -> bool:
+        return bool(ibis.get_backend(self._native).name == "duckdb")
 
     def _select(self, columns: dict[str, Any], declared: dict[str, Declared]) -> Any:
         def plain(key: str, column: Any) -> Any:
-            for span in declared[key].spans if column.type().is_interval() else ():
-                parts = {
-                    "days": span.days,
-                    "seconds": span.seconds,
-                    "microseconds": span.microseconds,
-                }
-                days, seconds, rest = (ibis.interval(**{unit: n}) for unit, n in parts.items())
-                column = (column == days + seconds + rest).ifelse(ibis.null(), column)
+            if column.type().is_interval() and self._is_duckdb():
+                # In seconds, since ibis cannot fetch DuckDB's intervals.
+                seconds = _call("epoch", "float64", column)
+                spans = [each.total_seconds() for each in declared[key].spans]
+                return seconds.isin(spans).ifelse(ibis.null(), seconds) if spans else seconds
             if not self._is_readable_json(column):
                 return column.cast("string") if column.type().is_uuid() else column
             text = _call("json_extract_string", "string", column, ibis.literal("$"))

@@ -86,11 +86,10 @@ def _unwrapped(values: Any) -> Any:
             values = values.cast(pa.dictionary(kind.index_type, plain))
         parts = getattr(values, "chunks", [values])
         # pandas refuses categories that repeat or are null.
-        if pa.types.is_string(plain) or pa.types.is_large_string(plain):
-            if all(
-                pc.count_distinct(each.dictionary).as_py() == len(each.dictionary) for each in parts
-            ):
-                return values
+        if plain in (pa.string(), pa.large_string()) and all(
+            pc.count_distinct(each.dictionary).as_py() == len(each.dictionary) for each in parts
+        ):
+            return values
         return _unwrapped(pa.chunked_array([each.dictionary_decode() for each in parts], plain))
     if isinstance(kind, pa.BaseExtensionType) and pa.types.is_nested(kind.storage_type):
         is_interval = kind.extension_name == "pandas.interval"

@@ -73,12 +73,11 @@ def test_json_of_any_shape(engine, kind, max_rows, request):
     texts = [*map(json.dumps, shapes), None] * 120 + ['{"late": {"n": 1}}']
     ids = [json.dumps({f"user{at}": 1}) for at in range(len(texts))]
     table = database.load(pa.table({"doc": texts, "ids": ids}))
+    cast = "TEXT" if engine == "sqlite" else kind
     # Columns named like those of the functions that list a document's keys.
     database.execute(
         f'CREATE TABLE {table}_json ("value" {kind}, "key" {kind})',
-        f"INSERT INTO {table}_json SELECT doc, ids FROM {table}"
-        if engine == "sqlite"
-        else f"INSERT INTO {table}_json SELECT CAST(doc AS {kind}), CAST(ids AS {kind}) FROM {table}",
+        f"INSERT INTO {table}_json SELECT CAST(doc AS {cast}), CAST(ids AS {cast}) FROM {table}",
     )
     options = {"missing_values": ["NA"], "max_rows": max_rows}
     if engine == "ibis":

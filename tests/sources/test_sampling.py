@@ -160,6 +160,11 @@ def test_rows_with_no_target_are_left_out_before_the_census(load):
     assert len(whole) == ROWS // 2
 
 
+def test_a_wide_table_of_repeated_rows_is_planned_in_good_time(load):
+    table = pa.table({f"c{at}": np.arange(600) % 3 + at for at in range(30)})
+    assert 60 < len(sample_of(load(table), max_rows=100).frame) < 140
+
+
 def test_no_rows_fail_and_a_misspelt_column_is_an_error(load):
     data = load(pa.table(sales(30)).slice(0, 0))
     result = missingness.mi_mcar(data)

@@ -25,7 +25,7 @@ def objects(*values):
 
 
 def in_pandas(values):
-    return lambda: pd.DataFrame({"c": values().repeat(ROWS // 3).reset_index(drop=True), **OTHERS})
+    return lambda: values().to_frame("c").iloc[THIRD].reset_index(drop=True).assign(**OTHERS)
 
 
 def in_numpy(values, dtype):
@@ -51,6 +51,7 @@ PANDAS = {
     ),
     "surrogate strings": lambda: surrogates().astype("string[python]"),
     "surrogate keys": lambda: objects({"\ud83d": 1}, {"a": "\ud83d"}, None),
+    "surrogate dates": lambda: objects("2020-01-01 \ud83d", "2020-02-01", None),
     "mixed": lambda: objects(1, "\ud83d", b"\xff"),
     "bytes": lambda: objects(b"\xff", b"", None),
     "longest spans": lambda: objects(dt.timedelta.max, dt.timedelta.min, dt.timedelta(0)),
