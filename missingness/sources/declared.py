@@ -64,7 +64,7 @@ class Declared:
             narrow = self.floats(width)
             if not set(narrow) <= set(wanted) and _were_widened(numbers, width):
                 wanted += narrow
-        return np.isin(numbers, np.array(wanted, dtype=np.float64))
+        return np.isin(numbers.astype(np.float64, copy=False), wanted)
 
     def among_times(self, times: pd.DatetimeIndex) -> Array:
         if not self.moments:

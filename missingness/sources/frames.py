@@ -77,12 +77,12 @@ class LazySource(Source):
             largest = self._largest_unit(query, fields[settings.group])
             census = replace(census, largest_unit=largest)
         plan = plan_sample(census, settings.max_rows)
-        # A bare flag is also part of the row's hash, and each doubles Spark's time to plan.
-        flags = {f"{field.alias}_hole": field.hole.cast(nw.Int8) for field in fields.values()}
-        rows = self._fetch(self._draw(query, fields, plan, settings).with_columns(**flags))
-        counted = {
-            name: rows[flag].to_numpy() > 0 for name, flag in zip(fields, flags, strict=True)
-        }
+        # On nulls, NaN and blanks these engines agree with Python, and need no check.
+        doubted = fields if settings.missing_values else {}
+        flags = {f"{field.alias}_hole": field.hole.cast(nw.Int8) for field in doubted.values()}
+        drawn = self._draw(query, fields, plan, settings)
+        rows = self._fetch(drawn.with_columns(**flags) if flags else drawn)
+        counted = {name: rows[key].to_numpy() > 0 for name, key in zip(doubted, flags, strict=True)}
         frame, draws = _to_pandas(rows, fields), rows["draw"].to_numpy()
         return Sample(frame, census, plan, draws, without_target, counted, zoneless)
 

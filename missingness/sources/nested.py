@@ -126,7 +126,7 @@ def document_fields(values: "pd.Series[Any]") -> Fields["pd.Series[Any]"]:
 def _is_nested(values: "pd.Series[Any]") -> bool:
     if values.dtype.kind != "O":
         return False
-    probes = values.array[:: len(values) // PROBES + 1]
+    probes = np.asarray(values.array[:: len(values) // PROBES + 1], dtype=object)
     return _holds_containers(values) or any(
         isinstance(each, str) and JSON_TEXT.match(each) for each in probes
     )

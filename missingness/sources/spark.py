@@ -41,7 +41,12 @@ class SparkSource(LazySource):
     def _hash(self, native: Any, columns: Sequence[str], alias: str) -> Any:
         # xxhash64 passes over a null, so (1, null) and (null, 1) would be one row to it.
         nulls = [functions.isnull(name) for name in columns]
-        return native.withColumn(alias, functions.xxhash64(*columns, *nulls))
+        # Always true, but it stops Spark from moving a filter on the hash below the renaming of
+        # the columns, where each column doubles the time to plan.
+        pinned = functions.spark_partition_id() >= 0
+        return native.withColumn(
+            alias, functions.when(pinned, functions.xxhash64(*columns, *nulls))
+        )
 
     def _count(self, query: Query, alias: str) -> Query:
         if alias == "row_key":
