@@ -73,9 +73,11 @@ def lay_out(
             fields, is_whole = fields_of(held)
             if fields and (depth == MOST_DEPTH or len(found) + len(fields) > MOST_FIELDS + 1):
                 continue
-            if not is_whole:
+            # A key becomes a name, and names are written out.
+            keys = sorted(key for key in fields if not is_contact(key, ""))
+            if not is_whole or len(keys) < len(fields):
                 layout.partly_open.add(parent)
-            for key in sorted(fields):
+            for key in keys:
                 name = plain = f"{parent}.{key}"
                 number = 1
                 while name in taken:
@@ -92,11 +94,7 @@ def lay_out(
 
 def field_keys(counts: Mapping[Any, int], documents: int) -> list[Any]:
     """Of the keys, each found in so many documents, those that name a field and are not data."""
-    keys = [
-        key
-        for key, count in counts.items()
-        if not is_contact(str(key)) and (2 * count > documents or not SERIAL.search(str(key)))
-    ]
+    keys = [key for key in counts if 2 * counts[key] > documents or not SERIAL.search(str(key))]
     common = [key for key in keys if counts[key] >= RARE_SHARE * documents]
     # In a short table no key is rare by its share, but an id still occurs once.
     common = [key for key in common if counts[key] > 1 or documents == 1]

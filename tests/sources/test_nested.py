@@ -167,6 +167,12 @@ def test_what_cannot_be_opened_is_noted_and_its_nulls_count(cell, most_columns, 
     assert found.notes[0].startswith("Not opened: the nested values in doc")
 
 
+def test_an_address_is_no_name_even_in_a_struct():
+    found = missingness.patterns(pa.table({"seen": [{"n": 1, "ann@example.org": 1}]}))
+    assert found.n_missing.keys() == {"seen", "seen.n"}
+    assert "nested values in seen (" in found.notes[0]
+
+
 def test_the_callers_frame_is_left_alone():
     frame = orders().to_pandas().set_index("store")
     before = frame.copy()
