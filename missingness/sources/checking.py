@@ -45,7 +45,8 @@ def checked_sample(source: Source, names: Sequence[Name], settings: Settings) ->
     if known.all():
         return sample
     lost = sample.without_target + int((~known).sum())
-    return replace(sample, frame=sample.frame[known], without_target=lost)
+    draws = None if sample.draws is None else sample.draws[known]
+    return replace(sample, frame=sample.frame[known], draws=draws, without_target=lost)
 
 
 def _holes_in(sample: Sample, names: Sequence[Name], settings: Settings) -> Holes:

@@ -16,6 +16,7 @@ from missingness.errors import MissingnessError, unknown_name
 from missingness.settings import Name, Settings
 from missingness.sources import sql_draws
 from missingness.sources.declared import Declared
+from missingness.sources.encoding import find_holes
 from missingness.sources.nested import Layout, lay_out
 from missingness.sources.source import Census, Plan, Sample, Source, plan_sample
 from missingness.sources.sql_dialects import (
@@ -233,8 +234,11 @@ class _Sampler:
         bound = sa.case(*bounds, else_=_bound(plan.keep)) if bounds else _bound(plan.keep)
         # Planners expect few rows from an equality, and only then scan in parallel.
         kept = sa.case((draw < bound, whole(1)), else_=whole(0)) == whole(1)
+        if isinstance(self._dialect, Sqlite | Postgres) and not self._settings.missing_values:
+            # On nulls, NaN and blanks these two agree with Python, and need no check.
+            holes = {}
         flags = [divmod(at, FLAGS_IN_A_WORD) for at in range(len(holes))]
-        words: list[Expression] = [whole(0)] * (flags[-1][0] + 1)
+        words: list[Expression] = [whole(0)] * math.ceil(len(holes) / FLAGS_IN_A_WORD)
         for hole, (word, bit) in zip(holes.values(), flags, strict=True):
             words[word] += sa.case((hole, whole(1 << bit)), else_=whole(0))
         frame = self._fetch(columns, known & kept, [draw, *words], limit)
@@ -264,8 +268,10 @@ class _Sampler:
         by_chance = len(draws) ** 2 / (SPAN * plan.keep)
         if (sharing**2).sum() > LARGEST_DESIGN_EFFECT * len(draws) + by_chance:
             return False
-        for name, holes in census.holes.items():
-            missing = sample.counted[name]
+        for at, (name, holes) in enumerate(census.holes.items()):
+            missing = sample.counted.get(name)
+            if missing is None:
+                missing = find_holes(sample.frame[at]) if holes else np.zeros(len(draws), bool)
             for rows, count, share in (
                 (missing, holes, plan.missing.get(name, plan.keep)),
                 (~missing, census.rows - holes, plan.filled.get(name, plan.keep)),
