@@ -60,10 +60,11 @@ def from_plain(plain: object, source: str) -> tuple[Mechanism, dict[str, Any]]:
                 f"to version {VERSION}. Upgrade gx-missingness."
             )
         _require(version > 0, "version is 0")
-        mechanism = _mechanism(plain)
-        return _from_version_1(mechanism) if version == 1 else mechanism, _field(
-            plain, "options", _options
-        )
+        mechanism, options = _mechanism(plain), _field(plain, "options", _options)
+        if version == 1 and "missing_values" in options:
+            # A declared time without a zone meant UTC too.
+            options["timezone"] = "UTC"
+        return _from_version_1(mechanism) if version == 1 else mechanism, options
     except _DamageError as error:
         raise damaged(source, str(error)) from None
 

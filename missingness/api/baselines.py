@@ -3,9 +3,8 @@
 import json
 import os
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -19,13 +18,10 @@ from missingness.engines.drift.mechanism import Mechanism
 from missingness.engines.drift.wording import write_batches, write_cautions, write_model
 from missingness.errors import MissingnessError, MissingnessWarning
 from missingness.results import Result
-from missingness.settings import GateOptions, ReadOptions, Settings, parse_settings
-from missingness.sources.clocks import in_zone
-from missingness.sources.reading import open_source, read_table
-from missingness.table import Table
-from missingness.verdict import FEWEST_ROWS, join_names
+from missingness.settings import GateOptions, ReadOptions, parse_settings
+from missingness.sources.batches import read_batch, read_history
+from missingness.verdict import FEWEST_ROWS
 
-SMALLEST_SAMPLE_OF_A_BATCH = 10_000
 VERDICT_OPTIONS = ("alpha", "min_effect", "on_untested")
 
 
@@ -49,7 +45,7 @@ class Baseline:
                 raise MissingnessError(f"{option} does not apply to a baseline. Pass it to drift.")
         settings = parse_settings("drift", options)
         batches = data if isinstance(data, list | tuple) else [data]
-        tables, settings = _read_batches(batches, settings)
+        tables, settings = read_history(batches, settings)
         history = pool_short(tables)
         if not history:
             rows = sum(table.rows for table in tables.values())
@@ -133,67 +129,6 @@ def drift(
     wanted = replace(
         own, **{name: getattr(inherited, name) for name in baseline.options if name not in chosen}
     )
-    source = open_source(data)
-    present = {str(name) for name in source.names()}
-    # A name that the baseline knows is no slip of the pen: its absence is a finding.
-    modelled = {str(model.column) for model in baseline.mechanism.models}
-    known = modelled | {
-        str(name) for name in (*inherited.exclude, inherited.group) if name is not None
-    }
-    if isinstance(inherited.missing_values, Mapping):
-        known |= set(map(str, inherited.missing_values))
-    table, _ = read_table(source, _without(wanted, known - present))
-    if str(wanted.group) == str(inherited.group) and str(wanted.group) in modelled:
-        table = _with_holes_of_group(table)
-    return announce(judge_drift(_on_its_clocks(table, baseline), baseline.mechanism, wanted))
-
-
-def _with_holes_of_group(table: Table) -> Table:
-    """The group's values explain nothing, but it can have an outage like any column."""
-    if table.group is None:
-        return table
-    return replace(table, columns=(*table.columns, table.group.without_values()))
-
-
-def _on_its_clocks(table: Table, baseline: Baseline) -> Table:
-    """A stored hour means one in the baseline's zone, in whichever zone the batch arrives."""
     zones = {str(model.column): model.zone for model in baseline.mechanism.models}
-    columns = (
-        each if each.offsets is None else in_zone(each, zones.get(str(each.name)))
-        for each in table.columns
-    )
-    return replace(table, columns=tuple(columns))
-
-
-def _without(settings: Settings, absent: set[str]) -> Settings:
-    """The settings for reading a table that lacks some columns."""
-    values = settings.missing_values
-    return replace(
-        settings,
-        columns=tuple(name for name in settings.columns or () if str(name) not in absent) or None,
-        exclude=tuple(name for name in settings.exclude if str(name) not in absent),
-        group=None if str(settings.group) in absent else settings.group,
-        missing_values={name: each for name, each in values.items() if str(name) not in absent}
-        if isinstance(values, Mapping)
-        else values,
-    )
-
-
-def _read_batches(batches: Sequence[Any], settings: Settings) -> tuple[dict[int, Table], Settings]:
-    """By their numbers, from 1. A day without rows may come without columns too."""
-    if not batches:
-        raise MissingnessError("The list of batches is empty. Pass at least one table.")
-    if isinstance(most := settings.max_rows, int):
-        each = max(most // len(batches), min(most, SMALLEST_SAMPLE_OF_A_BATCH))
-        settings = replace(settings, max_rows=each)
-    sources = enumerate(map(open_source, batches), start=1)
-    read = {number: read_table(source, settings) for number, source in sources if source.names()}
-    tables = {at: _with_holes_of_group(table) for at, (table, _) in read.items() if table.rows}
-    names = {number: {str(each.name) for each in table.columns} for number, table in tables.items()}
-    for first, second in pairwise(names):
-        if odd := names[first] ^ names[second]:
-            raise MissingnessError(
-                f"Batches {first} and {second} differ in their columns: only one has "
-                f"{join_names(sorted(odd))}. Pass batches that have the same columns."
-            )
-    return tables, next((resolved for _, resolved in read.values()), settings)
+    table, settings = read_batch(data, wanted, inherited, zones)
+    return announce(judge_drift(table, baseline.mechanism, settings))

@@ -71,8 +71,9 @@ def _is_personal(column: Column) -> bool:
         are_names = is_text and (len(levels) >= FEWEST_NAMES or often(_is_proper_name))
         looks_so = many or often(SERIAL.search) or (subject.noun not in HOLDINGS and are_names)
         return subject.has_key or (looks_so and not is_amount)
-    forms = (STREET.search, _has_given_name, _names_a_person) if many else (STREET.search,)
-    if is_text and (any(map(often, forms)) or often(_has_given_name, 0.5)):
+    if is_text and (often(STREET.search) or often(_has_given_name, COMMON_FORM if many else 0.5)):
+        return True
+    if is_text and many and often(_names_a_person):
         return True
     if subject.has_key and not subject.noun and words_of(column.name) != ["code"]:
         # A bare id that never repeats numbers the rows, and says where an outage lies.

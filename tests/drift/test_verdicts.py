@@ -313,3 +313,24 @@ def test_a_placeholder_is_pointed_out_at_fit(batch):
 def test_bad_calls_name_the_fix(baseline, batch, call, words):
     with pytest.raises(MissingnessError, match=words):
         call(batch, baseline)
+
+
+def events(seed, lost=0.05, coupons=5):
+    rng = np.random.default_rng(seed)
+    orders = [{"amount": None if rng.random() < lost else 1.0} for _ in range(1000)]
+    for order in orders[:coupons]:
+        order["coupon"] = "spring"
+    return pd.DataFrame({"store": rng.choice(list("AB"), 1000), "order": orders})
+
+
+def test_a_parents_name_covers_its_fields():
+    baseline, outage = Baseline.fit(events(0)), events(1, lost=0.6)
+    assert only(drift(outage, baseline, columns="order")).column == "order.amount"
+    assert drift(outage, baseline, exclude="order").passed
+
+
+def test_a_key_that_no_row_holds_is_missing_and_not_an_absent_column():
+    rare = Baseline.fit([events(0), events(1, coupons=0), events(2)])
+    assert drift(events(3, coupons=0), rare).passed
+    usual = Baseline.fit(events(0, coupons=800))
+    assert "order.coupon is missing in 100%" in str(drift(events(3, coupons=0), usual))
