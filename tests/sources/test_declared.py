@@ -20,7 +20,8 @@ from tests.backends.spark import to_spark
 TOKYO = ZoneInfo("Asia/Tokyo")
 MIDNIGHT = dt.datetime(2000, 1, 1, tzinfo=TOKYO)
 HOUR = dt.timedelta(hours=1)
-TIMES = [MIDNIGHT, MIDNIGHT + 9 * HOUR, MIDNIGHT - 9 * HOUR]
+# Not a list: once Spark's pandas layer is imported, pyarrow ignores the zones in one.
+TIMES = pd.DatetimeIndex([MIDNIGHT, MIDNIGHT + 9 * HOUR, MIDNIGHT - 9 * HOUR], tz="Asia/Tokyo")
 BIG = 2**62
 
 
