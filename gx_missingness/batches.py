@@ -25,7 +25,8 @@ def open_batch(engine: "ExecutionEngine[Any]", domain: dict[str, Any]) -> Iterat
     if not isinstance(engine, SqlAlchemyExecutionEngine):
         yield rows
         return
-    from missingness.sources.sql import SqlSource, database_errors
+    from missingness.sources.sql import SqlSource
+    from missingness.sources.sql.source import database_errors
 
     with database_errors(), engine.get_connection() as connection:
         try:

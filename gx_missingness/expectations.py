@@ -11,34 +11,24 @@ from great_expectations.expectations.row_conditions import RowConditionType
 
 import missingness
 from gx_missingness.batches import open_batch
-from gx_missingness.options import ESTIMATORS, refuse_estimators, storable
+from gx_missingness.options import ESTIMATORS, fields_of, refuse_estimators, storable
 from gx_missingness.privacy import crash, without_baselines
 from gx_missingness.renderers import DataDocsRenderers
+from missingness.options import DriftOptions, GateOptions, McarOptions, UsOptions
 from missingness.results import Result
-from missingness.settings import OPTIONS, Test
+
+McarFields: Any = fields_of(McarOptions)
+UsFields: Any = fields_of(UsOptions)
+DriftFields: Any = fields_of(DriftOptions)
 
 
 class MissingnessExpectation(DataDocsRenderers, BatchExpectation, ABC):
-    """What the three expectations share.
+    """What the three expectations share."""
 
-    Options are typed `Any` so that pydantic coerces nothing, and default to None so that GX
-    stores every value that was set.
-    """
-
-    columns: Any = None
-    exclude: Any = None
-    missing_values: Any = None
-    group: Any = None
-    timezone: Any = None
-    alpha: Any = None
-    min_effect: Any = None
-    max_rows: Any = None
-    on_untested: Any = None
-    random_state: Any = None
     row_condition: RowConditionType = None
     condition_parser: ConditionParser | None = None
 
-    test: ClassVar[Test]
+    options: ClassVar[type[GateOptions]]
     domain_keys: ClassVar[tuple[str, ...]] = ("batch_id", "row_condition", "condition_parser")
 
     def __init__(self, **kwargs: Any) -> None:
@@ -48,11 +38,11 @@ class MissingnessExpectation(DataDocsRenderers, BatchExpectation, ABC):
             if name in self.__fields__ and name not in self.success_keys
         }
         options = {name: value for name, value in kwargs.items() if name not in own}
-        super().__init__(**own, **storable(self.test, options))
+        super().__init__(**own, **storable(self.options, options))
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name in self.success_keys:
-            value = storable(self.test, {**self._options(), name: value}).get(name)
+            value = storable(self.options, {**self._options(), name: value}).get(name)
         super().__setattr__(name, value)
 
     def json(self, **kwargs: Any) -> str:
@@ -98,50 +88,34 @@ class MissingnessExpectation(DataDocsRenderers, BatchExpectation, ABC):
         return outcome
 
 
-class ResamplingExpectation(MissingnessExpectation, ABC):
-    """The options of the two tests that have more than one method."""
-
-    method: Any = None
-    learner: Any = None
-    mask_learner: Any = None
-    imputer: Any = None
-    n_imputations: Any = None
-    n_resamples: Any = None
-    n_jobs: Any = None
-
-
-class ExpectMissingnessToBeCompletelyAtRandom(ResamplingExpectation):
+class ExpectMissingnessToBeCompletelyAtRandom(MissingnessExpectation, McarFields):
     """Expect the holes not to depend on anything observed, beyond the causes in `given`.
 
     Takes the options of `missingness.mi_mcar`, and GX's own. `observed_value` is the p-value,
     and `details` is the result's `to_dict()`.
     """
 
-    given: Any = None
-
-    test: ClassVar[Test] = "mi_mcar"
-    success_keys: ClassVar[tuple[str, ...]] = OPTIONS["mi_mcar"]
+    options: ClassVar[type[GateOptions]] = McarOptions
+    success_keys: ClassVar[tuple[str, ...]] = McarOptions.names()
 
     def _run(self, data: Any, **options: Any) -> Result:
         return missingness.mi_mcar(data, **options)
 
 
-class ExpectMissingnessToHaveNoUnobservedSource(ResamplingExpectation):
+class ExpectMissingnessToHaveNoUnobservedSource(MissingnessExpectation, UsFields):
     """Expect the holes to say nothing about `target` that the observed data does not.
 
     Takes the options of `missingness.mi_us`, and GX's own.
     """
 
-    target: Any = None
-
-    test: ClassVar[Test] = "mi_us"
-    success_keys: ClassVar[tuple[str, ...]] = OPTIONS["mi_us"]
+    options: ClassVar[type[GateOptions]] = UsOptions
+    success_keys: ClassVar[tuple[str, ...]] = UsOptions.names()
 
     def _run(self, data: Any, **options: Any) -> Result:
         return missingness.mi_us(data, **options)
 
 
-class ExpectMissingnessToMatchBaseline(MissingnessExpectation):
+class ExpectMissingnessToMatchBaseline(MissingnessExpectation, DriftFields):
     """Expect the holes to arise as they did in an accepted batch.
 
     `baseline` is a `missingness.Baseline`, which is stored inside the suite, or the path of a
@@ -150,8 +124,8 @@ class ExpectMissingnessToMatchBaseline(MissingnessExpectation):
 
     baseline: Any = None
 
-    test: ClassVar[Test] = "drift"
-    success_keys: ClassVar[tuple[str, ...]] = ("baseline", *OPTIONS["drift"])
+    options: ClassVar[type[GateOptions]] = DriftOptions
+    success_keys: ClassVar[tuple[str, ...]] = ("baseline", *DriftOptions.names())
 
     def _run(self, data: Any, **options: Any) -> Result:
         baseline = options.pop("baseline")

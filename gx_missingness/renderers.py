@@ -16,7 +16,7 @@ from great_expectations.render.renderer.renderer import renderer
 
 from gx_missingness.enforcement import crash_cause
 from gx_missingness.options import is_parameter
-from missingness.results import format_p
+from missingness.wording.numbers import format_p
 
 HEADER = ("Holes in", "Related to", "Finding", "Effect", "p-value")
 NOT_OPTIONS = ("batch_id", "condition_parser", "result_format", "catch_exceptions")

@@ -39,6 +39,9 @@ THINGS = LOADS | _listed(
 KEYS = _listed(
     "id uuid guid key sk fk pk no nr nbr num number nummer code ref hash hashed token name nm"
 )
+ID_WORDS = _listed(
+    "id idx index key no nr number ref serial uuid guid row rowid rownames seq unnamed"
+)
 NAME_PARTS = _listed("first last full given middle maiden")
 GIVEN_NAMES = _listed(
     "adam ahmed alex ali alice amanda amy ana andrea andrew anna anne anthony antonio barbara ben "
@@ -86,6 +89,12 @@ def is_contact(text: str, column: object) -> bool:
 
 def is_thing(name: object) -> bool:
     return subject_of(str(name)).noun in THINGS
+
+
+def is_id_name(name: object) -> bool:
+    """As order_no, PID and famid are, and as number_of_rooms is not."""
+    *_, last = "", *words_of(name)
+    return last in ID_WORDS or last.endswith("id")
 
 
 def words_of(name: object) -> list[str]:

@@ -9,10 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from missingness.settings import Name
+from missingness.notes import Note
+from missingness.plain import Name
 
 Array = NDArray[Any]
 CLOCK_PARTS = ("hour", "weekday")
+# Labels with at least this many distinct values per row are ids or free text.
+FREE_TEXT_SHARE = 0.9
 
 
 class Kind(Enum):
@@ -20,6 +23,14 @@ class Kind(Enum):
     TIME = "time"
     CATEGORY = "category"
     OPAQUE = "opaque"  # lists, documents and the like: only their holes are used
+
+
+class Role(Enum):
+    """What a column is, where it only says which row, whose, or when."""
+
+    CLOCK = "clock"
+    ROW_ID = "row id"
+    UNIT_ID = "unit id"
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +57,7 @@ class Column:
     zone: str = ""
     offsets: Array | None = None
     personal: bool = False
+    role: Role | None = None
 
     @cached_property
     def missing(self) -> NDArray[np.bool_]:
@@ -69,6 +81,25 @@ class Column:
         return self.levels if self.offsets is None else self.levels + self.offsets
 
     @property
+    def repeats(self) -> bool:
+        return len(self.levels) < self.filled
+
+    @property
+    def is_free_text(self) -> bool:
+        """True of ids, free text and lists, whose values can explain nothing."""
+        if self.kind is not Kind.CATEGORY:
+            return self.kind is Kind.OPAQUE
+        return len(self.levels) >= max(FREE_TEXT_SHARE * self.filled, 2)
+
+    @property
+    def finite_levels(self) -> Array:
+        """Numbers or times as floats, with an infinity taken as the most extreme finite value."""
+        levels = self.levels
+        numbers = (levels.view(np.int64) if levels.dtype.kind in "mM" else levels).astype(float)
+        finite = numbers[np.isfinite(numbers)]
+        return np.asarray(np.clip(numbers, *finite[[0, -1]]) if len(finite) else np.sign(numbers))
+
+    @property
     def is_whole(self) -> bool:
         levels = self.levels
         if self.kind is not Kind.NUMBER or levels.dtype.kind != "f":
@@ -78,6 +109,10 @@ class Column:
             np.isfinite(some).all() and (some == np.round(some)).all()
             for some in (levels[:8], levels)
         )
+
+    @property
+    def is_code(self) -> bool:
+        return self.kind is Kind.CATEGORY or self.is_whole
 
     def without_values(self) -> "Column":
         """Only its holes."""
@@ -108,8 +143,8 @@ class Table:
     group: Column | None = None
     draws: Array | None = None
     keep: float = 1.0
-    notes: tuple[str, ...] = ()
-    warnings: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
+    warnings: tuple[Note, ...] = ()
 
     def __len__(self) -> int:
         """The number of rows at hand."""

@@ -11,7 +11,8 @@ from pandera.api.checks import Check
 
 import missingness
 from missingness import MissingnessError, MissingnessWarning, Result
-from missingness.settings import REFIT_OPTIONS, Test, parse_settings, to_json
+from missingness.options import REFIT_OPTIONS, GateOptions
+from missingness.plain import to_json
 from pandera_checks import guards
 from pandera_checks.lazy_frames import guard_lazy_frames
 
@@ -28,12 +29,16 @@ class _Latest(threading.local):
 
 
 class MissingnessCheck(Check):
-    """One of the three checks. Make it with the function of its name."""
+    """One of the three checks. Make it with the function of its name.
+
+    Of Pandera's own options, `error` is put before the findings. `ignore_na` changes nothing, and
+    is taken because `schema.to_script()` writes it.
+    """
 
     def __init__(
         self,
         factory: Callable[..., "MissingnessCheck"],
-        test: Test,
+        model: type[GateOptions],
         options: Mapping[str, Any],
         baseline: str | dict[str, Any] | None = None,
     ) -> None:
@@ -43,8 +48,8 @@ class MissingnessCheck(Check):
         raise_warning = chosen.pop("raise_warning", None)
         if not isinstance(raise_warning, bool | None):
             raise MissingnessError(f"raise_warning must be True or False, not {raise_warning!r}.")
-        settings = parse_settings(test, chosen)
-        self._test = test
+        settings = model.parse(chosen)
+        self._test = model.test
         self._baseline = baseline
         self._options: dict[str, Any] = {}
         self._latest = _Latest()

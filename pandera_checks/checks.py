@@ -2,70 +2,45 @@
 
 import os
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any
 
 from pandera.api.checks import Check
 
 from missingness import MissingnessError
-from missingness.settings import GateOptions, McarOptions, Name, TestOptions
+from missingness.options import DriftOptions, McarOptions, UsOptions
+from missingness.plain import Name
 from pandera_checks.check import MissingnessCheck
 
 if TYPE_CHECKING:
     from missingness import Baseline
 
 
-class PanderaOptions(TypedDict, total=False):
-    """Pandera's own options. `error` is put before the findings.
-
-    `ignore_na` changes nothing, and is taken because `schema.to_script()` writes it.
-    """
-
-    raise_warning: bool | None
-    name: str | None
-    title: str | None
-    description: str | None
-    error: str | None
-    ignore_na: bool
-
-
-class McarCheckOptions(McarOptions, PanderaOptions, total=False):
-    pass
-
-
-class UsCheckOptions(TestOptions, PanderaOptions, total=False):
-    pass
-
-
-class BaselineCheckOptions(GateOptions, PanderaOptions, total=False):
-    pass
-
-
-def missing_completely_at_random(**options: Unpack[McarCheckOptions]) -> MissingnessCheck:
+def missing_completely_at_random(**options: Any) -> MissingnessCheck:
     """A dataframe-level check that fails when the holes depend on anything observed.
 
     It takes the options of `missingness.mi_mcar`, and Pandera's `raise_warning` and `name`.
     """
-    return MissingnessCheck(missing_completely_at_random, "mi_mcar", options)
+    return MissingnessCheck(missing_completely_at_random, McarOptions, options)
 
 
-def no_unobserved_source(target: Name, **options: Unpack[UsCheckOptions]) -> MissingnessCheck:
+def no_unobserved_source(target: Name, **options: Any) -> MissingnessCheck:
     """A dataframe-level check that fails when the holes say something new about `target`.
 
     It takes the options of `missingness.mi_us`, and Pandera's `raise_warning` and `name`.
     """
-    return MissingnessCheck(no_unobserved_source, "mi_us", {"target": target, **options})
+    return MissingnessCheck(no_unobserved_source, UsOptions, {"target": target, **options})
 
 
 def missingness_matches_baseline(
     baseline: "Baseline | str | os.PathLike[str] | Mapping[str, Any]",
-    **options: Unpack[BaselineCheckOptions],
+    **options: Any,
 ) -> MissingnessCheck:
     """A dataframe-level check that fails when the holes differ from an accepted batch.
 
     A path is read at each validation. A `Baseline` is kept in the schema, and written into its
     YAML. It takes the options of `missingness.drift`, and Pandera's `raise_warning` and `name`.
     """
-    return MissingnessCheck(missingness_matches_baseline, "drift", options, _plain(baseline))
+    return MissingnessCheck(missingness_matches_baseline, DriftOptions, options, _plain(baseline))
 
 
 def _plain(baseline: object) -> str | dict[str, Any]:

@@ -10,7 +10,7 @@ import pandas as pd
 from pandera.errors import SchemaDefinitionError
 
 from missingness import MissingnessWarning
-from missingness.verdict import join_names
+from missingness.text import join_names
 
 SAFE_CALL = "pandera_checks.validate(schema, data)"
 PARSED_BY = "parsed_by"

@@ -2,20 +2,22 @@
 
 import os
 from collections.abc import Mapping
-from typing import Any, Unpack
+from typing import Any
 
 from matplotlib.figure import Figure
 
-from missingness.api.both_tests import run_tests
-from missingness.api.gates import announce
-from missingness.api.summaries import SummaryOptions, patterns
+from missingness.api.calls import taking, warn
+from missingness.api.gates import run_tests
+from missingness.api.summaries import patterns
 from missingness.atomic import write_text
 from missingness.errors import MissingnessError
-from missingness.impact_result import ImpactResult
+from missingness.options import LittleOptions, McarOptions
+from missingness.plain import Name
 from missingness.report.page import Content, render
-from missingness.settings import McarOptions, Name
+from missingness.results.impact import ImpactResult
 
 
+@taking(McarOptions)
 def write_report(
     data: Any,
     path: str | os.PathLike[str],
@@ -23,22 +25,21 @@ def write_report(
     *,
     impact: ImpactResult | None = None,
     title: str | None = None,
-    **options: Unpack[McarOptions],
+    **options: Any,
 ) -> None:
     """Write one self-contained HTML page: the verdicts, a plot per finding, and the patterns.
 
-    A `target` adds MI-US, and the result of `missingness.impact` adds a section. The options are
-    those of `mi_mcar`. A failed write leaves an existing file whole.
+    A `target` adds MI-US, and the result of `missingness.impact` adds a section. A failed
+    write leaves an existing file whole.
     """
     content = gather(data, {**options, "target": target}, impact)
     write_text(path, render(content, title))
     for result in content.results.values():
-        announce(result)
+        warn(result.warnings)
 
 
-def figures(
-    data: Any, target: Name | None = None, **options: Unpack[McarOptions]
-) -> dict[str, Figure]:
+@taking(McarOptions)
+def figures(data: Any, target: Name | None = None, **options: Any) -> dict[str, Figure]:
     """The report's plots as matplotlib figures.
 
     The keys are "shares", "patterns" and "map", and "mi_mcar_1", "mi_us_1" and so on for the
@@ -46,7 +47,7 @@ def figures(
     """
     content = gather(data, {**options, "target": target})
     for result in content.results.values():
-        announce(result)
+        warn(result.warnings)
     return content.figures()
 
 
@@ -56,5 +57,5 @@ def gather(data: Any, options: Mapping[str, Any], impact: ImpactResult | None = 
             f"impact must be what missingness.impact returns, not {type(impact).__name__}."
         )
     results = run_tests(data, options)
-    shared: dict[str, Any] = {name: options.get(name) for name in SummaryOptions.__annotations__}
+    shared: dict[str, Any] = {name: options.get(name) for name in LittleOptions.names()}
     return Content(patterns(data, **shared), results, impact)

@@ -1,34 +1,30 @@
 """The step after a first alarm: what to accept."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any, Unpack
+from typing import Any
 
-from missingness.api.gates import announce
+from missingness.api.calls import taking, warn
 from missingness.engines import suggest as engine
-from missingness.errors import unknown_name
-from missingness.settings import GateOptions, Name, parse_settings
+from missingness.errors import MissingnessError
+from missingness.options import REFIT_OPTIONS, McarOptions
+from missingness.results.suggestion import Suggestion
 from missingness.sources.reading import read_table
-from missingness.suggest_results import Suggestion
+from missingness.verdict import judge
+from missingness.wording.notes import worded_refusals
+from missingness.wording.suggestions import present
 
 
-class SuggestOptions(GateOptions, total=False):
-    """The options of the check that is to pass."""
-
-    given: Iterable[Name] | Mapping[Any, Iterable[Name]] | None
-
-
-def suggest(data: Any, **options: Unpack[SuggestOptions]) -> Suggestion:
+@taking(McarOptions, but=("method", *REFIT_OPTIONS))
+def suggest(data: Any, **options: Any) -> Suggestion:
     """Find a small `given` under which `data` passes `mi_mcar`. Print it for the lines to paste.
 
     An id or a raw timestamp is never proposed, since it would accept every future outage: holes
     that follow one are reported as incidents. A likely `group`, or a row id to `exclude`, is
-    pointed out, and `.options` has all of these together.
-
-    The options are those of `mi_mcar` with its default method. Causes in `given` are kept.
+    pointed out, and `.options` has all of these together. Causes in `given` are kept.
     """
-    for option, value in options.items():
-        if option not in SuggestOptions.__annotations__ and value not in (None, "auto"):
-            raise unknown_name("option of suggest", option, SuggestOptions.__annotations__)
-    suggestion = engine.run(*read_table(data, parse_settings("mi_mcar", options)))
-    announce(suggestion.result)
+    if options.get("method") not in (None, "auto"):
+        raise MissingnessError("method does not apply to suggest. Leave it out.")
+    with worded_refusals():
+        proposal = engine.run(*read_table(data, McarOptions.parse(options)))
+    suggestion = present(proposal, judge(proposal.evidence, proposal.table, proposal.settings))
+    warn(suggestion.warnings)
     return suggestion

@@ -5,25 +5,26 @@ import sys
 import traceback
 import warnings
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 import missingness
-from missingness.api.both_tests import run_tests
+from missingness.api.gates import run_tests
 from missingness.atomic import write_text
 from missingness.cli import terminal
-from missingness.cli.flags import GATE, IMPACT, METHOD, READING, TABLE, only, with_flags
+from missingness.cli.as_flags import as_command
+from missingness.cli.flags import GATE, IMPACT, METHOD, READING, TABLE, with_flags
 from missingness.cli.loading import Input, load
 from missingness.cli.output import check_output
-from missingness.cli.wording import in_flags
 from missingness.errors import MissingnessError, MissingnessWarning
-from missingness.impact_result import ImpactResult
+from missingness.options import DriftOptions
 from missingness.results import Result
-from missingness.settings import OPTIONS
+from missingness.results.impact import ImpactResult
 from missingness.sources.files.sheet import writable
+from missingness.wording.baselines import write_baseline
+from missingness.wording.verdicts import with_notes
 
 FAILED, COULD_NOT_RUN = 1, 2
 
@@ -72,10 +73,7 @@ def check(
     if as_json:
         notes = (*table.file.notes, *([] if table.file.only_empty else [table.file.tally]))
         terminal.say_json(
-            {
-                test: replace(result, notes=(*result.notes, *notes)).to_dict()
-                for test, result in results.items()
-            }
+            {test: with_notes(result, notes).to_dict() for test, result in results.items()}
         )
     else:
         for result in results.values():
@@ -121,8 +119,10 @@ def baseline(
         warnings.simplefilter("always", MissingnessWarning)
         accepted = missingness.Baseline.fit([each.file for each in tables], **first.options)
     accepted.save(output)
-    terminal.say(str(accepted))
-    terminal.say_notes(str(each.message) for each in caught)
+    terminal.say(write_baseline(accepted.mechanism))
+    terminal.say_notes(
+        each.message.args[0] for each in caught if isinstance(each.message, MissingnessWarning)
+    )
     for table in tables:
         _account_for(table)
     terminal.say(f"Wrote {output}.")
@@ -143,7 +143,7 @@ def suggest(file: File, as_json: AsJson = False, **flags: Any) -> None:
 
 
 @app.command()
-@with_flags(only(TABLE, "missing_values", "random_state"), IMPACT, READING)
+@with_flags(IMPACT, READING)
 def impact(
     file: File,
     target: Annotated[str, typer.Option(metavar="COLUMN", help="The column to be explained.")],
@@ -186,7 +186,7 @@ def main() -> None:
             warnings.simplefilter("ignore", MissingnessWarning)
             app(prog_name="missingness")
     except MissingnessError as error:
-        terminal.complain(str(error))
+        terminal.complain(error.args[0])
         sys.exit(COULD_NOT_RUN)
     except MemoryError:
         terminal.complain("There is not enough memory. Pass a part of the file.")
@@ -215,7 +215,7 @@ def _against_baseline(
         if "target" not in options:
             return table, {"drift": missingness.drift(source, accepted, **options)}
         mi_us = missingness.mi_us(source, **table.inherited | options)
-        own = {name: value for name, value in options.items() if name in OPTIONS["drift"]}
+        own = {name: value for name, value in options.items() if name in DriftOptions.names()}
         return table, {"drift": missingness.drift(source, accepted, **own), "mi_us": mi_us}
 
 
@@ -233,7 +233,9 @@ def _write_report(
 
         content = gather(table.file, options, impact)
         title = writable(title or f"Missing values in {table.name}")
-        write_text(output, render(content, title, (table.file.tally, *table.file.notes), in_flags))
+        write_text(
+            output, render(content, title, (table.file.tally, *table.file.notes), as_command)
+        )
     return content.results
 
 

@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 from typing import Literal
 
-from missingness.api.baseline_file import FORMAT
 from missingness.errors import MissingnessError
+from missingness.stored import FORMAT
 
 Kind = Literal["baseline", "report"]
 

@@ -14,10 +14,12 @@ from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 from rich.table import Table
 from rich.text import Text
 
-from missingness.cli.wording import as_flags, in_flags
-from missingness.impact_result import ImpactResult
-from missingness.results import Result, format_p
-from missingness.suggest_results import Suggestion
+from missingness.cli.as_flags import as_flags, in_flags
+from missingness.results import Result
+from missingness.results.impact import ImpactResult
+from missingness.results.suggestion import Suggestion
+from missingness.wording.impact import write_estimate
+from missingness.wording.numbers import p_figure
 
 FINDINGS_SHOWN = 10
 # A file's text must not steer the terminal.
@@ -38,12 +40,13 @@ def say_notes(notes: Iterable[str], aside: bool = False) -> None:
 
 
 def complain(message: str) -> None:
-    print(f"Error: {_printable(' '.join(message.splitlines()))}", file=sys.stderr)
+    print(f"Error: {_harmless(' '.join(in_flags(message).splitlines()))}", file=sys.stderr)
 
 
 def show(result: Result) -> None:
     if not sys.stdout.isatty():
-        say(f"{result}\n")
+        say(result.message)
+        say("")
         return
     console = Console()
     console.print(Text(_printable(result.summary), "bold green" if result.passed else "bold red"))
@@ -54,9 +57,9 @@ def show(result: Result) -> None:
         for finding in result.findings[:FINDINGS_SHOWN]:
             cells = (
                 str(finding.column),
-                finding.description + " (Below --min-effect.)" * finding.excused,
+                in_flags(finding.description) + " (Below --min-effect.)" * finding.excused,
                 f"{finding.effect:.2g}",
-                format_p(finding.p_value).lstrip("p =").replace(" ", ""),
+                p_figure(finding.p_value),
             )
             table.add_row(
                 *(Text(_printable(cell)) for cell in cells), style="dim" if finding.excused else ""
@@ -65,16 +68,16 @@ def show(result: Result) -> None:
             table.caption = f"and {len(rest):,} more: see --json, or the report"
         console.print("", table, "")
     say_notes(result.notes)
-    say(f"{result.advice}\n" if result.advice else "")
+    if result.advice:
+        say(result.advice)
+    say("")
 
 
 def show_impact(result: ImpactResult) -> None:
     say(result.summary)
     fits = {"Complete cases": result.complete_cases, "Joint model": result.joint}
     cells = {
-        name: [
-            f"{each.mean:.2f} ({each.lower:.2f} to {each.upper:.2f})" for each in fit.standardised
-        ]
+        name: [*map(write_estimate, fit.standardised)]
         for name, fit in fits.items()
         if fit is not None
     }

@@ -1,6 +1,5 @@
 """The plots, drawn from results alone."""
 
-import re
 from collections import Counter
 from collections.abc import Mapping
 
@@ -9,6 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 
+from missingness.plain import Name
 from missingness.report.canvas import (
     BLUE,
     FONT,
@@ -29,8 +29,8 @@ from missingness.report.canvas import (
     wrap,
 )
 from missingness.results import Breakdown, Result
-from missingness.settings import Name
-from missingness.summary_results import Patterns, format_share
+from missingness.results.summaries import Patterns
+from missingness.wording.numbers import tabular_percent
 
 MOST_FINDINGS = 12
 MOST_ROWS = 25
@@ -65,7 +65,7 @@ def draw_breakdown(breakdown: Breakdown, colour: str = BLUE) -> Figure:
     if breakdown.is_share:
         axes.barh(places, values, height=0.66, color=colour, alpha=0.55, linewidth=0)
         axes.xaxis.set_major_formatter(_percent)
-        texts = [format_share(value) for value in values]
+        texts = [tabular_percent(value) for value in values]
     else:
         texts = _numbers(values)
     lows, highs = [bar.low for bar in bars], [bar.high for bar in bars]
@@ -101,7 +101,7 @@ def draw_shares(summary: Patterns) -> Figure:
     axes.xaxis.set_major_formatter(_percent)
     axes.grid(axis="x", color=PALE)
     label_rows(axes, shorten_all(names))
-    label_right(axes, [f"{format_share(by_name[n])} ({summary.n_missing[n]:,})" for n in names])
+    label_right(axes, [f"{tabular_percent(by_name[n])} ({summary.n_missing[n]:,})" for n in names])
     label_axis(axes, "Share of rows missing")
     return figure
 
@@ -180,13 +180,11 @@ def map_axes(links: Mapping[tuple[Name, Name], float]) -> tuple[list[Name], list
 
 def _range_label(label: str) -> str:
     """A long range, of timestamps say, takes two lines: a cut would hide its ends."""
-    label = label.removeprefix("from ")
-    lines = (
-        [label]
-        if text_width(label) <= LABEL_WIDTH
-        else re.split(" (?=to |or |and )", label, maxsplit=1)
-    )
-    return "\n".join(shorten(line) for line in lines)
+    spaces = [at for at, letter in enumerate(label) if letter == " "]
+    if text_width(label) <= LABEL_WIDTH or not spaces:
+        return shorten(label)
+    middle = min(spaces, key=lambda at: abs(2 * at - len(label)))
+    return f"{shorten(label[:middle])}\n{shorten(label[middle + 1 :])}"
 
 
 def _numbers(values: list[float]) -> list[str]:

@@ -9,11 +9,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from missingness.errors import MissingnessError, unknown_name
-from missingness.impact_estimates import Fit, Sweep
-from missingness.impact_result import ImpactResult, Units, estimates_in
-from missingness.impact_verdict import format_odds
 from missingness.report.canvas import BLUE, GREY, VERMILION, shorten, shorten_all
+from missingness.results.estimates import ModelFit, Sweep
+from missingness.results.impact import ImpactResult, Units, estimates_in
 from missingness.table import Array
+from missingness.wording.numbers import format_odds
 
 # Okabe and Ito's colours. Each model also has its own marker.
 ORANGE, GREEN = "#e69f00", "#009e73"
@@ -116,7 +116,7 @@ def _most_sensitive(result: ImpactResult) -> list[str]:
     return list(dict.fromkeys([*tipped, *ranked]))[:TERMS_SHOWN]
 
 
-def _figures(fits: Sequence[Fit], units: Units) -> Array:
+def _figures(fits: Sequence[ModelFit], units: Units) -> Array:
     """The means, lower ends and upper ends, each by fit and term."""
     table = [[(e.mean, e.lower, e.upper) for e in estimates_in(fit, units)] for fit in fits]
     return np.moveaxis(np.array(table), 2, 0)

@@ -1,25 +1,25 @@
 """The report as one HTML page that needs no script and no other file."""
 
 import json
-import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import jinja2
 import matplotlib.style
-from markupsafe import Markup, escape
+from markupsafe import Markup
 from matplotlib.figure import Figure
 
-from missingness.impact_result import ImpactResult
 from missingness.report import figures as plots
 from missingness.report.canvas import to_svg
 from missingness.report.impact_figures import forest_plot, sensitivity_plot
-from missingness.results import TITLES, Result, format_p
-from missingness.summary_results import Patterns, format_share
-from missingness.verdict import join_names
-
-UNBROKEN = r"\(p (=|&lt;) [-\d.e]+\)|(?<= )--[a-z-]+"
-STEP = re.compile(r"(?<=\.) (?=\(\d\) |To accept)")
+from missingness.results import Result
+from missingness.results.impact import ImpactResult
+from missingness.results.summaries import Patterns
+from missingness.text import Call, Option, Part, join_names, parts_of
+from missingness.wording.numbers import format_p, tabular_percent
+from missingness.wording.summaries import pattern_sentences
+from missingness.wording.verdicts import TITLES
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ def render(
     content: Content,
     title: str | None = None,
     notes: Sequence[str] = (),
-    reword: Callable[[str], str] = str,
+    reword: Callable[[Part], str] = str,
 ) -> str:
     """`reword` puts advice in the terms of the caller, such as the command's flags."""
     environment = jinja2.Environment(
@@ -55,13 +55,10 @@ def render(
     )
     environment.filters |= {
         "p": format_p,
-        "share": format_share,
+        "share": tabular_percent,
         "count": "{:,}".format,
         "names": join_names,
-        "reword": reword,
-        "answer": _answer,
-        "steps": STEP.split,
-        "typeset": _typeset,
+        "typeset": partial(_typeset, reword),
         "json": lambda value: json.dumps(value, ensure_ascii=False),
     }
     # The caller's own style, a dark one say, must not reach the page.
@@ -73,6 +70,7 @@ def render(
         title=title or "Missing values",
         summary=content.summary,
         results=content.results,
+        sentences=pattern_sentences(content.summary),
         impact=content.impact,
         notes=notes,
         plots=drawings,
@@ -84,15 +82,10 @@ def render(
     )
 
 
-def _answer(result: Result) -> str:
-    """The summary without the test's name and outcome, which the page shows beside it."""
-    opening, _, rest = result.summary.partition(": ")
-    if not opening.endswith(("passed", "failed")):
-        return result.summary
-    return rest[:1].upper() + rest[1:]
-
-
-def _typeset(text: str) -> Markup:
-    """Escaped text, with commands as code and no line break inside a p-value or a flag."""
-    html = re.sub(r"`(missingness [^`]+)`", r"<code>\1</code>", str(escape(text)))
-    return Markup(re.sub(UNBROKEN, r'<span class="whole">\g<0></span>', html))
+def _typeset(reword: Callable[[Part], str], text: str, opening: bool = False) -> Markup:
+    """Escaped text, with commands as code and no line break inside an option."""
+    forms = {Call: Markup("<code>{}</code>"), Option: Markup('<span class="whole">{}</span>')}
+    html = Markup().join(
+        forms.get(type(each), Markup("{}")).format(reword(each)) for each in parts_of(text)
+    )
+    return html[:1].upper() + html[1:] if opening else html

@@ -8,22 +8,23 @@ from typing import Any
 import numpy as np
 
 from missingness.errors import MissingnessError
-from missingness.settings import Name, Settings
+from missingness.options import Options, ReadOptions
+from missingness.plain import Name
 from missingness.sources.clocks import in_zone
 from missingness.sources.reading import open_source, read_table
 from missingness.table import Column, Kind, Table
-from missingness.verdict import join_names
+from missingness.text import join_names
 
 SMALLEST_SAMPLE_OF_A_BATCH = 10_000
 
 
-def read_history(batches: Sequence[Any], settings: Settings) -> tuple[dict[int, Table], Settings]:
+def read_history(batches: Sequence[Any], settings: Options) -> tuple[dict[int, Table], Options]:
     """The batches that have rows, by their numbers from 1. They share `max_rows`."""
     if not batches:
         raise MissingnessError("The list of batches is empty. Pass at least one table.")
     if isinstance(most := settings.max_rows, int):
         each = max(most // len(batches), min(most, SMALLEST_SAMPLE_OF_A_BATCH))
-        settings = replace(settings, max_rows=each)
+        settings = settings.but(max_rows=each)
     # A day without rows may come without columns too.
     sources = enumerate(map(open_source, batches), start=1)
     read = {number: read_table(source, settings) for number, source in sources if source.names()}
@@ -40,8 +41,8 @@ def read_history(batches: Sequence[Any], settings: Settings) -> tuple[dict[int, 
 
 
 def read_batch(
-    data: Any, settings: Settings, stored: Settings, zones: Mapping[str, str]
-) -> tuple[Table, Settings]:
+    data: Any, settings: Options, stored: ReadOptions, zones: Mapping[str, str]
+) -> tuple[Table, Options]:
     """`zones` has each of the baseline's columns, and `stored` its options.
 
     The settings that come back may name columns that the table lacks: their absence is a finding.
@@ -58,8 +59,7 @@ def read_batch(
         fields = (name for name in zones if name.startswith(prefixes) and name not in but)
         return tuple(dict.fromkeys([*names, *fields]))
 
-    settings = replace(
-        settings,
+    settings = settings.but(
         columns=settings.columns and with_fields(settings.columns, settings.exclude),
         exclude=with_fields(settings.exclude, settings.columns or ()),
     )
@@ -92,10 +92,9 @@ def _completed(table: Table, names: Iterable[str]) -> Table:
     return replace(table, columns=(*table.columns, *added))
 
 
-def _without(settings: Settings, absent: set[str]) -> Settings:
+def _without(settings: Options, absent: set[str]) -> Options:
     values = settings.missing_values
-    return replace(
-        settings,
+    return settings.but(
         columns=tuple(name for name in settings.columns or () if str(name) not in absent) or None,
         exclude=tuple(name for name in settings.exclude if str(name) not in absent),
         group=None if str(settings.group) in absent else settings.group,

@@ -6,18 +6,19 @@ from itertools import islice
 
 import numpy as np
 
+from missingness.notes import Note
+from missingness.options import ReadOptions
 from missingness.parallel import map_threads
-from missingness.settings import Name, Settings
+from missingness.plain import Name
 from missingness.sources.encoding import find_holes
 from missingness.sources.source import Plan, Sample, Source
 from missingness.table import Array
-from missingness.verdict import join_names
 
 Holes = Mapping[Name, Array]
 MOST_TAUGHT = 100
 
 
-def checked_sample(source: Source, names: Sequence[Name], settings: Settings) -> Sample:
+def checked_sample(source: Source, names: Sequence[Name], settings: ReadOptions) -> Sample:
     """A sample whose counts, shares and rows agree with `find_holes`."""
     sample = source.sample(names, settings)
     seen = _holes_in(sample, names, settings)
@@ -36,7 +37,7 @@ def checked_sample(source: Source, names: Sequence[Name], settings: Settings) ->
             for name in names
         }
         # Other rows are drawn, since these could no longer show what else was overlooked.
-        again = replace(settings, missing_values=taught, random_state=settings.random_state + 1)
+        again = settings.but(missing_values=taught, random_state=settings.random_state + 1)
         sample = source.sample(names, again)
         seen = _holes_in(sample, names, settings)
     known = np.ones(len(sample.frame), bool) if settings.target is None else ~seen[settings.target]
@@ -49,7 +50,7 @@ def checked_sample(source: Source, names: Sequence[Name], settings: Settings) ->
     return replace(sample, frame=sample.frame[known], draws=draws, without_target=lost)
 
 
-def _holes_in(sample: Sample, names: Sequence[Name], settings: Settings) -> Holes:
+def _holes_in(sample: Sample, names: Sequence[Name], settings: ReadOptions) -> Holes:
     doubted = [name for name in names if name in sample.counted or name == settings.target]
     columns = dict(zip(names, (values for _, values in sample.frame.items()), strict=True))
 
@@ -90,10 +91,7 @@ def _corrected(sample: Sample, seen: Holes, known: Array) -> Sample:
         sample.draws[kept],
         sample.without_target + census.rows - rows,
         zoneless=sample.zoneless,
-        notes=(
-            f"The number of missing values in {join_names(disputed)} is estimated from the sample, "
-            "since the source compares some values in another way.",
-        ),
+        notes=(Note("estimated_counts", columns=disputed),),
     )
 
 

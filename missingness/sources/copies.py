@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from missingness.limits import FEWEST_ROWS
+from missingness.notes import Note
 from missingness.table import Array, Table, row_keys
-from missingness.verdict import FEWEST_ROWS
 
 NEARLY_UNIQUE = 0.95
 COMPLETE = 0.995
@@ -40,7 +41,7 @@ def without_copies(table: Table) -> Table:
     if table.draws is None:
         counted = [replace(each, holes=len(distinct) - each.filled) for each in distinct.columns]
         distinct = replace(distinct, columns=tuple(counted), rows=len(distinct))
-    note = f"Exact copies of another row counted once: {int(copies.sum()):,}."
+    note = Note("copies", count=int(copies.sum()))
     return replace(distinct, notes=(*table.notes, note))
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from missingness.settings import Name
+from missingness.plain import Name
 from missingness.sources.clocks import offsets_in, written_offsets, zone_name
 from missingness.sources.declared import MICROSECOND, Declared, as_datetime, ticks
 from missingness.sources.storage import FARTHEST, in_microseconds

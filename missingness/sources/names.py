@@ -2,19 +2,20 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from typing import Any
 
 from missingness.errors import MissingnessError, unknown_name
-from missingness.settings import Name, Settings
+from missingness.options import Options
+from missingness.plain import Name
 from missingness.table import CLOCK_PARTS
+from missingness.text import say
 
 MOST_COLUMNS = 5_000
 
 
 def resolve_names(
-    settings: Settings, names: Iterable[Name], parents: Mapping[Name, Name] | None = None
-) -> tuple[Settings, list[Name]]:
+    settings: Options, names: Iterable[Name], parents: Mapping[Name, Name] | None = None
+) -> tuple[Options, list[Name]]:
     """`settings` with each name as the source spells it, and the columns to read.
 
     `parents` gives the column of which each field is part. To name a parent is to name its fields.
@@ -84,8 +85,7 @@ def resolve_names(
 
     given: Any = settings.given
     values: Any = settings.missing_values
-    resolved = replace(
-        settings,
+    resolved = settings.but(
         target=target,
         group=group,
         exclude=exclude,
@@ -115,8 +115,12 @@ def _check_wanted(names: list[Name], reserved: set[Name | None]) -> None:
         )
     if len(names) > MOST_COLUMNS:
         raise MissingnessError(
-            f"The table has {len(names):,} columns, and the limit is {MOST_COLUMNS:,}. "
-            "Pass exclude=[...] for those that cannot explain a hole."
+            say(
+                "The table has {count:,} columns, and the limit is {limit:,}. "
+                "Pass {exclude=} for those that cannot explain a hole.",
+                count=len(names),
+                limit=MOST_COLUMNS,
+            )
         )
     if not set(names) - reserved:
         raise MissingnessError("The table has no columns to test. Check the source and exclude.")

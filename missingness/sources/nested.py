@@ -14,9 +14,9 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 import pandas as pd
 
+from missingness.notes import Note
 from missingness.personal import is_contact
-from missingness.settings import Name
-from missingness.verdict import join_names
+from missingness.plain import Name
 
 Values = TypeVar("Values")
 # A column's fields by key, and whether they are all that it holds.
@@ -42,21 +42,17 @@ class Layout(Generic[Values]):
     partly_open: set[Name] = field(default_factory=set)
     renamed: dict[Name, str] = field(default_factory=dict)
 
-    def notes(self, names: Sequence[Name], frame: pd.DataFrame) -> list[str]:
+    def notes(self, names: Sequence[Name], frame: pd.DataFrame) -> list[Note]:
         """What a result must say of the columns `names`, whose rows `frame` holds."""
         opaque = compress(names, (_is_nested(values) for _, values in frame.items()))
         notes = [
-            f"{name} is a field of {self.parents[name]}; another column has the name {taken}."
+            Note("renamed_field", name=name, parent=self.parents[name], taken=taken)
             for name in names
             if (taken := self.renamed.get(name))
         ]
         wholly_open = set(self.parents.values()) - self.partly_open
         if closed := [name for name in opaque if name not in wholly_open]:
-            notes.append(
-                f"Not opened: the nested values in {join_names(closed)} (lists, maps, JSON as "
-                "text, documents keyed by ids, or fields too many or too deep). Only the column's "
-                "own nulls count. To test the missing values inside, make columns of them."
-            )
+            notes.append(Note("not_opened", columns=closed))
         return notes
 
 

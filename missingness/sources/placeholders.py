@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from missingness.settings import Name, Settings, to_json
+from missingness.notes import Note
+from missingness.options import ReadOptions
+from missingness.plain import Name, to_json
 from missingness.table import Column, Kind
-from missingness.verdict import join_names
 
 WORDS = frozenset(
     {"n/a", "n.a.", "#n/a", "na", "<na>", "nan", "nat", "null", "(null)", "\\n", "missing", "?"}
@@ -16,7 +17,7 @@ FREQUENT_SHARE = 0.01
 FREQUENT_COUNT = 3
 
 
-def placeholder_warnings(columns: Sequence[Column], settings: Settings) -> list[str]:
+def placeholder_warnings(columns: Sequence[Column], settings: ReadOptions) -> list[Note]:
     """One warning that lists the suspects, with the `missing_values` to pass."""
     found: dict[Name, list[object]] = {}
     sightings = []
@@ -27,9 +28,8 @@ def placeholder_warnings(columns: Sequence[Column], settings: Settings) -> list[
                 value = column.levels[level]
                 value = value if isinstance(value, str) else int(value)
                 found.setdefault(column.name, []).append(value)
-                sightings.append(
-                    f"{column.name} holds {value!r} in {count / len(column.codes):.0%} of rows"
-                )
+                share = count / len(column.codes)
+                sightings.append(Note("sighting", name=column.name, value=value, share=share))
     if not found:
         return []
     option = {
@@ -37,10 +37,7 @@ def placeholder_warnings(columns: Sequence[Column], settings: Settings) -> list[
         for column in columns
         if (values := [*settings.missing_values_of(column.name), *found.get(column.name, ())])
     }
-    return [
-        f"{join_names(sightings)}, which counted as a value. "
-        f"If it means missing, pass missing_values={option!r}."
-    ]
+    return [Note("placeholders", sightings=sightings, missing_values=option)]
 
 
 def _suspects(column: Column) -> list[int]:

@@ -8,15 +8,17 @@ from zoneinfo import ZoneInfo
 import pandas as pd
 
 from missingness.errors import MissingnessError
+from missingness.notes import Note
+from missingness.options import Options
 from missingness.parallel import map_threads
-from missingness.settings import Name, Settings
+from missingness.plain import Name
 from missingness.sources.checking import checked_sample
 from missingness.sources.clocks import in_zone
 from missingness.sources.copies import without_copies
 from missingness.sources.declared import Declared
 from missingness.sources.encoding import encode
+from missingness.sources.frames.pandas import PandasSource
 from missingness.sources.names import resolve_names
-from missingness.sources.pandas_source import PandasSource
 from missingness.sources.placeholders import placeholder_warnings
 from missingness.sources.roles import with_role
 from missingness.sources.source import Source
@@ -24,11 +26,11 @@ from missingness.table import Column, Kind, Table
 
 # The library, its kinds of frame, and the module and class that read them.
 OTHER_FRAMES = (
-    ("polars", ("DataFrame", "LazyFrame"), "frames_polars", "PolarsSource"),
-    ("pyarrow", ("Table", "RecordBatch"), "pandas_source", "ArrowSource"),
+    ("polars", ("DataFrame", "LazyFrame"), "polars", "PolarsSource"),
+    ("pyarrow", ("Table", "RecordBatch"), "pandas", "ArrowSource"),
     ("pyspark.sql", ("DataFrame",), "spark", "SparkSource"),
     ("pyspark.sql.connect.dataframe", ("DataFrame",), "spark", "SparkSource"),
-    ("ibis", ("Table",), "frames_ibis", "IbisSource"),
+    ("ibis", ("Table",), "ibis", "IbisSource"),
 )
 
 
@@ -41,7 +43,9 @@ def open_source(data: object) -> Source:
         return open_source(data.to_native())  # type: ignore[attr-defined]
     for library, kinds, module, source in OTHER_FRAMES:
         if _is_a(data, library, *kinds):
-            opened: Source = getattr(import_module(f"missingness.sources.{module}"), source)(data)
+            opened: Source = getattr(import_module(f"missingness.sources.frames.{module}"), source)(
+                data
+            )
             return opened
     if _is_a(data, "dask.dataframe", "DataFrame"):
         raise MissingnessError(
@@ -60,28 +64,29 @@ def _is_a(data: object, library: str, *kinds: str) -> bool:
     return any(isinstance(data, getattr(module, kind, ())) for kind in kinds)
 
 
-def _with_zone(settings: Settings, names: list[Name]) -> Settings:
+def _with_zone(settings: Options, names: list[Name]) -> Options:
     """A declared time also means that time in `timezone`, whatever zone a source has kept."""
     if not (settings.timezone and settings.missing_values):
         return settings
     zone, declared = ZoneInfo(settings.timezone), map(settings.missing_values_of, names)
     lists = ((*each, *Declared(each).moments_in(zone)) for each in declared)
-    return replace(settings, missing_values=dict(zip(names, lists, strict=True)))
+    return settings.but(missing_values=dict(zip(names, lists, strict=True)))
 
 
-def read_table(data: object, settings: Settings) -> tuple[Table, Settings]:
+def read_table(data: object, settings: Options) -> tuple[Table, Options]:
     """The table, and `settings` with its column names as the table spells them."""
     source = open_source(data)
     settings, names = resolve_names(settings, source.names(), source.layout.parents)
     reading = _with_zone(settings, names)
     sample = checked_sample(source, names, reading)
     plan, census = sample.plan, sample.census
+    rows = len(sample.frame) if census is None else census.rows
 
     def read_column(place: int) -> Column:
         name = names[place]
         column = encode(name, sample.frame.iloc[:, place], reading.missing_values_of(name))
         zone = settings.timezone or ("UTC" if name in sample.zoneless else None)
-        column = with_role(in_zone(column, zone))
+        column = with_role(in_zone(column, zone), rows)
         if name == settings.target:
             return replace(column, holes=sample.without_target)
         if census is None:
@@ -105,17 +110,12 @@ def read_table(data: object, settings: Settings) -> tuple[Table, Settings]:
             )
     notes = [*source.layout.notes(names, sample.frame), *sample.notes]
     if sample.without_target:
-        notes.append(
-            f"Rows left out because {settings.target} is missing: {sample.without_target:,}."
-        )
+        notes.append(Note("rows_without_target", name=settings.target, count=sample.without_target))
     if census is not None:
-        notes.append(
-            f"A sample of {len(sample.frame):,} of the {census.rows:,} rows was tested; "
-            'max_rows="all" uses every row.'
-        )
+        notes.append(Note("sampled", count=len(sample.frame), rows=rows, use="tested"))
     table = Table(
         columns=tuple(by_name.values()),
-        rows=len(sample.frame) if census is None else census.rows,
+        rows=rows,
         target=target,
         group=group,
         draws=sample.draws,

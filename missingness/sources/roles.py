@@ -1,110 +1,118 @@
-"""Which columns identify a person or a unit, so that their values are never written out.
-
-Stores, carriers and merchants are what an alarm must name, and their codes look like those of
-customers. So a column's name decides where it can, and the form of its values where it cannot.
-"""
+"""Which columns only say which row, whose, or when. It is settled here, as a table is read."""
 
 import re
-from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from missingness.personal import (
-    DETAILS,
-    GIVEN_NAMES,
-    HOLDINGS,
-    PEOPLE,
-    THINGS,
-    is_contact,
-    subject_of,
-    words_of,
-)
-from missingness.table import Column, Kind
+from missingness.limits import FEWEST_ROWS
+from missingness.personal import ID_WORDS, LOADS, is_id_name, is_thing, subject_of, words_of
+from missingness.sources.personal_columns import is_personal
+from missingness.table import Column, Kind, Role
 
-STREET = re.compile(
-    r"\d+\w? .*\b(st|street|ave|avenue|rd|road|blvd|lane|ln|drive|dr|way|court|ct|place|rue"
-    r"|terrace|close|crescent|square|gardens|boulevard|parkway|highway|hwy|circle|trail)\b"
-    r"|(str\.|stra(ss|ß)e|weg|straat|gatan|calle .*|via .*),? \d",
+DATE_WORDS = {
+    *("date", "day", "doy", "dt", "month", "period", "quarter", "timestamp", "ts", "week"),
+    *("year", "yr", "created", "ingested", "loaded", "updated"),
+}
+MONTH = (
+    r"(jan|feb|m[aä]r|apr|ma[iy]|ju[nl]|aug|sep|o[ck]t|nov|de[cz])"
+    r"(r?uary?|ch|z|il|[eiy]|ust|t|t?ember|ober)?(?![a-z])"
+)
+WRITTEN_DATE = re.compile(
+    "|".join(
+        (
+            r"\d{1,4}[/._-]\d{1,2}[/._-]\d{1,4}(?![\d.])",
+            r"(?<!\d)\d\d?\.? [^\W\d]+\.?( [^\W\d]+){0,2} (19|20)\d\d(?!\d)",
+            r"^(19|20)\d\d-[0-3]\d\d$|\d\d\W?[qw]\d\d?$",
+            rf"(?<![a-z]){MONTH}(\W{{0,2}}\d|$)|\d\W{{0,2}}(st|nd|rd|th)? ?(of )?{MONTH}",
+            r"(?<!\d)(19|20)\d\d(\W?([01]\d([0-3]\d)?|[qwhm]\d\d?)(?!\d)|年)",
+            r"(?<![\w.])([qwh]\d\d?\W?|\d\d?[/.-])(19|20)\d\d(?!\d)",
+            r"^\d\d?/\d\d?$|^\d\d\.\d\d\.$|^(0\d|1[0-2])-[0-3]\d$",
+        )
+    ),
     re.IGNORECASE,
 )
-# One token with a run of digits, which is not a date or a time.
-SERIAL = re.compile(r"^(?!(19|20)\d\d\D|\d\d?\W)[\w#-]*(\d{3}|(\d[a-f]+){3})[\w-]*$", re.IGNORECASE)
-WORD = re.compile(r"[^\W\d_]+")
-PROBES = 60
-LONGEST_PROBE = 120
-LONGEST_NAME = 4
-COMMON_FORM = 0.2
-FEWEST_NAMES = 8
-FEWEST_UNITS = 20
-MANY_UNITS = 100
-MOST_ROWS_PER_UNIT = 30
+# Years, a spreadsheet's days and seconds since 1970 all lie far from zero, and close together.
+FAR_FROM_ZERO = 1800
+NARROW = 0.25
+STRAYS = 0.05
+PROBES = 50
+DAYS_IN_WEEK = 7
+FEWEST_TIES_EXPECTED = 6
+NEARLY_UNIQUE = 0.95
+WIDEST_ID_SPACING = 4
 
 
-def with_role(column: Column) -> Column:
-    return replace(column, personal=True) if _is_personal(column) else column
+def with_role(column: Column, rows: int) -> Column:
+    """`rows` counts the whole table."""
+    if is_personal(column):
+        column = replace(column, personal=True)
+    return replace(column, role=role) if (role := _role(column, rows)) else column
 
 
-def _is_personal(column: Column) -> bool:
+def _role(column: Column, rows: int) -> Role | None:
+    levels, is_named_id = column.levels, is_id_name(column.name) and column.is_code
+    if column.kind is Kind.TIME or _is_written_time(column):
+        return Role.CLOCK
+    if subject_of(str(column.name)).noun in LOADS and is_named_id:
+        return Role.CLOCK
+    if column.personal and len(levels) < NEARLY_UNIQUE * column.filled:
+        return Role.UNIT_ID
+    if len(levels) < FEWEST_ROWS:
+        return None
+    if column.kind is Kind.CATEGORY and len(levels) * 2 > column.filled:
+        return Role.UNIT_ID
+    if column.is_whole and len(levels) >= NEARLY_UNIQUE * column.filled:
+        dense = float(levels[-1]) - float(levels[0]) < WIDEST_ID_SPACING * rows
+        if dense or is_named_id or _avoids_ties(column):
+            return Role.ROW_ID
+    is_id = column.personal or (is_named_id and not is_thing(column.name))
+    return Role.UNIT_ID if is_id else None
+
+
+def _is_named_date(column: Column) -> bool:
+    """As load_date, week_no and day_of_year are, and as day_of_week and cups_per_day are not."""
+    words = [word for word in words_of(column.name) if word not in (*ID_WORDS, "num", "of")]
+    if (
+        not words
+        or len(column.levels) <= 2
+        or ("day" in words and len(column.levels) <= DAYS_IN_WEEK)
+    ):
+        return False
+    return words[-1] == "date" or (len(words) <= 2 and words[-1] in DATE_WORDS)
+
+
+def _avoids_ties(column: Column) -> bool:
+    """Measurements this close together would sometimes be equal, and these never are."""
+    gaps = np.diff(column.levels.astype(float))
+    expected = len(gaps) / (3 * max(float(np.median(gaps)), 1.0))
+    return len(column.levels) == column.filled and expected >= FEWEST_TIES_EXPECTED
+
+
+def _is_written_time(column: Column) -> bool:
+    """Dates as text in any spelling, or as a number on any calendar. A few strays do not count."""
     levels = column.levels
-    probes = levels[:: len(levels) // PROBES + 1]
+    if len(levels) < 2 or column.kind is Kind.OPAQUE or levels.dtype.kind == "m":
+        return False
+    if _is_named_date(column):
+        return True
+    if is_thing(column.name) and subject_of(str(column.name)).noun not in LOADS:
+        return False
+    ranks = np.linspace(STRAYS, 1 - STRAYS, PROBES) * column.filled
+    places = np.searchsorted(np.cumsum(column.counts), ranks) if column.repeats else ranks
+    typical = levels[places.astype(np.intp)]
     if column.kind is Kind.CATEGORY:
-        texts = [text[:LONGEST_PROBE] for text in probes]
-    elif column.is_whole:
-        texts = [f"{number:.0f}" for number in probes.tolist()]
-    else:
+        if np.mean([bool(WRITTEN_DATE.search(text[:80])) for text in typical]) > 0.5:
+            return True
+        typical = np.sort([float(text) for text in typical if text.isdecimal()])
+    elif not column.is_whole and len(levels) > column.filled / 2 and float(typical[0]) > 1e5:
+        # Seconds since 1970 may have a fraction, but so may coordinates.
+        return bool(typical[0] > 0.9e9 and typical[-1] < 2.2e9)
+    if len(typical) <= PROBES / 2:
         return False
-    is_text = column.kind is Kind.CATEGORY
-
-    def often(has_form: Callable[[str], object], share: float = COMMON_FORM) -> bool:
-        return sum(map(bool, map(has_form, texts))) > share * len(texts)
-
-    if is_text and often(lambda text: is_contact(text, column.name)):
+    typical = np.nan_to_num(typical.astype(float))
+    years = typical % 10_000
+    if typical[0] > 1e6 and typical[-1] < 3.2e7 and ((years >= 1900) & (years <= 2100)).all():
         return True
-    subject = subject_of(str(column.name))
-    if subject.noun in THINGS:
-        return False
-    many, repeats = len(levels) >= FEWEST_UNITS, len(levels) < column.filled
-    if subject.noun in PEOPLE | DETAILS | HOLDINGS:
-        # A column called "member" or "phone" may hold yes and no, and "price_per_person" a sum.
-        is_amount = not (is_text or subject.noun in DETAILS or len(words_of(column.name)) == 1)
-        are_names = is_text and (len(levels) >= FEWEST_NAMES or often(_is_proper_name))
-        looks_so = many or often(SERIAL.search) or (subject.noun not in HOLDINGS and are_names)
-        return subject.has_key or (looks_so and not is_amount)
-    if is_text and (often(STREET.search) or often(_has_given_name, COMMON_FORM if many else 0.5)):
-        return True
-    if is_text and many and often(_names_a_person):
-        return True
-    if subject.has_key and not subject.noun and words_of(column.name) != ["code"]:
-        # A bare id that never repeats numbers the rows, and says where an outage lies.
-        return (many and (is_text or repeats)) or often(_is_proper_name)
-    if len(levels) >= MANY_UNITS and (is_text or (subject.has_key and repeats)):
-        are_small = np.median(column.counts) <= MOST_ROWS_PER_UNIT
-        are_ids = subject.has_key or (not column.in_order and often(SERIAL.search, 0.5))
-        return bool(are_small and (are_ids or often(_is_proper_name, 0.8)))
-    # No quantity has ten digits or more, always as many, and begins unlike a time since 1970.
-    return not is_text and many and _are_long_serials(texts)
-
-
-def _is_proper_name(text: str) -> bool:
-    words = WORD.findall(text)
-    is_plain = 1 < len(words) <= LONGEST_NAME and not re.search(r"[\d&|/()]", text)
-    return is_plain and words[0][0].isupper() and words[-1][0].isupper()
-
-
-def _has_given_name(text: str) -> bool:
-    """As in "Anna Berg", "anna.berg" and "Berg, Anna", and not as in "San Jose"."""
-    words = WORD.findall(text.rpartition(",")[2].lower())
-    return bool(words) and (words[0] in GIVEN_NAMES or words[0] in ("mr", "mrs", "ms", "dr"))
-
-
-def _names_a_person(text: str) -> bool:
-    """As in "CUST-0042" and "user_17"."""
-    parts = re.fullmatch(r"([^\W\d_]+)[ _#:-]*\d+", text)
-    return parts is not None and parts[1].lower() in PEOPLE
-
-
-def _are_long_serials(texts: Sequence[str]) -> bool:
-    lengths = {len(text) for text in texts}
-    is_time = lengths <= {10, 12, 13, 14, 16, 19} and all(text < "21" for text in texts)
-    return len(lengths) == 1 and min(lengths) >= 10 and not is_time
+    low, high = float(typical[0]), float(typical[-1])
+    return (low >= FAR_FROM_ZERO and 0 < high - low < NARROW * low) or 0.9e9 < low < high < 2.2e9

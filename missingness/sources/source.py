@@ -8,7 +8,9 @@ from typing import Any
 
 import pandas as pd
 
-from missingness.settings import Name, Settings
+from missingness.notes import Note
+from missingness.options import ReadOptions
+from missingness.plain import Name
 from missingness.sources.nested import Layout
 from missingness.table import Array
 
@@ -57,7 +59,7 @@ class Sample:
     without_target: int = 0
     counted: Mapping[Name, Array] = field(default_factory=dict)
     zoneless: frozenset[Name] = frozenset()
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
 
 
 class Source(ABC):
@@ -75,7 +77,7 @@ class Source(ABC):
         """The columns and their fields, from `nested.lay_out`."""
 
     @abstractmethod
-    def sample(self, names: Sequence[Name], settings: Settings) -> Sample:
+    def sample(self, names: Sequence[Name], settings: ReadOptions) -> Sample:
         """The columns `names`, in that order, on the rows whose target is known.
 
         Past `max_rows`, take a census, ask `plan_sample`, and follow its plan. Nulls, NaN, blank

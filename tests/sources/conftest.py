@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 from tests.backends.spark import spark, to_spark  # noqa: F401
-from tests.backends.sql import duckdb, postgres, sqlite  # noqa: F401
+from tests.backends.sql import database, duckdb, postgres, sqlite  # noqa: F401
 
 IN_MEMORY = {
     "pandas": lambda table: table.to_pandas(integer_object_nulls=True),

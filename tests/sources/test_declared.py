@@ -12,7 +12,8 @@ import pytest
 import sqlalchemy as sa
 
 import missingness
-from missingness.settings import parse_settings, to_json
+from missingness.options import McarOptions
+from missingness.plain import to_json
 from missingness.sources.reading import read_table
 from missingness.sources.sql import SqlSource
 from tests.backends.spark import to_spark
@@ -61,7 +62,7 @@ LOSE_THE_ZONE = ("duckdb", "postgres", "spark")
 
 
 def read(data, **options):
-    return read_table(data, parse_settings("mi_mcar", options))[0]
+    return read_table(data, McarOptions.parse(options))[0]
 
 
 @pytest.mark.parametrize("max_rows", ["all", 100])

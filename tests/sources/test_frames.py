@@ -12,7 +12,7 @@ import pyarrow as pa
 import pytest
 
 import missingness
-from missingness.settings import parse_settings
+from missingness.options import McarOptions
 from missingness.sources.reading import read_table
 from missingness.table import Kind
 from tests.backends.spark import spark  # noqa: F401
@@ -21,7 +21,7 @@ ROWS = 600
 
 
 def columns_of(data, **options):
-    table, _ = read_table(data, parse_settings("mi_mcar", options))
+    table, _ = read_table(data, McarOptions.parse(options))
     return {column.name: (column.kind, column.holes) for column in table.columns}
 
 

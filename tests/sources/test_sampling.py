@@ -10,7 +10,7 @@ import pyarrow as pa
 import pytest
 
 import missingness
-from missingness.settings import parse_settings
+from missingness.options import McarOptions, UsOptions
 from missingness.sources.reading import open_source, read_table
 from tests.backends.spark import spark, to_spark  # noqa: F401
 
@@ -52,7 +52,10 @@ def sales(rows=ROWS):
 
 def sample_of(data, test="mi_mcar", **options):
     source = open_source(data)
-    sample = source.sample(source.names(), parse_settings(test, {"max_rows": 2_000, **options}))
+    sample = source.sample(
+        source.names(),
+        {"mi_mcar": McarOptions, "mi_us": UsOptions}[test].parse({"max_rows": 2_000, **options}),
+    )
     sample.frame.columns = source.names()
     return sample
 
@@ -155,7 +158,7 @@ def test_rows_with_no_target_are_left_out_before_the_census(load):
     assert sample.census.holes["price"] == frame["price"][frame["id"] % 4 < 2].isna().sum()
     assert set(sample.frame["sold"]) == {"yes", "no"}
 
-    whole, _ = read_table(data, parse_settings("mi_us", {**options, "max_rows": ROWS // 2}))
+    whole, _ = read_table(data, UsOptions.parse({**options, "max_rows": ROWS // 2}))
     assert whole.draws is None
     assert len(whole) == ROWS // 2
 

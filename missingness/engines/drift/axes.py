@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from missingness.engines.drift.mechanism import Axis, Cause, Reading
-from missingness.engines.views import clock_part
+from missingness.engines.core.binning import clock_part
+from missingness.results.mechanism import Axis, Cause, Reading
 from missingness.table import Array, Column, Kind
 
 MOVED_SHARE = 0.25

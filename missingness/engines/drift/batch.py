@@ -5,15 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
+from missingness.engines.core.binning import renumber
+from missingness.engines.core.indicator import Indicator
 from missingness.engines.drift.comparison import Comparison
 from missingness.engines.drift.expectation import Expectation, expect
-from missingness.engines.drift.mechanism import Mechanism, Model
 from missingness.engines.drift.mix import crowding
-from missingness.engines.drift.pooling import Pool, Sample
+from missingness.engines.drift.pooling import Pool
 from missingness.engines.drift.usual import explained_by_mix
-from missingness.engines.views import renumber
+from missingness.limits import FEWEST_ROWS
+from missingness.results.mechanism import ColumnModel, Mechanism
 from missingness.table import Array, Table
-from missingness.verdict import FEWEST_ROWS
 
 MOST_ROWS_SEEN = 200_000
 
@@ -28,36 +29,38 @@ class Batch:
             str(each.name): each for each in table.columns if str(each.name) in self.models
         }
         # The baseline says nothing of a new column, which may always have explained the holes.
-        self.views = [view for view in self.pool.views if str(view.column.name) in self.models]
+        self.binnings = [
+            binning for binning in self.pool.binnings if str(binning.column.name) in self.models
+        ]
         ratios = crowding(
             mechanism.mix, self.columns, self.pool.uniform, min(mechanism.rows, MOST_ROWS_SEEN)
         )
         self._crowding = ratios * table.rows
 
     def compare(
-        self, model: Model, unsettled: Mapping[str, Array | float]
+        self, model: ColumnModel, unsettled: Mapping[str, Array | float]
     ) -> tuple[Comparison, Expectation]:
-        sample = self._sample(model)
-        expected = expect(model, sample, self.columns, self._crowding / model.rows, unsettled)
-        return Comparison(model, sample, expected, self._batches(model)), expected
+        indicator = self._indicator(model)
+        expected = expect(model, indicator, self.columns, self._crowding / model.rows, unsettled)
+        return Comparison(model, indicator, expected, self._batches(model)), expected
 
-    def compare_strictly(self, model: Model, unsettled: Collection[str]) -> Comparison:
+    def compare_strictly(self, model: ColumnModel, unsettled: Collection[str]) -> Comparison:
         """Against what the mix of familiar rows explains, and nothing else."""
-        sample = self._sample(model)
-        linear = explained_by_mix(model, sample, self.columns, self.mechanism.mix, unsettled)
+        indicator = self._indicator(model)
+        linear = explained_by_mix(model, indicator, self.columns, self.mechanism.mix, unsettled)
         expected = Expectation(linear, np.full(len(linear), self.pool.rows / model.rows), {})
-        if sample.units is not None:
+        if indicator.units is not None:
             # A failed join gives all its rows one default id, and they are not one unit.
-            sizes = np.bincount(sample.units)
-            usual = min(np.median(sizes[sizes > 0]), len(sample.units) / FEWEST_ROWS)
-            place = np.argsort(np.lexsort([sample.missing, sample.units]))
-            within = place - (np.cumsum(sizes) - sizes)[sample.units]
+            sizes = np.bincount(indicator.units)
+            usual = min(np.median(sizes[sizes > 0]), len(indicator.units) / FEWEST_ROWS)
+            place = np.argsort(np.lexsort([indicator.missing, indicator.units]))
+            within = place - (np.cumsum(sizes) - sizes)[indicator.units]
             pieces = (within // max(usual, 1)).astype(np.intp)
-            sample = replace(sample, units=renumber(pieces * len(sizes) + sample.units))
-        return Comparison(model, sample, expected, self._batches(model))
+            indicator = replace(indicator, units=renumber(pieces * len(sizes) + indicator.units))
+        return Comparison(model, indicator, expected, self._batches(model))
 
-    def _sample(self, model: Model) -> Sample:
-        return self.pool.sample(self.columns[str(model.column)].name, model.unit)
+    def _indicator(self, model: ColumnModel) -> Indicator:
+        return self.pool.indicator(self.columns[str(model.column)].name, model.unit)
 
-    def _batches(self, model: Model) -> int:
+    def _batches(self, model: ColumnModel) -> int:
         return max(self.mechanism.batches - len(model.left_out), 1)

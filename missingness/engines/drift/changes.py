@@ -1,30 +1,32 @@
 """From the signs of a change to the one that a person should read, with rates before and after."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import expit, logit
 
+from missingness.engines.core.information import entropy
+from missingness.engines.core.shifts import matching_shifts
+from missingness.engines.core.tails import share_interval
 from missingness.engines.drift.batch import Batch
 from missingness.engines.drift.comparison import Comparison, Sign
-from missingness.engines.drift.logistic import matching_shifts
-from missingness.engines.drift.wording import write_cells
-from missingness.engines.information import entropy
-from missingness.engines.mi_mcar.partitions import partition
-from missingness.engines.phrases import missing_subject, percents, share_bar
-from missingness.engines.shapes import Hit
-from missingness.results import Breakdown
-from missingness.settings import Name, Settings
+from missingness.engines.drift.segments import segment_of
+from missingness.engines.scan.partitions import partition
+from missingness.engines.scan.shapes import Hit
+from missingness.limits import OUTAGE_GAP
+from missingness.options import DriftOptions
+from missingness.plain import Name
+from missingness.results.evidence import Interval, Rate, Shift, Split, is_trifle
+from missingness.results.segment import LinearPredictor, Segment
 from missingness.table import Array
-from missingness.verdict import OUTAGE_GAP, is_excused, join_names
 
 MOST_CANDIDATES = 8
 MOST_OUTAGES = 24
 PLAUSIBLE = np.log(0.01)
 LOCAL_COST = 4.0
 AWKWARD_COST = 1.2
-BLEND_COST = 2.0
+PREDICTOR_COST = 2.0
 NEARLY_NEVER = 0.002
 NEAR_TIE = 0.02
 MANY_CELLS_GAIN = 0.5
@@ -32,10 +34,10 @@ MANY_CELLS_GAIN = 0.5
 
 @dataclass(frozen=True, eq=False)
 class Place:
-    """Where a change lies: the rows `inside` a condition, among finer `cells`."""
+    """Where a change lies: the rows `inside`, which `where` describes, among finer `cells`."""
 
     columns: tuple[Name, ...]
-    condition: Callable[[], str]
+    where: Segment | LinearPredictor
     inside: Array
     cells: tuple[Array, ...]
     is_sure: bool
@@ -47,15 +49,7 @@ class Place:
         return self.inside.astype(np.intp), *self.cells
 
 
-@dataclass(frozen=True)
-class Rates:
-    rows: float
-    seen: int
-    now: float
-    before: float
-
-
-class Change:
+class ColumnChange:
     """The change in one column. At least one of `signs` is significant at `log_alpha`."""
 
     def __init__(
@@ -64,81 +58,63 @@ class Change:
         comparison: Comparison,
         signs: Sequence[Sign],
         log_alpha: float,
-        settings: Settings,
+        settings: DriftOptions,
     ) -> None:
         self.comparison, self.columns, self.log_alpha = comparison, batch.columns, log_alpha
         baseline_rows, rate_changed = comparison.model.rows, signs[0].corrected <= log_alpha
-        self.column = comparison.sample.column
+        self.column = comparison.indicator.column
         self.rate_before = comparison.model.rate
         # A chance that the baseline puts at zero is not known to be that small.
         self.expected = expit(comparison.linear).clip(0.5 / baseline_rows, 1 - 0.5 / baseline_rows)
         self.everyone = np.zeros(len(self.expected), dtype=np.intp)
-        self.overall = self._rates(self.everyone == 0)
+        self.overall = self._rate(self.everyone == 0)
         self.place: Place | None = None
         self.related_to: tuple[Name, ...] = ()
         local = [sign for sign in signs if sign.corrected < 0 and not sign.is_overall]
         local.sort(key=lambda sign: sign.corrected)
         self._choose(local, rate_changed)
-        self.usual = comparison.chances
+        self.usual = comparison.propensities
         if comparison.model.variation.rate and not rate_changed:
             # An overall rate that is usual between batches is no part of the change.
-            self.usual = expit(comparison.levelled(comparison.weights) - comparison.sample.tilt)
+            self.usual = expit(comparison.levelled(comparison.weights) - comparison.indicator.tilt)
         self.information, self.effect = self._measure()
-        self.excused = is_excused(self.effect, self._gap(self.place), settings)
-        if self.excused:
+        self.gap, self._min_effect = self._gap(self.place), settings.min_effect
+        if self.is_trifle:
             self._look_for_outage(local)
 
-    def describe(self, missing_with: Sequence[Name] = ()) -> str:
-        who = missing_subject([self.column.name, *missing_with])
-        if self.place is None:
-            return self._describe_overall(who)
-        inside, others = self._sides(self.place)
-        now, before = percents(inside.now, inside.before)
-        # Figures that differ by chance alone need no digits to tell them apart.
-        elsewhere, usual = (percents(each)[0] for each in (others.now, others.before))
-        text = (
-            f"{who} is missing in {now} of rows where {self.place.condition()} "
-            f"(baseline: {before}), and in {elsewhere} of the others (baseline: {usual})"
-        )
-        two_cells, *finer = map(self._gain, self.place.partitions)
-        if max(finer) - two_cells > max(MANY_CELLS_GAIN * two_cells, LOCAL_COST):
-            text += f". Other rates by {join_names(self.place.columns)} have changed too"
-        return f"{text}."
+    @property
+    def is_trifle(self) -> bool:
+        return is_trifle(self.effect, self.gap, self._min_effect)
 
-    def breakdown(self) -> Breakdown:
-        sides = {"all rows": self.everyone == 0}
-        if self.place is not None:
-            sides = {self.place.condition(): self.place.inside, "the others": ~self.place.inside}
-        bars = []
-        for label, rows in sides.items():
-            rates = self._rates(rows)
-            now = (1 / self.comparison.repeats[rows]).sum()
-            before = (1 / self.comparison.odds[rows]).sum()
-            bars.append(share_bar(f"{label}, baseline", rates.before, before, before))
-            bars.append(share_bar(f"{label}, now", rates.now, rates.rows, now))
-        by = join_names([*(self.place.columns if self.place else ()), "batch"])
-        return Breakdown(f"share of {self.column.name} missing", by, tuple(bars))
-
-    def _describe_overall(self, who: str) -> str:
-        rate = self.overall.now
-        now, before = percents(rate, self.rate_before)
-        if not self.column.holes:
-            return (
-                f"{who} has no missing values, against {before} of rows in the baseline. "
-                "They may have been filled or dropped upstream."
+    def account(self) -> Shift:
+        place = self.place
+        if place is None:
+            return Shift(
+                self.overall, self.rate_before, None, (self._intervals(self.everyone == 0),)
             )
-        if not self.rate_before:
-            return f"{who} is missing in {now} of rows, and had no missing values in the baseline."
-        text = f"{who} is missing in {now} of rows, against {before} in the baseline"
-        if abs(self.overall.before - self.rate_before) > 0.2 * abs(rate - self.overall.before):
-            text += f" ({percents(self.overall.before, rate)[0]} expected for this mix of rows)"
-        return f"{text}."
+        two_cells, *finer = map(self._gain, place.partitions)
+        return Shift(
+            self.overall,
+            self.rate_before,
+            Split(place.where, *self._sides(place)),
+            (self._intervals(place.inside), self._intervals(~place.inside)),
+            is_wider=max(finer) - two_cells > max(MANY_CELLS_GAIN * two_cells, LOCAL_COST),
+        )
+
+    def _intervals(self, rows: Array) -> tuple[Interval, Interval]:
+        """The baseline's rate for such rows, and the batch's."""
+        comparison, rate = self.comparison, self._rate(rows)
+        now, before = ((1 / each[rows]).sum() for each in (comparison.repeats, comparison.odds))
+        return (
+            share_interval(rate.expected, before, before),
+            share_interval(rate.seen, comparison.indicator.stands_for[rows].sum(), now),
+        )
 
     def _choose(self, signs: Sequence[Sign], rate_changed: bool) -> None:
         """The place that explains most, unless the overall rate says it all."""
         surest: dict[object, Sign] = {}
         for sign in signs:
-            key = sign.hit.views if sign.hit else (sign.cause, sign.cells is None)
+            key = sign.hit.binnings if sign.hit else (sign.cause, sign.cells is None)
             surest.setdefault(key, sign)
         places = {self._place(sign): sign for sign in [*surest.values()][:MOST_CANDIDATES]}
         whole = self._gain(self.everyone)
@@ -169,17 +145,16 @@ class Change:
         ]
         for place in map(self._place, ranges[:MOST_OUTAGES]):
             if not place.inside.all() and self._gap(place) >= OUTAGE_GAP:
-                self.place, self.related_to, self.excused = place, place.columns, False
+                self.place, self.related_to, self.gap = place, place.columns, self._gap(place)
                 return
 
     def _place(self, sign: Sign) -> Place:
         is_sure = sign.corrected <= self.log_alpha
         if sign.hit is not None:
-            found = partition(self.comparison.holes, sign.hit)
-            names = tuple(dict.fromkeys(view.column.name for view in found.views))
+            found = partition(self.comparison.null, sign.hit)
             cost = _awkwardness(sign.hit)
             fine = tuple(cells.of_row for cells in found.fine)
-            return Place(names, lambda: found.condition, found.inside, fine, is_sure, cost)
+            return Place(found.columns, found.where, found.inside, fine, is_sure, cost)
         cause = sign.cause
         assert cause is not None
         cells, chosen = self.comparison.cells[cause], sign.cells
@@ -188,10 +163,10 @@ class Change:
         inside = np.isin(cells, chosen)
         rows, holes = (np.array(each)[chosen].sum() for each in (cause.rows, cause.holes))
         columns = [self.columns[str(axis.column)] for axis in cause.axes]
-        at_hand = np.arange(len(self.column.codes))[self.comparison.sample.rows][inside]
+        at_hand = np.arange(len(self.column.codes))[self.comparison.indicator.rows][inside]
         return Place(
             tuple(dict.fromkeys(column.name for column in columns)),
-            lambda: write_cells(cause.axes, columns, chosen, at_hand),
+            segment_of(cause.axes, columns, chosen, at_hand),
             inside,
             (cells,),
             is_sure,
@@ -201,7 +176,7 @@ class Change:
 
     def _gains(self, cells: Array) -> Array:
         """What each cell gains if its odds move, or if a share of its values or holes go."""
-        weights, missing = self.comparison.weights, self.comparison.sample.missing
+        weights, missing = self.comparison.weights, self.comparison.indicator.missing
         lines = (weights * missing, weights * self.expected, weights)
         holes, expected, rows = (np.bincount(cells, line) for line in lines)
         lost = np.maximum(holes - expected, 0) / np.maximum(rows - expected, 1e-12)
@@ -221,12 +196,12 @@ class Change:
         gains = self._gains(cells)
         return float(gains.sum() - np.count_nonzero(gains))
 
-    def _rates(self, rows: Array, before: float | None = None) -> Rates:
-        sample = self.comparison.sample
-        weights = sample.stands_for[rows]
+    def _rate(self, rows: Array, before: float | None = None) -> Rate:
+        indicator = self.comparison.indicator
+        weights = indicator.stands_for[rows]
         total = max(float(weights.sum()), 1e-9)
         if before is None:
-            before = float(weights @ self.comparison.chances[rows]) / total
+            before = float(weights @ self.comparison.propensities[rows]) / total
         if self.rate_before in (0, 1):
             before = self.rate_before
         # A fit only comes near the 0% or 100% of a rule.
@@ -234,14 +209,14 @@ class Change:
         seen = rarer * (1 / self.comparison.odds[rows]).sum()
         if self.comparison.cells and rarer < NEARLY_NEVER and seen < 0.5:
             before = float(round(before))
-        return Rates(total, len(weights), float(weights @ sample.missing[rows]) / total, before)
+        return Rate(float(weights @ indicator.missing[rows]) / total, before)
 
-    def _sides(self, place: Place) -> tuple[Rates, Rates]:
-        return self._rates(place.inside, place.before), self._rates(~place.inside)
+    def _sides(self, place: Place) -> tuple[Rate, Rate]:
+        return self._rate(place.inside, place.before), self._rate(~place.inside)
 
     def _gap(self, place: Place | None) -> float:
         sides = self._sides(place) if place is not None and place.is_sure else [self.overall]
-        return max(abs(each.now - each.before) for each in sides if each.seen)
+        return max(abs(each.seen - each.expected) for each in sides)
 
     def _measure(self) -> tuple[float, float]:
         """The information between a hole and its batch, the two weighted equally, and its share."""
@@ -249,23 +224,19 @@ class Change:
         if self.place is not None:
             options += self.place.partitions
         information = max(0.0, *map(self._information, options))
-        middle = (self.overall.now + self.overall.before) / 2
+        middle = (self.overall.seen + self.overall.expected) / 2
         return information, min(information / max(float(entropy(middle)), 1e-12), 1.0)
 
     def _information(self, cells: Array) -> float:
-        sample, weights = self.comparison.sample, self.comparison.weights
-        rows = np.maximum(np.bincount(cells, sample.stands_for), 1e-9)
+        indicator, weights = self.comparison.indicator, self.comparison.weights
+        rows = np.maximum(np.bincount(cells, indicator.stands_for), 1e-9)
         now, before = (
-            np.clip(np.bincount(cells, sample.stands_for * each) / rows, 0, 1)
-            for each in (sample.missing, self.usual)
+            np.clip(np.bincount(cells, indicator.stands_for * each) / rows, 0, 1)
+            for each in (indicator.missing, self.usual)
         )
         gained = entropy((now + before) / 2) - (entropy(now) + entropy(before)) / 2
         # By chance a cell gains 1 / (8 n), but never more than its few holes can tell.
-        scale = (
-            np.bincount(cells, minlength=len(rows))
-            / rows
-            / max(sample.column.keep_missing, sample.column.keep_filled)
-        )
+        scale = np.bincount(cells, minlength=len(rows)) / rows / indicator.keep_rarer
         bias = np.minimum(
             scale / (8 * np.maximum(np.bincount(cells, weights), 1e-9)),
             entropy((now + before) / 2) / 2,
@@ -275,7 +246,7 @@ class Change:
 
 def _awkwardness(hit: Hit) -> float:
     """How much more a hit must explain to be worth reading. A label wins a tie with its number."""
-    view, *more = hit.views
+    binning, *more = hit.binnings
     if more:
-        return BLEND_COST if hit.shape == "blend" else AWKWARD_COST
-    return 1.0 if view.is_named else 1.01 if view.ordered else AWKWARD_COST
+        return PREDICTOR_COST if hit.shape == "linear" else AWKWARD_COST
+    return 1.0 if binning.is_named else 1.01 if binning.ordered else AWKWARD_COST

@@ -12,27 +12,31 @@ from functools import cached_property
 import numpy as np
 from scipy.special import betainc, expit, logit
 
+from missingness.engines.core.binning import Binning
+from missingness.engines.core.indicator import Indicator, efficiency, unit_weights
+from missingness.engines.core.shifts import level_shift, matching_shifts
+from missingness.engines.core.tails import LOG_2, TINY, chi_square_tail, two_by_two_tail
 from missingness.engines.drift.expectation import Expectation
-from missingness.engines.drift.logistic import matching_shifts
-from missingness.engines.drift.mechanism import Cause, Model, Variation
-from missingness.engines.drift.pooling import Sample
-from missingness.engines.drift.scanning import find_leads, holes_under
+from missingness.engines.drift.scanning import find_leads, under_model
 from missingness.engines.drift.variation import Departure, design_effect, rate_log_p, spread_along
-from missingness.engines.holes import Holes, unit_weights
-from missingness.engines.shapes import MORE_HOLES_SHARE, Hit
-from missingness.engines.tails import LOG_2, TINY, chi_square_tail, two_by_two_tail
-from missingness.engines.views import View
-from missingness.settings import Name
+from missingness.engines.scan.shapes import (
+    Hit,
+    count_ranges,
+    running_sums,
+    side_share,
+    surest_and_widest,
+)
+from missingness.plain import Name
+from missingness.results.mechanism import Axis, Cause, ColumnModel, Variation
 from missingness.table import Array
 
 RATE_SHARE = 0.3
 CAUSES_SHARE = 0.25
-SCATTER_SHARE = 0.4
-FEWEST_CELLS_TO_SCATTER = 4
+OVERDISPERSION_SHARE = 0.4
+FEWEST_CELLS_FOR_OVERDISPERSION = 4
 LARGEST_CELL_PART = 9.0
-LEADING_VIEWS = 3
+LEADING_BINNINGS = 3
 UNSEEN_ROWS = 2
-TRIES = {"steps": 300, "chosen": 50, "curve": 2, "labels": 1, "presence": 1}
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,9 +58,9 @@ class Sign:
 
     @property
     def columns(self) -> tuple[Name, ...]:
-        """The columns that it lies along; of a blend, the leading ones."""
+        """The columns that it lies along; of a linear predictor, the leading ones."""
         if self.hit is not None:
-            return tuple(view.column.name for view in self.hit.views[:LEADING_VIEWS])
+            return tuple(binning.column.name for binning in self.hit.binnings[:LEADING_BINNINGS])
         return () if self.cause is None else self.cause.columns
 
     @property
@@ -65,51 +69,52 @@ class Sign:
 
 
 class Comparison:
-    def __init__(self, model: Model, sample: Sample, expected: Expectation, batches: int) -> None:
-        self.model, self.sample, self.batches = model, sample, batches
-        self.cells = {cause: cells[sample.rows] for cause, cells in expected.cells.items()}
-        self.chances = expit(expected.linear[sample.rows])
-        self.linear = expected.linear[sample.rows] + sample.tilt
+    def __init__(
+        self, model: ColumnModel, indicator: Indicator, expected: Expectation, batches: int
+    ) -> None:
+        self.model, self.indicator, self.batches = model, indicator, batches
+        self.cells = {cause: cells[indicator.rows] for cause, cells in expected.cells.items()}
+        self.propensities = expit(expected.linear[indicator.rows])
+        self.linear = expected.linear[indicator.rows] + indicator.tilt
         self.repeats = np.ones(len(self.linear))
-        if sample.units is not None:
+        if indicator.units is not None:
             level = self.levelled(self.repeats)
-            self.repeats = 1 / unit_weights(sample.units, sample.missing, expit(level))
-        column = sample.column
-        now = _efficiency((column.keep_missing, column.keep_filled), self.chances)
-        before = np.minimum(_efficiency(model.worth, self.chances), 1 / self.repeats)
-        self.odds = expected.crowding[sample.rows] * now / before
+            self.repeats = 1 / unit_weights(indicator.units, indicator.missing, expit(level))
+        now = indicator.worth(self.propensities)
+        before = np.minimum(efficiency(*model.worth, self.propensities), 1 / self.repeats)
+        self.odds = expected.crowding[indicator.rows] * now / before
         self.weights = 1 / (self.repeats + self.odds)
 
     def signs(
         self,
-        views: Sequence[View],
+        binnings: Sequence[Binning],
         alpha: float,
         suspects: Sequence[Hit] | None = None,
         however_weak: bool = False,
     ) -> list[Sign]:
-        """The rate comes first. Without `views`, new causes are not looked for."""
+        """The rate comes first. Without `binnings`, new causes are not looked for."""
         signs = [self.rate_sign()]
         if self.cells:
             # Where batches differ in their rates, that is no sign against a cause.
             lines = self._lines(self.levelled(self.weights) if self.batches > 1 else self.linear)
             for cause in self.cells:
-                signs += self._cause_signs(cause, lines, len(views), alpha)
+                signs += self._cause_signs(cause, lines, binnings, alpha)
         share = 1 - RATE_SHARE - CAUSES_SHARE * bool(self.cells)
-        leads = find_leads(self.holes, views, alpha * share, suspects, however_weak)
+        leads = find_leads(self.null, binnings, alpha * share, suspects, however_weak)
         for lead in leads:
-            sign = Sign(lead.hit.log_p, share * lead.share, lead.hit)
+            sign = Sign(lead.log_p_in_part, share * lead.part, lead)
             signs.append(replace(sign, log_p=max(sign.log_p, self._least_log_p(sign))))
         return signs
 
     def rate_sign(self, allowance: float = 0.0) -> Sign:
         """The overall rate, against the baseline's with its log odds raised by `allowance`."""
         whole = self._lines(self.linear + allowance).sum(axis=1, keepdims=True)
-        side = MORE_HOLES_SHARE if whole[1, 0] > whole[2, 0] else 1 - MORE_HOLES_SHARE
-        return Sign(float(_two_sample_tail(whole)[0]), RATE_SHARE * 2 * side)
+        side = float(side_share(whole[1, 0] > whole[2, 0]))
+        return Sign(float(_two_sample_tail(whole)[0]), RATE_SHARE * side)
 
     def departure(self, signs: Sequence[Sign]) -> Departure:
         rows = self.weights.sum()
-        now, before = (self.weights @ each for each in (self.sample.missing, expit(self.linear)))
+        now, before = (self.weights @ each for each in (self.indicator.missing, expit(self.linear)))
         now, before = ((each + 0.5) / (rows + 1) for each in (now, before))
         middle = (now + before) / 2
         evidence: dict[Name | None, float] = {}
@@ -138,9 +143,9 @@ class Comparison:
         return [replace(sign, log_p=discounted(sign)) for sign in signs]
 
     @cached_property
-    def holes(self) -> Holes:
+    def null(self) -> Indicator:
         """The holes under both batches' rates pooled: one alone may hold a chance to be zero."""
-        linear, missing = self.linear, self.sample.missing
+        linear, missing = self.linear, self.indicator.missing
         for cells in self.cells.values():
             known = self.odds * self.weights
             pooled = known * missing + (1 - known) * expit(linear)
@@ -155,75 +160,75 @@ class Comparison:
         # A cause that chance hid in the baseline matters more, the larger the batch.
         caution = 0.5 + 1.5 * (self.odds * self.weights) ** 2
         weights = 1 / (self.repeats + caution * self.odds)
-        return holes_under(self.sample, linear, weights)
+        return under_model(self.indicator, linear, weights)
 
     def levelled(self, weights: Array) -> Array:
         """The log odds, moved to the batch's overall rate."""
-        everyone = np.zeros(len(weights), dtype=np.intp)
-        holes = np.array([weights @ self.sample.missing])
-        return np.asarray(self.linear + matching_shifts(everyone, self.linear, holes, weights)[0])
+        return np.asarray(self.linear + level_shift(self.linear, self.indicator.missing, weights))
 
     def _least_log_p(self, sign: Sign) -> float:
         """A couple of odd rows escape any search of the baseline, so a handful now is no change."""
         assert sign.hit is not None
-        rows: Array | slice = slice(None)
-        if span := sign.hit.span:
-            bins = sign.hit.views[0].bins[self.sample.rows]
-            rows = (bins >= span[0]) & (bins < span[1])
-        odd = np.abs(self.sample.missing[rows] - self.holes.chances[rows]) / self.repeats[rows]
+        rows = sign.hit.covers(self.indicator.rows) if sign.hit.span else slice(None)
+        odd = (
+            np.abs(self.indicator.missing[rows] - self.null.propensities[rows]) / self.repeats[rows]
+        )
         in_batch = odd @ (self.odds[rows] * self.weights[rows]) / max(odd.sum(), TINY)
         chance = betainc(max(odd.sum(), TINY), UNSEEN_ROWS + 1, in_batch)
         return float(np.log(chance * sign.share)) if chance > 1e-100 else -np.inf
 
     def _lines(self, linear: Array) -> Array:
         """What `_two_sample_tail` needs the sums of."""
-        chances, missing, weights = expit(linear), self.sample.missing, self.weights
+        propensities, missing, weights = expit(linear), self.indicator.missing, self.weights
         lines = [
             np.ones(len(linear)),
             missing,
-            chances,
+            propensities,
             weights * self.repeats,
             weights * self.odds,
-            chances * (1 - chances),
-            (missing - chances) ** 2,
+            propensities * (1 - propensities),
+            (missing - propensities) ** 2,
         ]
         return np.asarray(np.array(lines) * weights)
 
-    def _cause_signs(self, cause: Cause, lines: Array, views: int, alpha: float) -> Iterator[Sign]:
+    def _cause_signs(
+        self, cause: Cause, lines: Array, binnings: Sequence[Binning], alpha: float
+    ) -> Iterator[Sign]:
         sums = np.array([np.bincount(self.cells[cause], line, len(cause.rows)) for line in lines])
         present = np.flatnonzero(sums[0] > 0)
         share = CAUSES_SHARE / len(self.cells)
         if cause.faint:
-            share /= np.prod([max(views, 1) * TRIES[axis.form] for axis in cause.axes])
-        if len(present) >= FEWEST_CELLS_TO_SCATTER:
-            yield Sign(_scatter_tail(sums[:, present]), share * SCATTER_SHARE, cause=cause)
-            share *= 1 - SCATTER_SHARE
+            share /= np.prod([_rivals(axis, binnings) for axis in cause.axes])
+        if len(present) >= FEWEST_CELLS_FOR_OVERDISPERSION:
+            yield Sign(
+                _overdispersion_tail(sums[:, present]), share * OVERDISPERSION_SHARE, cause=cause
+            )
+            share *= 1 - OVERDISPERSION_SHARE
         starts, stops = present, present + 1
         if len(cause.axes) == 1 and cause.axes[0].is_ordered:
             ordered = present[present < cause.axes[0].size]
             first, last = np.triu_indices(len(ordered), 1)
             starts, stops = np.append(starts, ordered[first]), np.append(stops, ordered[last] + 1)
-        running = np.cumsum(np.pad(sums, ((0, 0), (1, 0))), axis=1)
+        running = running_sums(sums)
         ranges = np.maximum(running[:, stops] - running[:, starts], 0)
         log_p = np.minimum(_two_sample_tail(ranges) + np.log(len(starts)), 0)
         gaps = np.abs(ranges[1] - ranges[2]) / np.maximum(ranges[0], TINY)
-        gaps[log_p > np.log(alpha * share)] = 0
-        surest = log_p.argmin()
-        for best in dict.fromkeys([surest, gaps.argmax() if gaps.any() else surest]):
+        for best in surest_and_widest(log_p, gaps, alpha * share):
             cells = np.arange(starts[best], stops[best])
             yield Sign(float(log_p[best]), share, cause=cause, cells=cells)
 
 
-def _efficiency(worth: tuple[float, float], chances: Array) -> Array:
-    """What a row of the whole table counts for, where holes and values were kept at these rates."""
-    return np.asarray(1 / ((1 - chances) / worth[0] + chances / worth[1]))
+def _rivals(axis: Axis, binnings: Sequence[Binning]) -> int:
+    """Among how many terms of its form the baseline's search chose a faint one."""
+    own = [count_ranges(each) for each in binnings if str(each.column.name) == str(axis.column)]
+    return max(len(binnings), 1) * (max([1, *own]) if axis.form in ("steps", "chosen") else 1)
 
 
 def _as_two_samples(sums: Array) -> tuple[Array, Array, Array, Array]:
     """The rate and the effective rows, of the batch and then of the baseline."""
     mass = np.maximum(sums[0], TINY)
     now, before = np.clip(sums[1] / mass, 0, 1), np.clip(sums[2] / mass, 1e-12, 1 - 1e-12)
-    # Rows with unlike chances vary less than their average rate suggests.
+    # Rows with unlike propensities vary less than their average rate suggests.
     variance = np.maximum(sums[5] / mass, sums[6] / mass - (now - before) ** 2)
     part = np.clip(variance / np.maximum(now * (1 - now), before * (1 - before)), 1e-6, 1)
     rows_now, rows_before = (mass**2 / np.maximum(sums[at], TINY**2) / part for at in (3, 4))
@@ -242,7 +247,7 @@ def _two_sample_tail(sums: Array) -> Array:
     return np.minimum(log_p, 0)
 
 
-def _scatter_tail(sums: Array) -> float:
+def _overdispersion_tail(sums: Array) -> float:
     """Many cells, each a little off. One odd cell is left to Fisher's test."""
     now, rows_now, before, rows_before = _as_two_samples(sums)
     rows = rows_now + rows_before

@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 from scipy.special import ndtr, ndtri
 
+from missingness.engines.core.binning import Binning
 from missingness.engines.drift.axes import labels_of, numbers_of
-from missingness.engines.drift.mechanism import Axis, Form, Reading
-from missingness.engines.views import View
 from missingness.personal import is_contact
+from missingness.results.mechanism import Axis, Form, Reading
 from missingness.table import Array, Kind
 
 FEWEST_ROWS_PER_LABEL = 5
@@ -22,17 +22,17 @@ FARTHEST_KNOT = 3.0
 CLOCK_UNITS = (86_400, 3_600, 600, 60)
 
 
-def reading_of(view: View) -> Reading:
-    if view.part:
-        return "hour" if view.part == "hour" else "weekday"
-    return "time" if view.column.kind is Kind.TIME else "value"
+def reading_of(binning: Binning) -> Reading:
+    if binning.part:
+        return "hour" if binning.part == "hour" else "weekday"
+    return "time" if binning.column.kind is Kind.TIME else "value"
 
 
 def label_axis(
-    view: View, most: int = MOST_LABELS, fewest: float = 0, chosen: Array | None = None
+    binning: Binning, most: int = MOST_LABELS, fewest: float = 0, chosen: Array | None = None
 ) -> Axis | None:
     """The `most` commonest labels with at least `fewest` rows, among the `chosen` levels."""
-    column, reads = view.column, reading_of(view)
+    column, reads = binning.column, reading_of(binning)
     labels, places = labels_of(column, reads)
     rows = np.bincount(places, column.counts if chosen is None else column.counts * chosen)
     frequent = np.flatnonzero(rows >= max(fewest, FEWEST_ROWS_PER_LABEL))
@@ -47,15 +47,15 @@ def label_axis(
 
 
 class Ruler:
-    """The values of an ordered view, by rank."""
+    """The values of an ordered binning, by rank."""
 
-    def __init__(self, view: View) -> None:
-        self.view, self.reads = view, reading_of(view)
-        self.of_level = numbers_of(view.column, self.reads)
+    def __init__(self, binning: Binning) -> None:
+        self.binning, self.reads = binning, reading_of(binning)
+        self.of_level = numbers_of(binning.column, self.reads)
         # A stray word among numbers has no place on the scale.
         known = ~np.isnan(self.of_level)
         self.values, where = np.unique(self.of_level[known], return_inverse=True)
-        self.ends = np.cumsum(np.bincount(where, view.column.counts[known])).astype(np.intp)
+        self.ends = np.cumsum(np.bincount(where, binning.column.counts[known])).astype(np.intp)
         self.count = int(self.ends[-1])
 
     def at(self, rank: float) -> float:
@@ -153,5 +153,5 @@ class Ruler:
         )
 
     def _axis(self, form: Form, points: Iterable[float]) -> Axis:
-        name = self.view.column.name
+        name = self.binning.column.name
         return Axis(name, form, self.reads, points=tuple(sorted(points)), span=self._span)

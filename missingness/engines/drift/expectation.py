@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy.special import expit, logit
 
+from missingness.engines.core.indicator import Indicator
+from missingness.engines.core.shifts import level_shift, matching_shifts
 from missingness.engines.drift.axes import Placed, numbers_of, place_cause
-from missingness.engines.drift.logistic import matching_shifts
-from missingness.engines.drift.mechanism import Cause, Model
-from missingness.engines.drift.pooling import Sample
 from missingness.engines.drift.usual import FEWEST_FAMILIAR_ROWS, usual_log_odds
+from missingness.results.mechanism import Cause, ColumnModel
 from missingness.table import Array, Column
 
 FEWEST_ROWS_OF_NEW_LABEL = 10
@@ -37,8 +37,8 @@ class Expectation:
 
 
 def expect(
-    model: Model,
-    sample: Sample,
+    model: ColumnModel,
+    indicator: Indicator,
     columns: Mapping[str, Column],
     crowding: Array,
     unsettled: Mapping[str, Array | float],
@@ -64,13 +64,15 @@ def expect(
         ceiling = usual_log_odds(model, effects, new_rows) + UNFAMILIAR_ALLOWANCE
     for cause, placed, groups in applied:
         cells[cause] = placed.cells
-        rows = np.bincount(placed.cells[sample.rows], sample.stands_for, placed.width)
+        rows = np.bincount(placed.cells[indicator.rows], indicator.stands_for, placed.width)
         own = (rows / np.maximum(cause.rows, 0.5))[placed.cells]
         if (new := groups >= 0).any():
             linear[new] -= _mean_effect(model, cause)
-            linear[new] += _new_effects(model, cause, columns, groups, linear, sample)[groups[new]]
-            own[new] = _new_crowding(cause, groups, sample)[groups[new]]
-            linear[new] += (excess := _down_to(ceiling, linear, new, sample))
+            linear[new] += _new_effects(model, cause, columns, groups, linear, indicator)[
+                groups[new]
+            ]
+            own[new] = _new_crowding(cause, groups, indicator)[groups[new]]
+            linear[new] += (excess := _down_to(ceiling, linear, new, indicator))
             # Time moves on, and rare labels come and go: neither is worth a word by itself.
             is_news = new.mean() >= NOTABLE_SHARE and all(a.reads != "time" for a in cause.axes)
             if not cause.faint and (is_news or excess < -UNFAMILIAR_ALLOWANCE):
@@ -85,13 +87,11 @@ def expect(
     return Expectation(linear, crowding, cells, unfamiliar)
 
 
-def _down_to(ceiling: Array, linear: Array, rows: Array, sample: Sample) -> float:
+def _down_to(ceiling: Array, linear: Array, rows: Array, indicator: Indicator) -> float:
     """The shift, if any is needed, after which `rows` expect no more holes than `ceiling` gives."""
-    chosen = rows[sample.rows]
-    weights = sample.stands_for[chosen]
-    most = np.array([weights @ expit(ceiling[sample.rows][chosen])])
-    everyone = np.zeros(len(weights), dtype=np.intp)
-    return min(float(matching_shifts(everyone, linear[sample.rows][chosen], most, weights)[0]), 0.0)
+    chosen = rows[indicator.rows]
+    most, weights = expit(ceiling[indicator.rows][chosen]), indicator.stands_for[chosen]
+    return min(level_shift(linear[indicator.rows][chosen], most, weights), 0.0)
 
 
 def _is_unfamiliar(cause: Cause, cells: Array) -> Array:
@@ -114,29 +114,31 @@ def _new_groups(cause: Cause, cells: Array, columns: Mapping[str, Column]) -> Ar
 
 
 def _new_effects(
-    model: Model,
+    model: ColumnModel,
     cause: Cause,
     columns: Mapping[str, Column],
     groups: Array,
     linear: Array,
-    sample: Sample,
+    indicator: Indicator,
 ) -> Array:
     """Each new group's own effect, as far as that is one that the baseline has seen."""
     low, high = _usual_effects(model, cause, columns)
-    cells = groups[sample.rows] + 1
-    size, tilted = int(groups.max()) + 2, linear[sample.rows] + sample.tilt
-    holes = np.bincount(cells, sample.missing, size)
+    cells = groups[indicator.rows] + 1
+    size, tilted = int(groups.max()) + 2, linear[indicator.rows] + indicator.tilt
+    holes = np.bincount(cells, indicator.missing, size)
     own = matching_shifts(cells, tilted, holes, np.ones(len(cells)))
     usual = np.clip(own, low, high)
-    chances = expit(tilted + usual[cells])
-    excess = holes - np.bincount(cells, chances, size)
-    by_chance = excess**2 < CHANCE_Z**2 * np.bincount(cells, chances * (1 - chances), size)
+    propensities = expit(tilted + usual[cells])
+    excess = holes - np.bincount(cells, propensities, size)
+    by_chance = excess**2 < CHANCE_Z**2 * np.bincount(
+        cells, propensities * (1 - propensities), size
+    )
     # Clipping many small groups would add up to a bias.
     return np.where(by_chance & (np.arange(size) > 1), own, usual)[1:]
 
 
 def _usual_effects(
-    model: Model, cause: Cause, columns: Mapping[str, Column]
+    model: ColumnModel, cause: Cause, columns: Mapping[str, Column]
 ) -> tuple[float, float]:
     """A new label may be like any common one. A later time may be typical, or as the latest was."""
     mean, axis = _mean_effect(model, cause), cause.axes[0]
@@ -158,9 +160,9 @@ def _usual_effects(
     return min(middle, latest), max(middle, latest)
 
 
-def _new_crowding(cause: Cause, groups: Array, sample: Sample) -> Array:
+def _new_crowding(cause: Cause, groups: Array, indicator: Indicator) -> Array:
     """A new label is held to the others as firmly as a typical one of them is known."""
-    rows = np.bincount(groups[sample.rows] + 1, sample.stands_for, int(groups.max()) + 2)[1:]
+    rows = np.bincount(groups[indicator.rows] + 1, indicator.stands_for, int(groups.max()) + 2)[1:]
     known = np.array(cause.rows)[_known_cells(cause)]
     ratios = rows / (np.median(known[known > 0]) if known.any() else 1.0)
     # The rest are held to the typical rate, which at least half of the rows bear out.
@@ -174,7 +176,7 @@ def _known_cells(cause: Cause) -> Array:
     return np.asarray(np.all(known, axis=0))
 
 
-def _mean_effect(model: Model, cause: Cause, cells: Array | None = None) -> float:
+def _mean_effect(model: ColumnModel, cause: Cause, cells: Array | None = None) -> float:
     """The one effect that gives the average chance of some cells: by default, those with values."""
     if cells is None:
         cells = ~np.any([_hole_cells(cause, str(name)) for name in cause.columns], axis=0)
@@ -193,7 +195,7 @@ def _hole_cells(cause: Cause, name: str) -> Array:
 
 
 def _either_way(
-    model: Model, name: str, causes: Sequence[Cause], columns: Mapping[str, Column]
+    model: ColumnModel, name: str, causes: Sequence[Cause], columns: Mapping[str, Column]
 ) -> tuple[float, Array | float]:
     """The effect of `causes` if the input `name` were missing, and if it were filled."""
     hole, filled = 0.0, np.zeros(1)

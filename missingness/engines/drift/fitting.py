@@ -8,15 +8,16 @@ from graphlib import TopologicalSorter
 from missingness.engines.drift.batch import Batch
 from missingness.engines.drift.history import WEEK, History, outlying, weekly
 from missingness.engines.drift.learning import SURE, ModelLearner, bare_model
-from missingness.engines.drift.mechanism import Mechanism, Model
 from missingness.engines.drift.mix import learn_mix
 from missingness.engines.drift.pooling import Pool
-from missingness.engines.drift.scanning import Lead, check_holed, screen
+from missingness.engines.drift.scanning import screen
 from missingness.engines.drift.variation import Departure, learn_variation
-from missingness.engines.shapes import Hit
-from missingness.settings import Name
+from missingness.engines.scan.shapes import Hit
+from missingness.limits import FEWEST_ROWS, MOST_HOLED_COLUMNS, OUTAGE_GAP
+from missingness.notes import Note, Refusal
+from missingness.plain import Name
+from missingness.results.mechanism import ColumnModel, Mechanism
 from missingness.table import Column
-from missingness.verdict import FEWEST_ROWS, OUTAGE_GAP
 
 
 def learn(history: History) -> Mechanism:
@@ -34,7 +35,7 @@ def learn(history: History) -> Mechanism:
     def pool_of(places: frozenset[int], days: int) -> Pool:
         return Pool([tables[at] for at in sorted(places)], [at // days for at in sorted(places)])
 
-    def departures(model: Model, places: frozenset[int]) -> list[Departure]:
+    def departures(model: ColumnModel, places: frozenset[int]) -> list[Departure]:
         return [_departure(batches[at], model) for at in sorted(places)]
 
     kept = dict.fromkeys(models, every)
@@ -66,15 +67,16 @@ def learn(history: History) -> Mechanism:
     return replace(mechanism, models=tuple(models.values()))
 
 
-def _learn_models(pool: Pool) -> dict[Name, Model]:
+def _learn_models(pool: Pool) -> dict[Name, ColumnModel]:
     """Two columns must not explain each other's holes, or both could fail together unseen.
 
     So columns are taken in turn, the fullest first, and none may lean on one that leans on it.
     """
     models = {name: bare_model(column, pool.rows) for name, column in pool.columns.items()}
     holed = _holed(pool)
-    check_holed(len(holed))
-    suspects = screen(pool, holed, pool.views)
+    if len(holed) > MOST_HOLED_COLUMNS:
+        raise Refusal(Note("too_many_for_baseline", count=len(holed), limit=MOST_HOLED_COLUMNS))
+    suspects = screen(pool, holed, pool.binnings)
     leads = {each.name: ModelLearner(pool, each.name, suspects.get(each)).leads() for each in holed}
     for place, column in enumerate(holed):
         name = column.name
@@ -90,7 +92,7 @@ def _learn_models(pool: Pool) -> dict[Name, Model]:
     return models
 
 
-def _relearn(pool: Pool, name: Name, models: Mapping[Name, Model]) -> Model:
+def _relearn(pool: Pool, name: Name, models: Mapping[Name, ColumnModel]) -> ColumnModel:
     holed, column = _holed(pool), pool.columns[name]
     if column not in holed:
         return bare_model(column, pool.rows)
@@ -102,17 +104,18 @@ def _learn_one(
     pool: Pool,
     name: Name,
     suspects: Sequence[Hit] | None,
-    leads: Sequence[Lead],
+    leads: Sequence[Hit],
     earlier: Sequence[Column],
     barred: set[Name],
-) -> Model:
+) -> ColumnModel:
     """A personal column gets no effects, which would store its values: it names the units."""
     units = [
         column.name
         for column in pool.columns.values()
         if column.personal
         and pool.group is None
-        and FEWEST_ROWS <= len(column.levels) < column.filled
+        and column.repeats
+        and len(column.levels) >= FEWEST_ROWS
     ]
     learner = ModelLearner(pool, name, suspects)
     model = learner.learn(leads, earlier, barred)
@@ -130,16 +133,16 @@ def _holed(pool: Pool) -> list[Column]:
     )
 
 
-def _departure(batch: Batch, model: Model) -> Departure:
+def _departure(batch: Batch, model: ColumnModel) -> Departure:
     comparison, _ = batch.compare(model, {})
-    return comparison.departure(comparison.signs(batch.views, alpha=0.01, however_weak=True))
+    return comparison.departure(comparison.signs(batch.binnings, alpha=0.01, however_weak=True))
 
 
-def _surest(leads: Sequence[Lead], column: Name) -> float:
+def _surest(leads: Sequence[Hit], column: Name) -> float:
     return min((lead.log_p for lead in leads if lead.column == column), default=0.0)
 
 
-def _leaning_on(name: Name, models: Mapping[Name, Model]) -> set[Name]:
+def _leaning_on(name: Name, models: Mapping[Name, ColumnModel]) -> set[Name]:
     leaning = {name}
     while more := {
         other

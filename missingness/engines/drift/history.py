@@ -5,11 +5,11 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 import numpy as np
 from scipy.special import expit, logit
 
+from missingness.engines.core.tails import two_by_two_tail
 from missingness.engines.drift.pooling import Pool
 from missingness.engines.drift.variation import FAR, Departure
-from missingness.engines.tails import two_by_two_tail
+from missingness.limits import FEWEST_ROWS, OUTAGE_GAP
 from missingness.table import Array, Table
-from missingness.verdict import FEWEST_ROWS, OUTAGE_GAP
 
 History = Mapping[tuple[int, ...], Table]
 

@@ -8,11 +8,11 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from missingness.engines.core.tails import chi_square_tail
 from missingness.engines.drift.axes import place_one
 from missingness.engines.drift.cutting import Ruler, label_axis
-from missingness.engines.drift.mechanism import Margin
 from missingness.engines.drift.pooling import Pool
-from missingness.engines.tails import chi_square_tail
+from missingness.results.mechanism import Margin
 from missingness.table import Array, Column
 
 SHARES = (0.03, 0.1, 0.25, 0.5, 0.75, 0.9, 0.97)
@@ -27,18 +27,18 @@ LARGEST_RATIO = 8.0
 
 def learn_mix(pool: Pool) -> tuple[Margin, ...]:
     margins = []
-    for view in pool.views:
-        if view.column.personal:
+    for binning in pool.binnings:
+        if binning.column.personal:
             continue
-        if view.is_named:
-            fewest = max(FEWEST_ROWS_PER_LABEL, RAREST_LABEL * view.column.filled)
-            axis = label_axis(view, MOST_LABELS, fewest)
-        elif view.ordered:
-            axis = Ruler(view).quantiles(SHARES)
+        if binning.is_named:
+            fewest = max(FEWEST_ROWS_PER_LABEL, RAREST_LABEL * binning.column.filled)
+            axis = label_axis(binning, MOST_LABELS, fewest)
+        elif binning.ordered:
+            axis = Ruler(binning).quantiles(SHARES)
         else:
             continue
         if axis is not None:
-            cells = place_one(axis, view.column, slice(None)).cells
+            cells = place_one(axis, binning.column, slice(None)).cells
             rows = np.bincount(cells, pool.uniform, axis.width)
             margins.append(Margin(axis, tuple(round(each) for each in rows.tolist())))
     return tuple(margins)

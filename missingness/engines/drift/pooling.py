@@ -1,32 +1,17 @@
 """One or more sampled tables as a single set of rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
+from missingness.engines.core.binning import Binning, all_binnings
+from missingness.engines.core.indicator import Indicator
 from missingness.engines.drift.axes import labels_of
 from missingness.engines.drift.cutting import reading_of
-from missingness.engines.views import View, all_views
-from missingness.settings import Name
+from missingness.plain import Name
 from missingness.table import Array, Column, Kind, Table
-
-
-@dataclass(frozen=True, eq=False)
-class Sample:
-    """The `rows` on which one column's holes are studied.
-
-    Sampling moved each row's log odds of a hole by `tilt`. Each row `stands_for` rows of the table.
-    """
-
-    column: Column
-    rows: Array | slice
-    missing: Array
-    tilt: Array
-    stands_for: Array
-    units: Array | None
-    batches: Array
 
 
 class Pool:
@@ -44,9 +29,9 @@ class Pool:
         self.columns = {name: _join(parts) for name, parts in self._parts.items()}
 
     @cached_property
-    def views(self) -> list[View]:
-        views = all_views(list(self.columns.values()))
-        return sorted(views, key=lambda view: (str(view.column.name), reading_of(view)))
+    def binnings(self) -> list[Binning]:
+        binnings = all_binnings(list(self.columns.values()))
+        return sorted(binnings, key=lambda binning: (str(binning.column.name), reading_of(binning)))
 
     @cached_property
     def uniform(self) -> Array:
@@ -65,8 +50,8 @@ class Pool:
         """Of tables that are too short to have been sampled."""
         return Table(tuple(self.columns.values()), self.rows, group=self.group)
 
-    def sample(self, name: Name, unit: Name | None = None) -> Sample:
-        """Without a group, the values of the column `unit` count as the units."""
+    def indicator(self, name: Name, unit: Name | None = None) -> Indicator:
+        """With a stratum for each period. Without a group, the column `unit` names the units."""
         parts, column = self._parts[name], self.columns[name]
         group = self.group or next(
             (
@@ -81,17 +66,12 @@ class Pool:
         if any(table.draws is not None for table in self.tables):
             pairs = zip(self.tables, parts, strict=True)
             rows = np.flatnonzero(np.concatenate([table.rows_for(part) for table, part in pairs]))
-        batches, missing = self.batches[rows], column.missing[rows]
-        keeps = np.array([[part.keep_filled, part.keep_missing] for part in parts])
-        return Sample(
-            column,
-            rows,
-            missing,
-            tilt=np.log(keeps[:, 1] / keeps[:, 0])[batches],
-            stands_for=1 / keeps[batches, missing.astype(np.intp)],
-            units=None if units is None else units[rows],
-            batches=self.periods[batches],
-        )
+        batches = self.batches[rows]
+        keeps = np.array([[part.keep_missing, part.keep_filled] for part in parts]).T
+        keep_missing, keep_filled = keeps[:, batches] if len(parts) > 1 else keeps[:, 0]
+        units = None if units is None else units[rows]
+        missing, periods = column.missing[rows], self.periods[batches]
+        return Indicator(column, rows, missing, keep_missing, keep_filled, units, strata=periods)
 
 
 def _join(parts: Sequence[Column]) -> Column:

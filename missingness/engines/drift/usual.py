@@ -5,10 +5,10 @@ from collections.abc import Collection, Mapping, Sequence
 import numpy as np
 from scipy.special import expit, logit
 
+from missingness.engines.core.indicator import Indicator
+from missingness.engines.core.together import distinct_rows
 from missingness.engines.drift.axes import cells_of_labels, labels_of, numbers_of, place_cause
-from missingness.engines.drift.mechanism import Axis, Cause, Margin, Model
-from missingness.engines.drift.pooling import Sample
-from missingness.engines.patterns import distinct_rows
+from missingness.results.mechanism import Axis, Cause, ColumnModel, Margin
 from missingness.table import Array, Column
 
 FEWEST_FAMILIAR_ROWS = 20
@@ -19,7 +19,7 @@ GRID_POINTS = 128
 
 
 def usual_log_odds(
-    model: Model, effects: Mapping[Cause, Array], unfamiliar: Mapping[Cause, Array]
+    model: ColumnModel, effects: Mapping[Cause, Array], unfamiliar: Mapping[Cause, Array]
 ) -> Array:
     """Each row's log odds, averaged over the baseline's rows for each cause that is unfamiliar."""
     known = [np.where(unfamiliar.get(cause, False), 0.0, each) for cause, each in effects.items()]
@@ -36,14 +36,14 @@ def usual_log_odds(
 
 
 def explained_by_mix(
-    model: Model,
-    sample: Sample,
+    model: ColumnModel,
+    indicator: Indicator,
     columns: Mapping[str, Column],
     mix: Sequence[Margin],
     unsettled: Collection[str],
 ) -> Array:
     """Each row's log odds, where only values that the baseline knew well may speak for it."""
-    count = len(sample.column.codes)
+    count = len(indicator.column.codes)
     if not model.causes:
         return np.full(count, model.intercept)
     effects, strange, unlisted = {}, {}, {}
@@ -71,9 +71,11 @@ def explained_by_mix(
         if (others := unlisted[cause] & ~strange[cause]).any():
             cells = place_cause(cause, columns).cells
             now = np.bincount(
-                cells[sample.rows], sample.stands_for * others[sample.rows], len(cause.rows)
+                cells[indicator.rows],
+                indicator.stands_for * others[indicator.rows],
+                len(cause.rows),
             )
-            growth = now / sample.stands_for.sum() / (np.maximum(cause.rows, 1) / model.rows)
+            growth = now / indicator.stands_for.sum() / (np.maximum(cause.rows, 1) / model.rows)
             trust[others] = np.minimum(trust, 1 / np.maximum(growth, 1)[cells])[others]
     trusted, doubted = (expit(usual_log_odds(model, effects, each)) for each in (strange, unlisted))
     return np.asarray(logit(np.clip(trust * trusted + (1 - trust) * doubted, 1e-9, 1 - 1e-9)))
@@ -101,5 +103,5 @@ def _averaged(linear: Array, causes: Sequence[Cause]) -> Array:
         sums, shares = np.bincount(steps, shares * sums), np.bincount(steps, shares)
         sums = sums / np.maximum(shares, 1e-300)
     grid = np.linspace(linear.min(), linear.max() + STEP, GRID_POINTS)
-    chances = expit(np.add.outer(grid, sums)) @ shares
-    return np.asarray(np.interp(linear, grid, logit(np.clip(chances, 1e-9, 1 - 1e-9))))
+    propensities = expit(np.add.outer(grid, sums)) @ shares
+    return np.asarray(np.interp(linear, grid, logit(np.clip(propensities, 1e-9, 1 - 1e-9))))

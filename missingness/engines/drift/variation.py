@@ -6,14 +6,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import expit, logit, stdtr
 
-from missingness.engines.drift.mechanism import Variation
-from missingness.engines.information import divergence
-from missingness.settings import Name
+from missingness.engines.core.information import divergence
+from missingness.plain import Name
+from missingness.results.mechanism import Variation
 
+# Three stated priors, which docs/method.md gives with the formulas. A few batches estimate a local
+# variance roughly, so it is taken this much larger; and a local spread is at least this share of
+# the overall one. Without the prior's degrees of freedom, two batches could show nothing unusual.
 MARGIN = 1.5
 LEAST_SPREAD = 0.15
-# Without it, two or three batches could never show that a rate is out of the ordinary.
-EXTRA_DEGREES_OF_FREEDOM = 8
+PRIOR_DEGREES_OF_FREEDOM = 8
 # Odds this many times those of every other batch are no usual variation.
 FAR = 3.0
 FAR_Z = 3.0
@@ -100,7 +102,7 @@ def rate_log_p(departure: Departure, variation: Variation, batches: int) -> floa
     shifts = np.linspace(0, departure.shift, PROFILE_STEPS)
     holes = departure.rows * expit(logit(departure.expected) + shifts)
     deviance = 2 * divergence(holes[-1], holes, departure.rows) + shifts**2 / between
-    freedom = (batches - 1 + EXTRA_DEGREES_OF_FREEDOM) * (1 + departure.noise / between) ** 2
+    freedom = (batches - 1 + PRIOR_DEGREES_OF_FREEDOM) * (1 + departure.noise / between) ** 2
     tail = stdtr(freedom, -np.sqrt(max(deviance.min(), 0.0)))
     return float(np.log(max(2 * tail, 1e-300)))
 

@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from missingness.errors import import_extra
+from missingness.notes import Note
 from missingness.table import Array
 
 # From the coefficients, log sigmas and missing numbers, end to end, to the log density, its
@@ -31,13 +32,13 @@ def import_bayes(module: str) -> ModuleType:
         return import_extra(module, "bayes")
 
 
-def compile_once(announce: Callable[[str], None]) -> None:
+def compile_once(announce: Callable[[Note], None]) -> None:
     """Compile ahead of the first fit, so that the wait is announced."""
     with _in_use:
         if not _compiled.cache_info().currsize:
             for module in ("pymc", "nutpie"):
                 import_bayes(module)
-            announce("compiling the model, which is slowest the first time on a machine")
+            announce(Note("compiling"))
             _compiled()
 
 

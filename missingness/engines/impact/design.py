@@ -6,13 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
-from missingness.errors import MissingnessError
+from missingness.limits import FEWEST_VALUES
+from missingness.notes import Note, Refusal
 from missingness.personal import is_contact
-from missingness.settings import Name
+from missingness.plain import Name
 from missingness.table import Array, Column, Kind
 
 INTERCEPT = "(intercept)"
-FEWEST_VALUES = 5
 MOST_LEVELS = 50
 MOST_TERMS = 150
 
@@ -46,7 +46,7 @@ class Variable:
 
 
 @dataclass(frozen=True, eq=False)
-class Design:
+class Regression:
     """A row is 1, the terms of the predictors, then the target.
 
     The rows are sorted, so that their order cannot change a draw: row i was at `positions[i]`.
@@ -93,13 +93,10 @@ class Design:
         return np.asarray(original)
 
 
-def make_design(target: Column, predictors: Sequence[Column]) -> Design:
+def make_design(target: Column, predictors: Sequence[Column]) -> Regression:
     """Standardise each column once, on all its observed values."""
     if target.kind is Kind.CATEGORY and len(target.levels) > 2:
-        raise MissingnessError(
-            f"The target {target.name!r} has {len(target.levels):,} categories, and impact takes "
-            "a number or two categories. Compare one category with the rest."
-        )
+        raise Refusal(Note("target_has_classes", name=target.name, count=len(target.levels)))
     variables: list[Variable] = []
     start = 1
     positions = np.lexsort([column.codes for column in (*predictors, target)])
@@ -107,12 +104,9 @@ def make_design(target: Column, predictors: Sequence[Column]) -> Design:
         _check_column(column)
         variables.append(_variable(column.take(positions), start))
         start += len(variables[-1].terms)
-    design = Design(tuple(variables[:-1]), variables[-1], positions)
+    design = Regression(tuple(variables[:-1]), variables[-1], positions)
     if len(design.terms) > MOST_TERMS:
-        raise MissingnessError(
-            f"The predictors make {len(design.terms):,} terms, and the limit is {MOST_TERMS}. "
-            "Use fewer predictors, or merge rare categories."
-        )
+        raise Refusal(Note("too_many_terms", count=len(design.terms), limit=MOST_TERMS))
     _check_rank(design)
     return design
 
@@ -143,39 +137,30 @@ def _variable(column: Column, start: int) -> Variable:
 
 
 def _check_column(column: Column) -> None:
+    count, filled = len(column.levels), column.filled
     if column.kind is Kind.OPAQUE:
-        fault = "holds lists or documents. Use a plain column"
+        why = Note("holds_documents")
     elif column.kind is Kind.TIME or column.levels.dtype.kind == "m":
-        fault = "holds dates or times. Turn it into a number, such as days since the start"
-    elif column.filled < FEWEST_VALUES:
-        fault = f"is filled in {column.filled} rows, and a model needs at least {FEWEST_VALUES}"
-    elif len(column.levels) == 1:
-        fault = "has the same value in every filled row. Leave it out"
+        why = Note("holds_times")
+    elif filled < FEWEST_VALUES:
+        why = Note("holds_few_values", filled=filled, fewest=FEWEST_VALUES)
+    elif count == 1:
+        why = Note("holds_one_value")
     elif column.kind is Kind.NUMBER and not np.isfinite(column.levels).all():
-        fault = 'holds infinite values. If they mean missing, pass missing_values=["inf", "-inf"]'
-    elif column.kind is Kind.CATEGORY and len(column.levels) > min(MOST_LEVELS, column.filled / 2):
-        fault = (
-            f"has {len(column.levels):,} categories in {column.filled:,} filled rows; the limit is "
-            f"{MOST_LEVELS}, and one for every two rows. Merge rare ones or leave it out. "
-            "If it should be a number, list its stray text in missing_values"
-        )
+        why = Note("holds_infinity", missing_values=["inf", "-inf"])
+    elif column.kind is Kind.CATEGORY and count > min(MOST_LEVELS, filled / 2):
+        why = Note("holds_many_labels", count=count, filled=filled, limit=MOST_LEVELS)
     else:
         return
-    raise MissingnessError(f"impact cannot model {column.name!r}: it {fault}.")
+    raise Refusal(Note("cannot_model", name=column.name, why=why))
 
 
-def _check_rank(design: Design) -> None:
-    known = design.values[~design.target.column.missing]
-    if len(known) <= len(design.terms):
-        raise MissingnessError(
-            f"{design.target.name!r} is known in {len(known)} rows, too few for "
-            f"{len(design.terms)} coefficients. Use fewer predictors."
-        )
+def _check_rank(design: Regression) -> None:
+    known, terms = int(design.target.column.filled), len(design.terms)
+    if known <= terms:
+        raise Refusal(Note("few_rows_for_terms", name=design.target.name, rows=known, terms=terms))
     # The diagonal is what is left of each term after those before it.
     left = np.abs(np.diag(np.linalg.qr(design.values, mode="r")))
     for variable in design.variables:
         if (left[variable.span] < 1e-6 * np.sqrt(len(design.values))).any():
-            raise MissingnessError(
-                f"impact cannot model {variable.name!r}: it follows exactly from other "
-                "predictors. Leave out one of the columns that repeat each other."
-            )
+            raise Refusal(Note("cannot_model", name=variable.name, why=Note("repeats_others")))

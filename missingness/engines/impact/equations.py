@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from missingness.engines.impact.design import INTERCEPT, Design, Variable
-from missingness.impact_settings import Assumption
+from missingness.engines.impact.design import INTERCEPT, Regression, Variable
+from missingness.options import Assumption
 from missingness.table import Array
 
 
@@ -26,16 +26,16 @@ class Equation:
         assert self.signs is not None
         return np.asarray(np.append(self.signs, 0.0)[codes])
 
-    def labels(self, design: Design) -> list[str]:
+    def labels(self, design: Regression) -> list[str]:
         terms = (INTERCEPT, *(term for each in design.variables for term in each.terms))
         return [f"{self.name} ~ {terms[place]}" for place in self.inputs]
 
 
-def target_equation(design: Design) -> Equation:
+def target_equation(design: Regression) -> Equation:
     return _equations(design.target, np.arange(len(design.terms)))[0]
 
 
-def predictor_equations(design: Design, assume: Assumption) -> list[Equation]:
+def predictor_equations(design: Regression, assume: Assumption) -> list[Equation]:
     """Each incomplete predictor on the complete ones and the earlier incomplete ones, or alone.
 
     Those with the fewest holes come first, so the order in the call matters only in a tie.

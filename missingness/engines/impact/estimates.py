@@ -6,17 +6,17 @@ import numpy as np
 
 from missingness.engines.impact.models import Model
 from missingness.engines.impact.sampling import Posterior
-from missingness.impact_estimates import Estimate, Fit, Imputation
+from missingness.results.estimates import Estimate, Imputation, ModelFit
 from missingness.table import Array
 
 
-def summarise_fit(name: str, model: Model, posterior: Posterior, interval: float) -> Fit:
+def summarise_fit(name: str, model: Model, posterior: Posterior, interval: float) -> ModelFit:
     def estimates(draws: Array) -> tuple[Estimate, ...]:
         figures = zip(model.design.terms, _figures(draws, interval), strict=True)
         return tuple(Estimate(term, *each) for term, each in figures)
 
     draws = posterior.draws("coefficient")
-    return Fit(
+    return ModelFit(
         model=name,
         rows=int(model.data["rows"]),
         standardised=estimates(draws),

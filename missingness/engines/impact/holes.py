@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from missingness.engines.impact.design import Design
-from missingness.errors import MissingnessError
+from missingness.engines.impact.design import Regression
+from missingness.notes import Note, Refusal
 from missingness.table import Array
 
 MOST_CANDIDATES = 10_000
@@ -32,7 +32,7 @@ class Candidates:
     cell_numbers: Array
 
 
-def list_candidates(design: Design, incomplete: Array) -> Candidates:
+def list_candidates(design: Regression, incomplete: Array) -> Candidates:
     """The candidates for the rows whose places are `incomplete`."""
     variables = design.variables
     discrete = np.array([each.order is not None for each in variables])
@@ -62,14 +62,11 @@ def list_candidates(design: Design, incomplete: Array) -> Candidates:
     return Candidates(rows, codes, values, rivals, numbers, cells, cell_numbers.ravel())
 
 
-def _check_size(design: Design, ways: Array) -> None:
+def _check_size(design: Regression, ways: Array) -> None:
     size = max(ways.sum(), PADDING_COST * len(ways) * ways.max(initial=0))
     if size > MOST_CANDIDATES:
         names = [each.name for each in design.variables if each.order is not None and each.holes]
         rows = int(0.8 * len(design.values) * MOST_CANDIDATES / size) // 100 * 100
-        raise MissingnessError(
-            f"impact cannot model the holes in {', '.join(map(repr, names))}: it sums over the "
-            f"ways to fill them, which come to {size:,.0f}, and the limit is {MOST_CANDIDATES:,}. "
-            "Merge rare categories, or leave out one of these columns"
-            + (f", or pass max_rows={rows}." if rows else ".")
-        )
+        instead = Note("or_sample", max_rows=rows) if rows else ""
+        facts = {"size": size, "limit": MOST_CANDIDATES, "instead": instead}
+        raise Refusal(Note("too_many_ways", columns=[*map(repr, names)], **facts))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import linalg, sparse
 
-from missingness.engines.impact.design import Design, Variable
+from missingness.engines.impact.design import Regression, Variable
 from missingness.engines.impact.equations import (
     Equation,
     predictor_equations,
@@ -14,7 +14,7 @@ from missingness.engines.impact.equations import (
 )
 from missingness.engines.impact.holes import Candidates, list_candidates
 from missingness.engines.impact.rough import Rough, expand_logistic, rough_logistic, rough_normal
-from missingness.impact_settings import Assumption
+from missingness.options import Assumption
 from missingness.table import Array
 
 SELECTION_PRIOR_SD = 2.5
@@ -36,7 +36,7 @@ class Priors:
 class Model:
     """What the sampler needs. The target's coefficients come first among the `labels`."""
 
-    design: Design
+    design: Regression
     data: dict[str, Array]
     labels: tuple[str, ...]
     sigmas: tuple[str, ...]
@@ -56,11 +56,11 @@ class Model:
         return np.concatenate(shift), sparse.csr_array(sparse.block_diag(blocks))
 
 
-def complete_case_model(design: Design, priors: Priors) -> Model:
+def complete_case_model(design: Regression, priors: Priors) -> Model:
     return _model(design, [target_equation(design)], np.zeros(0, dtype=np.intp), priors)
 
 
-def joint_model(design: Design, assume: Assumption, priors: Priors) -> Model:
+def joint_model(design: Regression, assume: Assumption, priors: Priors) -> Model:
     equations = [target_equation(design), *predictor_equations(design, assume)]
     return _model(design, equations, np.flatnonzero(~design.complete), priors)
 
@@ -99,7 +99,7 @@ def selection_model(joint: Model, variable: Variable, odds: float) -> Model:
 
 
 def _model(
-    design: Design, equations: Sequence[Equation], incomplete: Array, priors: Priors
+    design: Regression, equations: Sequence[Equation], incomplete: Array, priors: Priors
 ) -> Model:
     candidates = list_candidates(design, incomplete)
     width, count = design.values.shape[1], len(candidates.rows)
@@ -141,7 +141,7 @@ def _model(
 
 
 def _logistic_data(
-    design: Design,
+    design: Regression,
     equations: Sequence[Equation],
     slots: Array,
     candidates: Candidates,
@@ -188,7 +188,7 @@ def _logistic_data(
     }
 
 
-def _rough_fit(design: Design, equation: Equation, used: Array, prior_sd: float) -> Rough:
+def _rough_fit(design: Regression, equation: Equation, used: Array, prior_sd: float) -> Rough:
     column = equation.variable.column
     rows = used[~column.missing[used]]
     inputs = design.values[np.ix_(rows, equation.inputs)]

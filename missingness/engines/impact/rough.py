@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import linalg, optimize, special
+from scipy import linalg, special
 
+from missingness.engines.nuisance.glm import fit_ridge
 from missingness.table import Array
 
 
@@ -27,13 +28,7 @@ def rough_normal(inputs: Array, outcomes: Array, prior_sd: float) -> Rough:
 
 
 def rough_logistic(inputs: Array, outcomes: Array, prior_sd: float) -> Rough:
-    def cost(point: Array) -> tuple[float, Array]:
-        log_odds = inputs @ point
-        value = np.sum(np.logaddexp(0, log_odds) - outcomes * log_odds)
-        gradient = inputs.T @ (special.expit(log_odds) - outcomes)
-        return value + point @ point / (2 * prior_sd**2), gradient + point / prior_sd**2
-
-    centre = optimize.minimize(cost, np.zeros(inputs.shape[1]), jac=True, method="L-BFGS-B").x
+    centre = fit_ridge(inputs.T, outcomes, np.ones(len(inputs)), prior_sd**-2).slopes
     return Rough(centre, _root(expand_logistic(inputs, outcomes, centre)[1], prior_sd))
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from missingness.engines.impact.density import Density, density_of, import_bayes
 from missingness.engines.impact.models import Model
-from missingness.impact_estimates import Diagnostics
+from missingness.results.estimates import Diagnostics
 from missingness.table import Array
 
 CHAINS = 2

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from scipy import stats
 
-from missingness.impact_estimates import Change, Estimate, Fit, Sweep
+from missingness.results.estimates import Change, Estimate, ModelFit, Sweep
 
 NOISE_MULTIPLE = 3
 
 
-def changes(joint: Fit, other: Fit, interval: float) -> list[Change]:
+def changes(joint: ModelFit, other: ModelFit, interval: float) -> list[Change]:
     """The terms, other than the intercept, whose intervals lie on different sides of zero."""
     # The Monte Carlo error of an interval's end, in posterior standard deviations.
     tail = (1 - interval) / 2
@@ -32,7 +32,7 @@ def changes(joint: Fit, other: Fit, interval: float) -> list[Change]:
     ]
 
 
-def tipping_points(joint: Fit, sweep: Sweep, interval: float) -> list[Change]:
+def tipping_points(joint: ModelFit, sweep: Sweep, interval: float) -> list[Change]:
     """For each term, the first change on the way up from odds of 1, and the first on the way down.
 
     A change is not borderline if stronger odds bear it out.

@@ -1,7 +1,7 @@
 """The null hypothesis under `given`: holes may follow the accepted causes in any way.
 
-Three guards work together. A flexible model gives each row its chance of a hole. The chances are
-then raked until they add up to the holes along every single cause. Last, rows are compared only
+Three guards work together. A flexible model gives each row its chance of a hole. The propensities
+are then raked until they add up to the holes along every single cause. Last, rows are compared only
 within small strata that are alike in all the causes. A column that is merely correlated with a
 cause can raise an alarm only where all three fail.
 """
@@ -13,11 +13,13 @@ from itertools import combinations
 import numpy as np
 from scipy.special import expit
 
-from missingness.engines import basis, regression
-from missingness.engines.holes import Holes, varies_within
-from missingness.engines.learning import Learner
-from missingness.engines.trees import rule_leaves
-from missingness.engines.views import View, in_content_order, renumber
+from missingness.engines.core import basis
+from missingness.engines.core.binning import Binning, in_content_order, renumber
+from missingness.engines.core.indicator import Indicator, varies_within
+from missingness.engines.core.shifts import rake
+from missingness.engines.nuisance import glm
+from missingness.engines.nuisance.model import Nuisance
+from missingness.engines.nuisance.trees import rule_leaves
 from missingness.table import Array, Column, Kind
 
 SMALLEST_STRATUM = 10
@@ -29,7 +31,6 @@ ROWS_PER_CROSSED_CODE = 32
 UNITS_PER_CODE = 3
 HOLES_PER_MARGIN_CELL = 5
 CALIBRATION_CELLS = 10
-MOST_SWEEPS = 15
 MOST_KNOTS = 12
 MOST_PAIRED = 8
 MOST_PAIRS = 2
@@ -37,82 +38,98 @@ PAIR_Z = 3.0
 
 
 def given_causes(
-    holes: Holes, accepted: Sequence[View], seed: int, masked: Sequence[Column] = ()
-) -> Holes:
+    indicator: Indicator, accepted: Sequence[Binning], seed: int, masked: Sequence[Column] = ()
+) -> Indicator:
     """`holes` under the null that they follow `accepted`, its holes, and those of `masked`."""
-    columns = list(dict.fromkeys([*(view.column for view in accepted), *masked]))
-    masks = [mask for column in columns if (mask := column.missing[holes.rows]).any()]
+    columns = list(dict.fromkeys([*(binning.column for binning in accepted), *masked]))
+    masks = [mask for column in columns if (mask := column.missing[indicator.rows]).any()]
     if not accepted and not masks:
-        return holes
-    views = in_content_order(accepted) if len(accepted) > 1 else list(accepted)
+        return indicator
+    binnings = in_content_order(accepted) if len(accepted) > 1 else list(accepted)
     # Rows of one unit are no company for each other where the cause is the same for them all.
-    repeats = {view: _rows_per_draw(holes, view) for view in views}
-    learner = Learner(views, holes.rows, holes.units, seed)
-    codes = [view for view in views if _is_code(view, holes, learner, repeats[view])]
-    events = min(holes.missing.sum(), (~holes.missing).sum()) / min(repeats.values(), default=1.0)
+    repeats = {binning: _rows_per_draw(indicator, binning) for binning in binnings}
+    nuisance = Nuisance(binnings, indicator.rows, indicator.units, seed)
+    codes = [
+        binning for binning in binnings if _is_code(binning, indicator, nuisance, repeats[binning])
+    ]
+    events = min(indicator.missing.sum(), (~indicator.missing).sum()) / min(
+        repeats.values(), default=1.0
+    )
     # Other repeated numbers may be codes too faint to see, and are raked where holes abound.
     faint = [
-        _levels(view, holes)
-        for view in views
-        if view.discrete and view not in codes and view.size * 2 * repeats[view] <= events
+        _levels(binning, indicator)
+        for binning in binnings
+        if binning.discrete
+        and binning not in codes
+        and binning.size * 2 * repeats[binning] <= events
     ]
-    views = [view for view in views if view.ordered or view in codes]
+    binnings = [binning for binning in binnings if binning.ordered or binning in codes]
     # The largest come first, unless one would leave no room to cross several others.
-    largest = len(holes.missing) / ROWS_PER_CROSSED_CODE if len(codes) > 2 else np.inf
+    largest = len(indicator.missing) / ROWS_PER_CROSSED_CODE if len(codes) > 2 else np.inf
     codes.sort(key=lambda each: (each.size > largest, -each.size))
-    levels = [_levels(view, holes) for view in codes]
+    levels = [_levels(binning, indicator) for binning in codes]
     repeat = min(repeats.values(), default=1.0)
     masks.sort(key=lambda mask: -int(mask.sum()))
     strata, left_over = _cross([*masks, *levels], CROWD * repeat)
     if len(strata) == 0:
-        strata = np.zeros(len(holes.missing), dtype=np.intp)
-    coded = {view.column for view in codes if not view.part}
-    ordered = [view for view in views if view not in codes and view.column not in coded]
-    if not views or not (ordered or left_over):
-        return replace(holes, strata=strata)
+        strata = np.zeros(len(indicator.missing), dtype=np.intp)
+    coded = {binning.column for binning in codes if not binning.part}
+    ordered = [
+        binning for binning in binnings if binning not in codes and binning.column not in coded
+    ]
+    if not binnings or not (ordered or left_over):
+        return replace(indicator, strata=strata)
 
     margins = [*left_over, *faint]
     if margins:
-        margins += _telling_pairs([*levels, *faint], holes.missing)
+        margins += _telling_pairs([*levels, *faint], indicator.missing)
     if ordered:
-        leaves = renumber(rule_leaves(ordered, holes.rows, holes.missing))
+        leaves = renumber(rule_leaves(ordered, indicator.rows, indicator.missing))
         smallest = max(SMALLEST_STRATUM * repeat, np.sqrt(len(strata) * repeat) / 2)
-        coordinates = [view.bins[holes.rows] for view in ordered]
+        coordinates = [binning.bins[indicator.rows] for binning in ordered]
         strata = _halve(renumber(strata * len(strata) + leaves), coordinates, smallest)
-    plain = [view if view in codes else replace(view, discrete=False) for view in views]
-    offset = _log_odds(plain, holes, seed)
-    if margins or len(views) > 1:
+    plain = [
+        binning if binning in codes else replace(binning, discrete=False) for binning in binnings
+    ]
+    offset = _log_odds(plain, indicator, seed)
+    if margins or len(binnings) > 1:
         room = events / HOLES_PER_MARGIN_CELL / (len(ordered) + 1)
         most = int(np.clip(room, 2, 2 * np.sqrt(len(strata))))
-        margins += [np.append(view.coarse(most), most)[view.bins[holes.rows]] for view in ordered]
+        margins += [
+            np.append(binning.coarse(most), most)[binning.bins[indicator.rows]]
+            for binning in ordered
+        ]
         cuts = np.quantile(offset, np.linspace(0, 1, min(most, CALIBRATION_CELLS) + 1)[1:-1])
         margins.append(np.searchsorted(np.round(cuts, 3), np.round(offset, 3)))
-        offset = _rake(offset, [strata, *margins], holes.missing)
-    return replace(holes, strata=strata, offset=offset)
+        # The model shrinks faint effects, and many would add up in a column that follows them.
+        offset = rake(offset, [strata, *margins], indicator.missing)
+    return replace(indicator, strata=strata, offset=offset)
 
 
-def _rows_per_draw(holes: Holes, view: View) -> float:
-    if holes.units is None or varies_within(holes.units, view.bins[holes.rows]):
+def _rows_per_draw(indicator: Indicator, binning: Binning) -> float:
+    if indicator.units is None or varies_within(indicator.units, binning.bins[indicator.rows]):
         return 1.0
-    return len(holes.units) / np.count_nonzero(np.bincount(holes.units))
+    return len(indicator.units) / np.count_nonzero(np.bincount(indicator.units))
 
 
-def _is_code(view: View, holes: Holes, learner: Learner, repeat: float) -> bool:
+def _is_code(binning: Binning, indicator: Indicator, nuisance: Nuisance, repeat: float) -> bool:
     """Whether each value gets a rate of its own: always where that costs little."""
-    if view.is_named or not view.discrete:
-        return view.discrete
-    company = len(holes.missing) / repeat / view.size
-    alone = all(each.column is view.column and not each.part for each in learner.views)
-    if view.size <= FEW_VALUES or (alone and company >= ROWS_PER_FREE_CODE):
+    if binning.is_named or not binning.discrete:
+        return binning.discrete
+    company = len(indicator.missing) / repeat / binning.size
+    alone = all(each.column is binning.column and not each.part for each in nuisance.binnings)
+    if binning.size <= FEW_VALUES or (alone and company >= ROWS_PER_FREE_CODE):
         return True
-    return (repeat == 1 or company >= UNITS_PER_CODE) and learner.is_rough(view, holes.missing)
+    return (repeat == 1 or company >= UNITS_PER_CODE) and nuisance.is_rough(
+        binning, indicator.missing
+    )
 
 
-def _levels(view: View, holes: Holes) -> Array:
-    """Unlike a view's bins, these keep apart the categories that occur once."""
-    if view.column.kind is Kind.CATEGORY:
-        return np.asarray(view.column.codes[holes.rows] + 1, dtype=np.intp)
-    return np.asarray(view.bins[holes.rows], dtype=np.intp)
+def _levels(binning: Binning, indicator: Indicator) -> Array:
+    """Unlike a binning's bins, these keep apart the categories that occur once."""
+    if binning.column.kind is Kind.CATEGORY:
+        return np.asarray(binning.column.codes[indicator.rows] + 1, dtype=np.intp)
+    return np.asarray(binning.bins[indicator.rows], dtype=np.intp)
 
 
 def _cross(factors: Sequence[Array], crowd: float) -> tuple[Array, list[Array]]:
@@ -150,20 +167,20 @@ def _halve(strata: Array, coordinates: Sequence[Array], smallest: float) -> Arra
             return strata
 
 
-def _log_odds(views: Sequence[View], holes: Holes, seed: int) -> Array:
-    weights = holes.weighted_by_unit().weights
-    weights = np.ones(len(holes.missing)) if weights is None else weights
-    if len(views) > 1 or not views[0].ordered or views[0].size < 3:
-        learner = Learner(views, holes.rows, holes.units, seed)
-        return learner.fit_thoroughly([holes.missing], weights)[0].linear
+def _log_odds(binnings: Sequence[Binning], indicator: Indicator, seed: int) -> Array:
+    weights = indicator.weighted_by_unit().weights
+    weights = np.ones(len(indicator.missing)) if weights is None else weights
+    if len(binnings) > 1 or not binnings[0].ordered or binnings[0].size < 3:
+        nuisance = Nuisance(binnings, indicator.rows, indicator.units, seed)
+        return nuisance.fit_thoroughly([indicator.missing], weights)[0].linear
     # Along one cause the strata take every step and bend, so a smooth curve is enough.
-    view = views[0]
-    mask = (np.arange(view.size + 1) == view.size).astype(np.float32)[None]
+    binning = binnings[0]
+    mask = (np.arange(binning.size + 1) == binning.size).astype(np.float32)[None]
     knots = int(np.clip(len(weights) ** 0.25, 2, MOST_KNOTS))
-    tables = [np.ones_like(mask), mask, basis.straight(view), basis.curves(view, knots)]
+    tables = [np.ones_like(mask), mask, basis.straight(binning), basis.curves(binning, knots)]
     blocks = np.repeat(np.arange(len(tables)), [len(table) for table in tables])
-    features = np.concatenate(tables).take(view.bins[holes.rows], axis=1)
-    return regression.fit(regression.Design(features, blocks), holes.missing, weights).linear
+    features = np.concatenate(tables).take(binning.bins[indicator.rows], axis=1)
+    return glm.fit(glm.Design(features, blocks), indicator.missing, weights).linear
 
 
 def _telling_pairs(factors: Sequence[Array], missing: Array) -> list[Array]:
@@ -171,33 +188,14 @@ def _telling_pairs(factors: Sequence[Array], missing: Array) -> list[Array]:
     small = [each for each in factors if each.max() ** 2 < len(missing)][:MOST_PAIRED]
     if len(small) < 2:
         return []
-    chances = expit(_rake(np.zeros(len(missing)), factors, missing))
+    propensities = expit(rake(np.zeros(len(missing)), factors, missing))
     found = []
     for first, second in combinations(small, 2):
         cells = renumber(first * (second.max() + 1) + second)
-        excess = np.bincount(cells, missing - chances)
-        variance = np.bincount(cells, chances * (1 - chances))
+        excess = np.bincount(cells, missing - propensities)
+        variance = np.bincount(cells, propensities * (1 - propensities))
         spread = ((2 * variance**2 + variance) / (variance + 1) ** 2).sum()
         z = ((excess**2 - variance) / (variance + 1)).sum() / np.sqrt(spread + 1)
         if z > PAIR_Z and len(excess) * CROWD <= len(missing):
             found.append((z, cells))
     return [cells for _, cells in sorted(found, key=lambda each: -each[0])[:MOST_PAIRS]]
-
-
-def _rake(offset: Array, margins: Sequence[Array], missing: Array) -> Array:
-    """Shift the log odds until each cell of each margin expects the holes that it has.
-
-    The model shrinks faint effects, and many of them would add up in a column that follows them.
-    """
-    holes = [np.bincount(cells, missing) for cells in margins]
-    for _ in range(MOST_SWEEPS):
-        misfit = 0.0
-        for cells, wanted in zip(margins, holes, strict=True):
-            chances = expit(offset)
-            excess = wanted - np.bincount(cells, chances)
-            variance = np.bincount(cells, chances * (1 - chances)) + 0.01
-            offset = offset + np.clip(excess / variance, -1.5, 1.5)[cells]
-            misfit += float((excess**2 / (variance + 1)).sum())
-        if misfit < 0.02:
-            break
-    return offset

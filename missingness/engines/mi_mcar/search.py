@@ -1,231 +1,182 @@
-"""Looking for every way in which the tested columns' holes could follow the others."""
+"""Scanning each tested column under its own null hypothesis: uniform, or `given` and `group`."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cache
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
-from missingness.engines.holes import Holes, varies_within
+from missingness.engines.core.binning import Binning, renumber
+from missingness.engines.core.indicator import Indicator, varies_within
 from missingness.engines.mi_mcar.accepted import (
     Accepted,
     accept,
     are_related,
     cells_of,
     is_implied,
-    is_unique_text,
-    without_echoes,
+    without_selection_bias,
 )
-from missingness.engines.mi_mcar.combinations import scan_combinations
 from missingness.engines.mi_mcar.conditioning import given_causes
-from missingness.engines.mi_mcar.second_look import second_look
-from missingness.engines.shapes import Hit, scan
-from missingness.engines.tally import EvenHoles, FittedHoles
-from missingness.engines.views import View, renumber
+from missingness.engines.scan.nulls import FittedNull
+from missingness.engines.scan.robust import robust
+from missingness.engines.scan.search import scan, scan_each, significant
+from missingness.engines.scan.shapes import Hit
+from missingness.notes import Note
+from missingness.options import GateOptions
 from missingness.parallel import map_threads
-from missingness.settings import Settings
-from missingness.table import Array, Column, Table
+from missingness.table import Column, Table
 
-COMBINATION_SHARE = 0.15
+# Below this mean weight of a row, units are alike enough to be worth comparing within.
 LIGHT_WEIGHT = 0.8
-MOST_SPENT = 0.6
+MOST_STRATA_PER_ROW = 0.6
 MOST_IMPLIED = 3
 
 
-@dataclass
+@dataclass(frozen=True)
 class Search:
     """One column's hits. `compared` is false if no other column was known beside its holes.
 
     `cautions` say where its `given` accepts nothing, or too much.
     """
 
-    holes: Holes
-    hits: list[Hit] = field(default_factory=list)
-    compared: bool = False
-    cautions: list[str] = field(default_factory=list)
+    indicator: Indicator
+    hits: Sequence[Hit]
+    compared: bool
+    cautions: Sequence[Note] = ()
 
 
 def search(
-    table: Table, tested: Sequence[Column], views: Sequence[View], settings: Settings, share: float
+    table: Table, tested: Sequence[Column], binnings: Sequence[Binning], settings: GateOptions
 ) -> list[Search]:
-    """Search each column in `tested`, which has `share` of alpha."""
-    searches, plain = {}, []
-    for column in tested:
-        holes = Holes.of(table, column)
-        accepted = accept(table, settings.given_for(column.name), views, settings.timezone)
-        if accepted.columns or table.group is not None:
-            searches[column] = search_given(holes, accepted, views, settings, share)
-        else:
-            searches[column] = Search(holes)
-            plain.append(column)
-    if plain:
-        found = [searches[each] for each in plain]
-        _scan_even(EvenHoles(table, plain), found, views, share, settings.alpha)
-        for each in found:
-            each.hits = without_echoes(each.holes, each.hits, views, settings)
-    return list(searches.values())
+    """The columns in `tested` share alpha equally."""
+    share = 1 / len(tested)
+    given = {
+        column: accept(table, settings.given_for(column.name), binnings, settings.timezone)
+        for column in tested
+    }
+    plain = [column for column in tested if not given[column].columns and table.group is None]
+    uniform = scan_each(table, plain, binnings, settings.alpha, share)
+
+    def search_one(column: Column) -> Search:
+        indicator = Indicator.of(table, column)
+        if column not in uniform:
+            return search_given(indicator, given[column], binnings, settings, share)
+        hits = without_selection_bias(indicator, uniform[column], binnings, settings)
+        return Search(indicator, hits, _is_compared(indicator, binnings))
+
+    return [*map(search_one, tested)]
 
 
 def search_given(
-    holes: Holes, accepted: Accepted, views: Sequence[View], settings: Settings, share: float
+    indicator: Indicator,
+    accepted: Accepted,
+    binnings: Sequence[Binning],
+    settings: GateOptions,
+    share: float,
 ) -> Search:
-    """Search one column that has accepted causes, or units."""
-    name, seed = holes.column.name, settings.random_state
-    every_view, views = views, [each for each in views if each.column is not holes.column]
+    """Search one column that has accepted causes, or units, and `share` of alpha."""
+    name, seed = indicator.column.name, settings.random_state
+    others = [each for each in binnings if each.column is not indicator.column]
     for _ in range(MOST_IMPLIED + 1):
-        views = [view for view in views if not accepted.covers(view)]
-        fitted = given_causes(holes, accepted.views, seed, accepted.columns).weighted_by_unit()
-        found = Search(fitted)
-        search_fitted(found, views, share, settings.alpha, accepted.views)
-        found.hits = without_echoes(fitted, found.hits, every_view, settings)
-        best = min(found.hits, key=lambda hit: hit.log_p, default=None)
-        if best is None or best.log_p > np.log(settings.alpha):
-            break
-        suspects = [view for view in best.views[:2] if not accepted.covers(view)]
-        implied = [view for view in suspects if is_implied(view, accepted, holes, seed)]
+        others = [each for each in others if not accepted.covers(each)]
+        null = given_causes(indicator, accepted.binnings, seed, accepted.columns).weighted_by_unit()
+        hits = _across_and_within_units(null, others, accepted.binnings, settings.alpha, share)
+        hits = without_selection_bias(null, hits, binnings, settings)
+        best = min(significant(hits, settings.alpha), key=lambda hit: hit.log_p, default=None)
+        suspects = [each for each in best.binnings[:2] if not accepted.covers(each)] if best else []
+        implied = [each for each in suspects if is_implied(each, accepted, indicator, seed)]
         if not implied:
             break
-        accepted = replace(accepted, views=(*accepted.views, *implied))
-    found.cautions += [
-        f"given has {column.name!r}, whose values can explain nothing: it holds ids, free text "
-        "or lists. Accept a column whose values repeat, or leave it out."
-        for column in accepted.columns
-        if is_unique_text(column)
-    ]
-    spent = 0.0 if fitted.strata is None else (fitted.strata.max() + 1) / len(fitted.strata)
-    if accepted.columns and not views:
-        found.cautions.append(
-            f"Every column that could explain the holes in {name} is accepted, so they cannot "
-            "fail this check. Accept fewer, or watch their rate with a baseline."
-        )
-    elif spent > MOST_SPENT:
-        found.cautions.append(
-            f"The causes accepted for {name} set most rows apart from all others, so a new fault "
-            "can go unseen. Accept a column with fewer values, or test more rows at once."
-        )
-    return found
+        accepted = replace(accepted, binnings=(*accepted.binnings, *implied))
+    cautions = [Note("given_ids", name=each.name) for each in accepted.columns if each.is_free_text]
+    if accepted.columns and not others:
+        cautions.append(Note("given_everything", name=name))
+    elif null.stratum.max() + 1 > MOST_STRATA_PER_ROW * len(null.missing):
+        cautions.append(Note("given_too_fine", name=name))
+    return Search(null, hits, _is_compared(null, others), cautions)
 
 
-def search_fitted(
-    found: Search,
-    views: Sequence[View],
-    share: float,
+def _across_and_within_units(
+    indicator: Indicator,
+    binnings: Sequence[Binning],
+    causes: Sequence[Binning],
     alpha: float,
-    causes: Sequence[View] = (),
-) -> None:
-    """Search one column under its fitted null: across its units, and also within them."""
-    holes = found.holes
-    found.compared |= any(_sees_both(holes, view) for view in views)
-    unseen = _unseen_causes(holes, views, causes)
-    if holes.units is not None and _gains_within(holes):
-        units = holes.units
-        moving = [view for view in views if varies_within(units, view.bins[holes.rows])]
-        if moving:
-            share /= 2
-            # No difference between units can disturb a comparison of one unit's rows.
-            strata = units if holes.strata is None else units * len(units) + holes.strata
-            within = replace(holes, strata=renumber(strata), weights=None)
-            found.hits += _scan_fitted(within, moving, causes, unseen, share, alpha)
-    found.hits += _scan_fitted(holes, views, causes, unseen, share, alpha)
+    share: float,
+) -> list[Hit]:
+    unseen, scans = _unseen_causes(indicator, binnings, causes), [(indicator, binnings)]
+    if (units := indicator.units) is not None and _gains_within(indicator):
+        moving = [each for each in binnings if varies_within(units, each.bins[indicator.rows])]
+        # No difference between units can disturb a comparison of one unit's rows.
+        strata = units.astype(np.intp) * len(units) + indicator.stratum
+        within = replace(indicator, strata=renumber(strata), weights=None)
+        scans = [(within, moving), *scans] if moving else scans
+    return [
+        hit
+        for each, along in scans
+        for hit in _robust_scan(FittedNull(each, unseen), along, causes, alpha, share / len(scans))
+    ]
 
 
-def _sees_both(holes: Holes, view: View) -> bool:
-    missing = holes.missing[~view.column.missing[holes.rows]]
-    return bool(missing.any() and not missing.all())
+def _robust_scan(
+    null: FittedNull,
+    binnings: Sequence[Binning],
+    causes: Sequence[Binning],
+    alpha: float,
+    share: float,
+) -> list[Hit]:
+    found = scan(null, binnings, alpha, share, partners=causes)
+    hits = map_threads(partial(robust, null), found, len(null.indicator.missing))
+    # A new cause may act only together with an accepted one. If it also shows alone, that is the
+    # plainer thing to say.
+    singles = [hit for hit in hits if hit.column is not None]
+    told = {*causes, *(hit.binnings[0] for hit in significant(singles, alpha))}
+    return [
+        _without(hit, causes)
+        for hit in hits
+        if hit.log_p < 0
+        and (set(hit.binnings[:2]).isdisjoint(causes) or not told.issuperset(hit.binnings[:2]))
+    ]
 
 
-def _gains_within(holes: Holes) -> bool:
-    assert holes.units is not None and holes.weights is not None
-    return bool(holes.weights.mean() < LIGHT_WEIGHT) and varies_within(holes.units, holes.missing)
+def _without(hit: Hit, causes: Sequence[Binning]) -> Hit:
+    """A linear predictor, in terms of the columns that are not accepted."""
+    if hit.shape != "linear":
+        return hit
+    kept = [each for each in zip(hit.binnings, hit.scores, strict=True) if each[0] not in causes]
+    if len(kept) < 2:
+        return hit
+    binnings, scores = zip(*kept, strict=True)
+    return replace(hit, binnings=binnings, scores=scores)
+
+
+def _is_compared(indicator: Indicator, binnings: Sequence[Binning]) -> bool:
+    """Whether another column is known beside both holes and values."""
+    others = (each.column for each in binnings if each.column is not indicator.column)
+    beside = (indicator.missing[~column.missing[indicator.rows]] for column in others)
+    return any(missing.any() and not missing.all() for missing in beside)
+
+
+def _gains_within(indicator: Indicator) -> bool:
+    assert indicator.units is not None and indicator.weights is not None
+    return bool(indicator.weights.mean() < LIGHT_WEIGHT) and varies_within(
+        indicator.units, indicator.missing
+    )
 
 
 def _unseen_causes(
-    holes: Holes, views: Sequence[View], causes: Sequence[View]
-) -> dict[View, frozenset[Column]]:
-    """For each view, the accepted causes that it would stand in for where they are missing."""
-    variances = holes.chances * (1 - holes.chances)
+    indicator: Indicator, binnings: Sequence[Binning], causes: Sequence[Binning]
+) -> dict[Binning, frozenset[Column]]:
+    """For each binning, the accepted causes that it would stand in for where they are missing."""
+    variances = indicator.propensities * (1 - indicator.propensities)
     holed = [
         (cause.column, cells_of(cause))
         for cause in causes
-        if cause.column.holes and variances[cause.column.missing[holes.rows]].sum() > 1
+        if cause.column.holes and variances[cause.column.missing[indicator.rows]].sum() > 1
     ]
     if not holed:
         return {}
-    cells = {view: cells_of(view) for view in views}
+    cells = {binning: cells_of(binning) for binning in binnings}
     return {
-        view: frozenset(column for column, each in holed if are_related(each, cells[view]))
-        for view in views
+        binning: frozenset(column for column, each in holed if are_related(each, cells[binning]))
+        for binning in binnings
     }
-
-
-def _scan_fitted(
-    holes: Holes,
-    views: Sequence[View],
-    causes: Sequence[View],
-    unseen: Mapping[View, frozenset[Column]],
-    share: float,
-    alpha: float,
-) -> list[Hit]:
-    if not views:
-        return []
-    total = sum(view.weight for view in views)
-    combined = COMBINATION_SHARE if len({view.column for view in (*views, *causes)}) > 1 else 0.0
-
-    @cache
-    def batch_without(columns: frozenset[Column]) -> FittedHoles:
-        lost: list[Array] = [column.missing[holes.rows] for column in columns]
-        return FittedHoles(holes.setting_aside(np.any(lost, axis=0)) if lost else holes)
-
-    def scan_view(view: View) -> list[Hit]:
-        batch = batch_without(unseen.get(view, frozenset()))
-        part = share * view.weight / total
-        found = scan(batch.tally(view), view, part * (1 - combined), alpha)
-        return [second_look(batch, hit, part) for hit in found]
-
-    hits = [hit for each in map_threads(scan_view, views, len(holes.missing)) for hit in each]
-    if combined:
-        batch = batch_without(frozenset[Column]().union(*unseen.values()))
-        # A new cause may act only together with an accepted one. If it also shows alone, that is
-        # the plainer thing to say.
-        told = {*causes, *(hit.views[0] for hit in hits if hit.log_p <= np.log(alpha))}
-        for hit in scan_combinations(batch, [*views, *causes], share * combined):
-            leading = set(hit.views[:2])
-            if leading.isdisjoint(causes) or not leading <= told:
-                hits.append(_without(second_look(batch, hit, share / total), causes))
-    return [hit for hit in hits if hit.log_p < 0]
-
-
-def _without(hit: Hit, causes: Sequence[View]) -> Hit:
-    """A blend, in terms of the columns that are not accepted."""
-    kept = [each for each in zip(hit.views, hit.scores, strict=True) if each[0] not in causes]
-    if hit.shape != "blend" or len(kept) < 2:
-        return hit
-    views, scores = zip(*kept, strict=True)
-    return replace(hit, views=views, scores=scores)
-
-
-def _scan_even(
-    batch: EvenHoles, searches: Sequence[Search], views: Sequence[View], share: float, alpha: float
-) -> None:
-    if not views:
-        return
-    total = sum(view.weight for view in views)
-    own = [sum(view.weight for view in views if view.column is column) for column in batch.columns]
-    others = max(total - min(own), 0.5)
-    combined = (
-        COMBINATION_SHARE if len({view.column for view in views}) > 1 + bool(min(own)) else 0.0
-    )
-
-    def scan_view(view: View) -> tuple[list[Hit], list[bool]]:
-        tally = batch.tally(view)
-        varies = tally.masses[0].sum(axis=1) * tally.scales[0] > 1e-6
-        return [*scan(tally, view, share * (1 - combined) * view.weight / others, alpha)], [*varies]
-
-    scans = map_threads(scan_view, views, len(views[0].bins))
-    hits = [hit for found, _ in scans for hit in found]
-    if combined:
-        hits += scan_combinations(batch, views, share * combined)
-    for hit in hits:
-        searches[hit.place].hits.append(hit)
-    for found, varies in zip(searches, np.any([each for _, each in scans], axis=0), strict=True):
-        found.compared |= bool(varies)

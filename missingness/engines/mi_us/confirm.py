@@ -1,28 +1,26 @@
-"""The careful test of one event: a conditional randomization test, with its tail in closed form.
+"""The careful test of one risk set: a conditional randomization test, with its tail in closed form.
 
 The statistic is the sum of (hole - its chance) times what the other columns leave of the target.
-It is centred if either model is right, and its spread is that of holes drawn from their chances.
+It is centred if either model is right, and its spread is that of holes drawn from their
+propensities.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from missingness.engines import regression
-from missingness.engines.holes import unit_correlation, unit_weights
-from missingness.engines.learning import Learner
-from missingness.engines.mi_us.events import Event
+from missingness.engines.core.binning import Binning
+from missingness.engines.core.indicator import unit_correlation, unit_weights
+from missingness.engines.core.risk_sets import RiskSet
+from missingness.engines.core.tails import LOG_2, TINY, bernoulli_cumulants, normal_score, sum_tail
 from missingness.engines.mi_us.responses import Response, spread_of
-from missingness.engines.regression import Fit
-from missingness.engines.shapes import scan
-from missingness.engines.tails import LOG_2, TINY, bernoulli_cumulants, normal_score, sum_tail
-from missingness.engines.tally import EvenHoles
-from missingness.engines.views import View
+from missingness.engines.nuisance.glm import Fit
+from missingness.engines.nuisance.model import Nuisance
+from missingness.engines.nuisance.normal_equations import project_out
+from missingness.engines.scan.colliders import colliders
 from missingness.table import Array, Column, Table
-from missingness.verdict import FEWEST_HOLES
 
-DOUBT = 0.05
 LEVERAGE = 0.1
 
 
@@ -30,14 +28,14 @@ LEVERAGE = 0.1
 class Score:
     """One test, with its models. Scores are correlated as their `parts`, on the rows at risk."""
 
-    event: Event
+    risk_set: RiskSet
     response: Response
     of_spread: bool
     log_p: float
     z: float
     spread: float
     parts: Array
-    learner: Learner
+    nuisance: Nuisance
     holes: Fit
     target: Fit
 
@@ -45,118 +43,99 @@ class Score:
 @dataclass(frozen=True, eq=False)
 class Confirmer:
     table: Table
-    views: Sequence[View]
+    binnings: Sequence[Binning]
     seed: int
 
     def confirm(
         self,
-        event: Event,
+        risk_set: RiskSet,
         response: Response,
         of_spread: bool,
         log_alpha: float,
         emphasis: Array | None = None,
         later: frozenset[Column] = frozenset(),
     ) -> Score:
-        """The weakest result over the fair ways to explain the event, while it is below alpha.
+        """The weakest result over the fair ways to explain the risk set, while it is below alpha.
 
-        A column whose holes follow the event's own values is a witness to them, and conditioning
-        on it opens a path to the target. Yet it may also be a cause, so both ways are tried.
-        So is leaving out just the columns that are known to come `later`.
+        Those are with and without its colliders, and without the columns that come `later`.
         """
-        score = self._thorough(event, response, of_spread, event.left_out, emphasis)
+        score = self._thorough(risk_set, response, of_spread, risk_set.left_out, emphasis)
         if score.log_p > log_alpha:
             return score
-        holed = [
-            column
-            for column in self.table.columns
-            if column not in event.left_out
-            and min(column.filled, len(self.table) - column.filled) >= FEWEST_HOLES
-        ]
-        witnesses = self._followers(event.left_out, holed) if holed else frozenset()
-        causes = {each for each in witnesses if self._followers([each], [event.column])}
-        for doubted in dict.fromkeys([later, witnesses - causes, witnesses]):
+        for doubted in dict.fromkeys([later, *colliders(self.table, risk_set, self.binnings)]):
             if doubted and score.log_p <= log_alpha:
                 other = self._thorough(
-                    event, response, of_spread, event.left_out | doubted, emphasis
+                    risk_set, response, of_spread, risk_set.left_out | doubted, emphasis
                 )
                 score = max(score, other, key=lambda each: each.log_p)
         return score
 
     def quickly(
         self,
-        event: Event,
+        risk_set: RiskSet,
         response: Response,
-        shared: Learner,
+        shared: Nuisance,
         wanted: Array,
         emphasis: Array | None,
     ) -> Score:
         """The shift, on the `wanted` blocks of the shared design."""
-        missing, values = event.missing[event.rows], response.values[event.rows]
-        learner = shared.subset(wanted, event.left_out, event.rows, self._weights(event))
-        learner.part_one_offs(missing)
-        return _score(event, response, learner, learner.fit([missing, values]), values, emphasis)
+        missing, values = risk_set.missing[risk_set.rows], response.values[risk_set.rows]
+        nuisance = shared.subset(wanted, risk_set.left_out, risk_set.rows, self._weights(risk_set))
+        nuisance.part_one_offs(missing)
+        return _score(
+            risk_set, response, nuisance, nuisance.fit([missing, values]), values, emphasis
+        )
 
     def _thorough(
         self,
-        event: Event,
+        risk_set: RiskSet,
         response: Response,
         of_spread: bool,
         left_out: frozenset[Column],
         emphasis: Array | None,
     ) -> Score:
-        missing, values = event.missing[event.rows], response.values[event.rows]
-        views = [view for view in self.views if view.column not in left_out]
+        missing, values = risk_set.missing[risk_set.rows], response.values[risk_set.rows]
+        binnings = [binning for binning in self.binnings if binning.column not in left_out]
         masked = [column for column in self.table.columns if column not in left_out]
-        units = None if self.table.units is None else self.table.units[event.rows]
-        learner = Learner(views, event.rows, units, self.seed, masked)
-        fits = learner.fit_thoroughly([missing, values], self._weights(event))
+        units = None if self.table.units is None else self.table.units[risk_set.rows]
+        nuisance = Nuisance(binnings, risk_set.rows, units, self.seed, masked)
+        fits = nuisance.fit_thoroughly([missing, values], self._weights(risk_set))
         if of_spread:
             values = spread_of(values, fits[1].mean)
-            holes, spread = learner.fit_thoroughly([missing, values], learner.weights)
+            holes, spread = nuisance.fit_thoroughly([missing, values], nuisance.weights)
             fits = [holes, fits[1], spread]
-        return _score(event, response, learner, fits, values, emphasis)
+        return _score(risk_set, response, nuisance, fits, values, emphasis)
 
-    def _weights(self, event: Event) -> Array:
-        missing = event.missing[event.rows]
+    def _weights(self, risk_set: RiskSet) -> Array:
+        missing = risk_set.missing[risk_set.rows]
         if self.table.units is None:
             return np.ones(len(missing))
-        chances = np.full(len(missing), missing.mean())
-        return unit_weights(self.table.units[event.rows], missing, chances)
-
-    def _followers(self, causes: Collection[Column], holed: Sequence[Column]) -> frozenset[Column]:
-        """Those of `holed` whose holes follow the values of `causes`."""
-        batch = EvenHoles(self.table, holed)
-        views = [view for view in self.views if view.column in causes]
-        return frozenset(
-            holed[hit.place]
-            for view in views
-            for hit in scan(batch.tally(view), view, 1 / len(holed) / len(views), DOUBT)
-            if hit.log_p < np.log(DOUBT)
-        )
+        propensities = np.full(len(missing), missing.mean())
+        return unit_weights(self.table.units[risk_set.rows], missing, propensities)
 
 
 def _score(
-    event: Event,
+    risk_set: RiskSet,
     response: Response,
-    learner: Learner,
+    nuisance: Nuisance,
     fits: Sequence[Fit],
     values: Array,
     emphasis: Array | None,
 ) -> Score:
     """`fits` are of the holes, the target and, where that is what `values` holds, its spread."""
-    holes, weights = fits[0], learner.weights
-    residuals = event.missing[event.rows] - holes.mean
+    holes, weights = fits[0], nuisance.weights
+    residuals = risk_set.missing[risk_set.rows] - holes.mean
     second, third, fourth = bernoulli_cumulants(holes.mean)
-    left = (values - fits[-1].mean) * (1.0 if emphasis is None else emphasis[event.rows])
-    # Weighted so, the errors of the fitted chances cancel to first order.
-    left = regression.project_out(*learner.used(fits), weights * (second + 1e-6), left)
+    left = (values - fits[-1].mean) * (1.0 if emphasis is None else emphasis[risk_set.rows])
+    # Weighted so, the errors of the fitted propensities cancel to first order.
+    left = project_out(*nuisance.used(fits), weights * (second + 1e-6), left)
     squares, parts = left**2, weights * residuals * left
-    # Fitted chances are nearer to 0 and 1 than true ones, where a row has much say in its own.
+    # Fitted propensities are nearer to 0 and 1 than true ones, where a row has much say in its own.
     second = np.minimum(second + LEVERAGE * holes.leverage / weights * (1 - 4 * second), 0.25)
     variance = float(weights @ (second * squares))
     fixed = 3 * (weights @ (third * squares)) ** 2 / max(float(weights @ second), TINY)
     k3, k4 = weights @ (third * squares * left), weights @ (fourth * squares**2) - fixed
-    if (units := learner.units) is not None:
+    if (units := nuisance.units) is not None:
         alike = unit_correlation(units, residuals)
         spreads = weights * np.sqrt(second) * left
         modelled = (
@@ -171,5 +150,7 @@ def _score(
     if units is None:
         # The target's expected size gives steadier correlations than its actual one.
         size = np.sqrt(fits[-1].mean * (1 - fits[-1].mean)) if values.dtype == bool else 1.0
-        parts = residuals * size * (1.0 if emphasis is None else emphasis[event.rows])
-    return Score(event, response, len(fits) > 2, log_p, z, spread, parts, learner, holes, fits[1])
+        parts = residuals * size * (1.0 if emphasis is None else emphasis[risk_set.rows])
+    return Score(
+        risk_set, response, len(fits) > 2, log_p, z, spread, parts, nuisance, holes, fits[1]
+    )

@@ -1,26 +1,26 @@
 """From a confirmed score to a finding."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 
-from missingness.engines import regression
-from missingness.engines.association import standard
-from missingness.engines.holes import Holes, hole_entropy
-from missingness.engines.mi_mcar.explain import span_gap
-from missingness.engines.mi_us.cluster import Cluster
+from missingness.engines.core.association import standard
+from missingness.engines.core.binning import binnings_of
+from missingness.engines.core.indicator import Indicator, hole_entropy
+from missingness.engines.core.risk_sets import RiskSet
+from missingness.engines.mi_us.blocks import IndicatorBlock
 from missingness.engines.mi_us.confirm import Score
 from missingness.engines.mi_us.contrast import contrast
-from missingness.engines.mi_us.events import Event
 from missingness.engines.mi_us.responses import Response, spread_of
-from missingness.engines.phrases import missing_subject
-from missingness.engines.shapes import scan
-from missingness.engines.tally import FittedHoles
-from missingness.engines.views import views_of
-from missingness.results import Finding
-from missingness.settings import Name, Settings
+from missingness.engines.nuisance import glm
+from missingness.engines.scan.explain import span_gap
+from missingness.engines.scan.nulls import FittedNull
+from missingness.engines.scan.search import scan, significant
+from missingness.options import MethodOptions
+from missingness.results.evidence import Contrast, Dependence
 from missingness.table import Array, Table
-from missingness.verdict import SMALLEST_P, is_excused, join_names
 
 MOST_OTHER_CLASSES = 12
 LEADING_Z = 1.5
@@ -33,103 +33,68 @@ def single_finding(
     responses: Sequence[Response],
     log_p: float,
     share: float,
-    settings: Settings,
-) -> Finding:
-    assert table.target is not None
-    event = score.event
-    information = _information(table, score, responses)
-    effect = min(information / hole_entropy(table, event.column), 1.0)
-    gap = _widest_gap(table, score, share, settings.alpha) if effect < settings.min_effect else 0.0
-    mates = tuple(mate.name for mate in event.mates)
-    found = contrast(table.target, score, missing_subject([event.column.name, *mates]))
-    among = ""
-    if event.leader and event.leader.holes > NOTABLE_LEADER * event.column.holes:
-        among = f"Among rows that have {event.leader.name}: "
-    return Finding(
-        column=event.column.name,
-        missing_with=mates,
-        related_to=(table.target.name,),
-        p_value=max(float(np.exp(log_p)), SMALLEST_P),
-        mutual_information=information,
-        effect=effect,
-        description=among + found.sentence,
-        excused=is_excused(effect, gap, settings),
-        breakdown=found.breakdown,
-    )
+    settings: MethodOptions,
+) -> Dependence:
+    risk_set, leader = score.risk_set, score.risk_set.leader
+    found = _dependence(table, [risk_set], score, log_p, _information(table, score, responses))
+    if leader and leader.holes > NOTABLE_LEADER * risk_set.column.holes:
+        assert isinstance(found.account, Contrast)
+        found = replace(found, account=replace(found.account, among=leader.name))
+    if found.is_trifle(settings.min_effect):
+        return replace(found, gap=_widest_gap(table, score, share, settings.alpha))
+    return found
 
 
-def cluster_finding(
-    table: Table,
-    cluster: Cluster,
-    first: Score,
-    responses: Sequence[Response],
-    log_p: float,
-    settings: Settings,
-) -> Finding:
+def block_finding(
+    table: Table, block: IndicatorBlock, first: Score, responses: Sequence[Response], log_p: float
+) -> Dependence:
     """`first` is the score of the surest member. The others' information is in proportion."""
-    assert table.target is not None
-    events = [member.event for member in reversed(cluster.members)]
-    evidence = {member.event.column: member.log_p for member in cluster.members}
+    risk_sets = [first.risk_set, *(member.risk_set for member in reversed(block.members))]
+    evidence = {member.risk_set.column: member.log_p for member in block.members}
     information = _information(table, first, responses)
-    information *= sum(evidence.values()) / evidence[first.event.column]
-    effect = min(information / sum(hole_entropy(table, column) for column in evidence), 1.0)
-    names = _names([first.event, *events])
-    found = contrast(table.target, first, str(names[0]))
-    return Finding(
-        column=names[0],
-        missing_with=tuple(names[1:]),
-        related_to=(table.target.name,),
-        p_value=max(float(np.exp(log_p)), SMALLEST_P),
-        mutual_information=float(information),
-        effect=float(effect),
-        description=(
-            f"Holes in {join_names(names, most=5)} go together, and between them say something "
-            f"about {table.target.name}. With these columns set aside, {found.sentence}"
-        ),
-        excused=is_excused(effect, 0.0, settings),
-        breakdown=found.breakdown,
-    )
+    information *= sum(evidence.values()) / evidence[first.risk_set.column]
+    return _dependence(table, risk_sets, first, log_p, information, "block")
 
 
 def joint_finding(
-    table: Table, z: Mapping[Event, float], first: Score, log_p: float, settings: Settings
-) -> Finding:
-    """`first` is the score of the event with the largest z."""
-    assert table.target is not None
-    ranked = sorted(z, key=lambda event: -abs(z[event]))
-    leading = [
-        event for place, event in enumerate(ranked) if place < 2 or abs(z[event]) > LEADING_Z
-    ]
-    names = _names(leading)
+    table: Table, z: Mapping[RiskSet, float], first: Score, log_p: float
+) -> Dependence:
+    """`first` is the score of the risk set with the largest z."""
+    ranked = sorted(z, key=lambda each: -abs(z[each]))
+    leading = [each for place, each in enumerate(ranked) if place < 2 or abs(z[each]) > LEADING_Z]
     # Twice the rows times the mutual information is a squared score, less one for chance.
     information = max(sum(each**2 - 1 for each in z.values()), 0.0) / 2 / len(table)
-    effect = min(information / sum(hole_entropy(table, event.column) for event in leading), 1.0)
-    found = contrast(table.target, first, str(names[0]))
-    preamble = (
-        f"Holes in {join_names(names, most=5)} each say a little about {table.target.name}. "
-        "Most of all, "
-    )
-    return Finding(
-        column=names[0],
-        missing_with=tuple(names[1:]),
+    return _dependence(table, leading, first, log_p, information, "jointly")
+
+
+def _dependence(
+    table: Table,
+    risk_sets: Sequence[RiskSet],
+    first: Score,
+    log_p: float,
+    information: float,
+    tested: Literal["alone", "block", "jointly"] = "alone",
+) -> Dependence:
+    assert table.target is not None
+    columns = dict.fromkeys(each.column for each in risk_sets)
+    effect = float(min(information / sum(hole_entropy(table, each) for each in columns), 1.0))
+    name, *mates = dict.fromkeys(c.name for each in risk_sets for c in (each.column, *each.mates))
+    return Dependence(
+        column=name,
+        missing_with=tuple(mates),
         related_to=(table.target.name,),
-        p_value=max(float(np.exp(log_p)), SMALLEST_P),
-        mutual_information=information,
+        p_value=float(np.exp(log_p)),
+        information=float(information),
         effect=effect,
-        description=(preamble if len(names) > 1 else "") + found.sentence,
-        excused=is_excused(effect, 0.0, settings),
-        breakdown=found.breakdown,
+        account=replace(contrast(table.target, first), tested=tested),
+        strongest=effect,
     )
-
-
-def _names(events: Sequence[Event]) -> list[Name]:
-    return [*dict.fromkeys(each.name for event in events for each in (event.column, *event.mates))]
 
 
 def _information(table: Table, score: Score, responses: Sequence[Response]) -> float:
     """What the target adds to the other columns in predicting the holes, in nats per row."""
-    column, rows, weights = score.event.column, score.event.rows, score.learner.weights
-    missing, values = score.event.missing[rows], score.response.values[rows]
+    column, rows, weights = score.risk_set.column, score.risk_set.rows, score.nuisance.weights
+    missing, values = score.risk_set.missing[rows], score.response.values[rows]
     fitted = score.target.mean
     odds, level, left = map(
         standard, (np.clip(score.holes.linear, -12, 12), fitted, values - fitted)
@@ -141,10 +106,10 @@ def _information(table: Table, score: Score, responses: Sequence[Response]) -> f
     per_hole, per_value = 1 / column.keep_missing, 1 / column.keep_filled
 
     def misfit(lines: Sequence[Array]) -> float:
-        design = regression.Design(np.array(lines, dtype=np.float32), np.arange(len(lines)))
-        fit = regression.fit(design, missing, weights)
-        losses = regression.log_loss(missing, fit.linear + np.log(per_hole / per_value))
-        by_chance = fit.usage.sum() / 2 * min(per_hole, per_value) / weights.mean()
+        design = glm.Design(np.array(lines, dtype=np.float32), np.arange(len(lines)))
+        fit = glm.fit(design, missing, weights)
+        losses = glm.log_loss(missing, fit.linear + np.log(per_hole / per_value))
+        by_chance = fit.edf.sum() / 2 * min(per_hole, per_value) / weights.mean()
         return float(losses @ np.where(missing, per_hole, per_value) + by_chance)
 
     return max(misfit(known) - misfit([*known, *added]), 0.0) / table.rows
@@ -153,14 +118,11 @@ def _information(table: Table, score: Score, responses: Sequence[Response]) -> f
 def _widest_gap(table: Table, score: Score, share: float, alpha: float) -> float:
     """The most by which a class or range of the target changes the rate of holes."""
     assert table.target is not None
-    event = score.event
-    missing, units = event.missing[event.rows], score.learner.units
-    holes = Holes(event.column, event.rows, missing, offset=score.holes.linear, units=units)
-    batch = FittedHoles(holes.weighted_by_unit())
-    hits = [
-        hit
-        for view in views_of(table.target)
-        for hit in scan(batch.tally(view), view, share, alpha)
-    ]
-    sure = [hit for hit in hits if hit.span and hit.log_p <= np.log(alpha)]
-    return max((span_gap(batch.holes, hit) for hit in sure), default=0.0)
+    risk_set = score.risk_set
+    indicator = Indicator.of(table, risk_set.column, risk_set.rows)
+    indicator = replace(
+        indicator, missing=risk_set.missing[risk_set.rows], offset=score.holes.linear
+    )
+    null = FittedNull(indicator.weighted_by_unit())
+    hits = significant(scan(null, binnings_of(table.target), alpha, share), alpha)
+    return max((span_gap(null.indicator, hit) for hit in hits if hit.span), default=0.0)

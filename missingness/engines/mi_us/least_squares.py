@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri
 
-from missingness.engines import regression
-from missingness.engines.learning import Learner
-from missingness.engines.tails import TINY
+from missingness.engines.core.binning import cell_means
+from missingness.engines.core.tails import TINY
+from missingness.engines.nuisance.model import Nuisance
+from missingness.engines.nuisance.normal_equations import gram, inverse_root, sums_by_level
 from missingness.table import Array
 
 RIDGE = 1e-4
@@ -31,22 +32,24 @@ class Solution:
 class LeastSquares:
     """The design is never held whole. The factor's effects are removed unshrunk, level by level."""
 
-    def __init__(self, learner: Learner, lines: Sequence[Array], with_factor: bool = True) -> None:
-        self.learner, self.lines, self.blocks = learner, lines, learner.block_of_feature
-        self.factor = learner.levels() if with_factor else None
+    def __init__(
+        self, nuisance: Nuisance, lines: Sequence[Array], with_factor: bool = True
+    ) -> None:
+        self.nuisance, self.lines, self.blocks = nuisance, lines, nuisance.block_of_feature
+        self.factor = nuisance.levels() if with_factor else None
         self.means = np.array([line.mean() for line in lines], dtype=np.float32)
-        size, rows = len(self.blocks), len(learner.weights)
+        size, rows = len(self.blocks), len(nuisance.weights)
         self.gram, self.moments = np.zeros((size, size)), np.zeros((size, len(lines)))
         self.variances = np.array([line.var() for line in lines])
-        for span in learner.spans():
-            features = learner.features(span)
-            self.gram += regression.gram(features)
+        for span in nuisance.spans():
+            features = nuisance.features(span)
+            self.gram += gram(features)
             self.moments += features @ self._centred(range(len(lines)), span).T
         self.spare = float(rows)
         if self.factor is not None:
             self._remove_levels(self.factor)
         ridge = RIDGE * np.abs(np.diag(self.gram)) + 1e-3 + 1e-6 * rows * (self.factor is not None)
-        root = regression.inverse_root(self.gram + np.diag(ridge))
+        root = inverse_root(self.gram + np.diag(ridge))
         self.inverse = root.T @ root
         self.spare -= float((self.inverse * self.gram).sum())
         self.slopes = self.inverse @ self.moments
@@ -64,19 +67,18 @@ class LeastSquares:
 
     def residuals(self, solutions: Sequence[Solution]) -> Iterator[Array]:
         """For each solution in turn. A pass over the rows serves as many as memory allows."""
-        rows, each = len(self.learner.weights), len(solutions[0].lines)
+        rows, each = len(self.nuisance.weights), len(solutions[0].lines)
         at_once = max(1, max(CELLS_AT_ONCE // rows, len(self.blocks) // 6) // each)
         for start in range(0, len(solutions), at_once):
             batch = solutions[start : start + at_once]
             slopes = np.hstack([solution.slopes for solution in batch]).T.astype(np.float32)
             lines = [line for solution in batch for line in solution.lines]
             left = np.empty((len(lines), rows), dtype=np.float32)
-            for span in self.learner.spans():
-                left[:, span] = self._centred(lines, span) - slopes @ self.learner.features(span)
+            for span in self.nuisance.spans():
+                left[:, span] = self._centred(lines, span) - slopes @ self.nuisance.features(span)
             if self.factor is not None:
-                sizes = np.maximum(np.bincount(self.factor), 1)
                 for line in left:
-                    line -= (np.bincount(self.factor, line) / sizes)[self.factor]
+                    line -= cell_means(self.factor, line)
             yield from np.split(left, len(batch))
 
     def causes(self, line: int, dropped: Array) -> Array:
@@ -98,11 +100,11 @@ class LeastSquares:
     def _remove_levels(self, factor: Array) -> None:
         sizes = np.bincount(factor)
         sums = np.zeros((len(self.blocks) + len(self.lines), len(sizes)))
-        for span in self.learner.spans():
+        for span in self.nuisance.spans():
             both = np.vstack(
-                [self.learner.features(span), self._centred(range(len(self.lines)), span)]
+                [self.nuisance.features(span), self._centred(range(len(self.lines)), span)]
             )
-            sums += regression.sums_by_level(both, factor[span], np.ones(both.shape[1]), len(sizes))
+            sums += sums_by_level(both, factor[span], np.ones(both.shape[1]), len(sizes))
         by_feature, by_line = np.split(sums / np.sqrt(np.maximum(sizes, 1)), [len(self.blocks)])
         self.gram -= by_feature @ by_feature.T
         self.moments -= by_feature @ by_line.T

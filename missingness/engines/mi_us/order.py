@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse.csgraph import shortest_path
 
-from missingness.engines.mi_us.events import Event
+from missingness.engines.core.risk_sets import RiskSet
 from missingness.engines.mi_us.screen import Screening
 from missingness.table import Array, Column
 
@@ -22,20 +22,20 @@ FAINT = 0.25
 class Order:
     """`strength` is, by holed column, the t-score of each other one's holes on its values."""
 
-    def __init__(self, events: Sequence[Event], screening: Screening) -> None:
-        tested = [column for event in events for column in (event.column, *event.mates)]
+    def __init__(self, risk_sets: Sequence[RiskSet], screening: Screening) -> None:
+        tested = [column for risk_set in risk_sets for column in (risk_set.column, *risk_set.mates)]
         self.columns = [*dict.fromkeys([*tested, *screening.hidden])]
         self.place = {column: at for at, column in enumerate(self.columns)}
         self.strength = np.zeros((len(self.columns), len(self.columns)), dtype=np.float32)
         # A timestamp is there more than once: as a time, and as an hour.
         sources = np.array(self._places(screening.hidden), dtype=np.intp)
-        for event, scores in zip(events, np.abs(screening.follows), strict=True):
-            for at in self._places([event.column, *event.mates]):
+        for risk_set, scores in zip(risk_sets, np.abs(screening.follows), strict=True):
+            for at in self._places([risk_set.column, *risk_set.mates]):
                 np.maximum.at(self.strength[:, at], sources, scores)
 
-    def later(self, event: Event) -> frozenset[Column]:
-        """The columns whose holes follow the event's values at any remove, one way only."""
-        own = self._places([column for column in event.left_out if column in self.place])
+    def later(self, risk_set: RiskSet) -> frozenset[Column]:
+        """The columns whose holes follow the risk set's values at any remove, one way only."""
+        own = self._places([column for column in risk_set.left_out if column in self.place])
         after = self._reaches[own].any(axis=0) & ~self._reaches[:, own].any(axis=1)
         return frozenset(self.columns[at] for at in np.flatnonzero(after).tolist())
 

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 from scipy.special import ndtri
 
-from missingness.engines.views import mid_ranks
-from missingness.errors import MissingnessError
+from missingness.engines.core.binning import mid_ranks
+from missingness.notes import Note, Refusal
 from missingness.table import Array, Column, Kind
 
 MOST_CLASSES = 1_000
@@ -63,11 +63,8 @@ def spread_of(values: Array, fitted: Array) -> Array:
 def _classes(target: Column, share: float) -> list[Response]:
     counts = target.counts
     if len(counts) > MOST_CLASSES or counts.max() < FEWEST_ROWS_IN_CLASS:
-        raise MissingnessError(
-            f"The target {target.name!r} has {len(counts):,} different labels in "
-            f"{len(target.codes):,} rows. Classes must repeat, and the limit is "
-            f"{MOST_CLASSES:,}. Group them into fewer, or convert a column of numbers."
-        )
+        sizes = {"labels": len(counts), "rows": len(target.codes), "limit": MOST_CLASSES}
+        raise Refusal(Note("too_many_classes", name=target.name, **sizes))
     order = [int(each) for each in np.argsort(-counts, kind="stable")]
     # Past the commonest classes, the rest are dealt into as many groups again.
     common, rest = order[:MOST_CLASSES_TESTED], order[MOST_CLASSES_TESTED:]

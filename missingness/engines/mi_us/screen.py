@@ -1,4 +1,4 @@
-"""A quick test of every event at once, from one Gram matrix, to find the suspects."""
+"""A quick test of every risk set at once, from one Gram matrix, to find the suspects."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -8,11 +8,11 @@ from functools import partial
 import numpy as np
 from scipy.special import chdtri
 
-from missingness.engines.learning import Learner
-from missingness.engines.mi_us.events import Event
+from missingness.engines.core.risk_sets import RiskSet
+from missingness.engines.core.tails import LOG_2, TINY, normal_score, sum_tail
 from missingness.engines.mi_us.least_squares import CAUSE_Z, LeastSquares, Solution
 from missingness.engines.mi_us.responses import Response, spread_of
-from missingness.engines.tails import LOG_2, TINY, normal_score, sum_tail
+from missingness.engines.nuisance.model import Nuisance
 from missingness.table import Array, Column
 
 MOST_FEATURES = 1_500
@@ -22,14 +22,14 @@ ECHO_P = 1e-4
 
 @dataclass(frozen=True)
 class Screening:
-    """`shift` and `spread` are two-sided log p-values, and `z` scores, by event and response.
+    """`shift` and `spread` are two-sided log p-values, and `z` scores, by risk set and response.
 
-    `residuals` is what the other columns leave of each event, and `unexplained` the share of
+    `residuals` is what the other columns leave of each risk set, and `unexplained` the share of
     each response's variance.
-    `causes` marks, for an event that they predict, the blocks of the design that may do so.
-    `follows` is, by event and column of `hidden`, the t-score of its holes on that column's values.
-    `echoes` is, by event, holed column and response, the shift expected where that column is one of
-    `hidden`; `echo` is each row's part in the test of that, by response.
+    `causes` marks, for a risk set that they predict, the blocks of the design that may do so.
+    `follows` is, by risk set and column of `hidden`, the t-score of its holes on that column's
+    values. `echoes` is, by risk set, holed column and response, the shift expected where that
+    column is one of `hidden`; `echo` is each row's part in the test of that, by response.
     """
 
     shift: Array
@@ -48,59 +48,63 @@ class Screening:
         return np.asarray((self.echoes**2).sum(axis=1))
 
     def emphasis(self, at: int, place: int) -> Array:
-        """The shift expected in each row, for one event and response."""
+        """The shift expected in each row, for one risk set and response."""
         expected = np.zeros(self.echo.shape[1], dtype=np.float32)
         for source in np.flatnonzero(self.echoes[at, :, place]).tolist():
             expected += self.echoes[at, source, place] * self.hidden[source].missing
         return expected
 
 
-def shape_design(learner: Learner, responses: Sequence[Response]) -> None:
+def shape_design(nuisance: Nuisance, responses: Sequence[Response]) -> None:
     """Grow the shared design by what the target needs; what it does not need cannot confound."""
     values = [each.values for each in responses]
-    learner.start(values, most=MOST_FEATURES)
+    nuisance.start(values, most=MOST_FEATURES)
     leading = values[:RESPONSES_THAT_SHAPE]
-    learner.choose_factor(leading)
-    system = LeastSquares(learner, leading)
+    nuisance.choose_factor(leading)
+    system = LeastSquares(nuisance, leading)
     # Terms chosen with the holes already fitted would take up noise and spare the holes' part.
-    masks = np.array([False, *(block.is_mask for block in learner.blocks)])
+    masks = np.array([False, *(block.is_mask for block in nuisance.blocks)])
     residuals = list(next(system.residuals([system.solve(range(len(leading)), masks)])))
-    learner.add_curves(leading, residuals)
-    learner.add_products(residuals)
+    nuisance.add_curves(leading, residuals)
+    nuisance.add_products(residuals)
 
 
-def screen(learner: Learner, events: Sequence[Event], responses: Sequence[Response]) -> Screening:
-    count, rows = len(responses), len(learner.weights)
-    holed = [at for at, each in enumerate(learner.blocks) if each.is_line and each.owners[0].holes]
-    sources = np.searchsorted(learner.block_of_feature, np.array(holed, dtype=int) + 1)
-    shape = len(events), count
+def screen(
+    nuisance: Nuisance, risk_sets: Sequence[RiskSet], responses: Sequence[Response]
+) -> Screening:
+    count, rows = len(responses), len(nuisance.weights)
+    holed = [at for at, each in enumerate(nuisance.blocks) if each.is_line and each.owners[0].holes]
+    sources = np.searchsorted(nuisance.block_of_feature, np.array(holed, dtype=int) + 1)
+    shape = len(risk_sets), count
     found = Screening(
         shift=np.zeros(shape),
         spread=np.zeros(shape),
         z=np.zeros(shape),
-        residuals=np.zeros((len(events), rows), dtype=np.float32),
+        residuals=np.zeros((len(risk_sets), rows), dtype=np.float32),
         unexplained=np.ones(shape),
-        causes=np.zeros((len(events), len(learner.blocks) + 1), dtype=bool),
-        hidden=[learner.blocks[at].owners[0] for at in holed],
-        follows=np.zeros((len(events), len(holed)), dtype=np.float32),
-        echoes=np.zeros((len(events), len(holed), count), dtype=np.float32),
+        causes=np.zeros((len(risk_sets), len(nuisance.blocks) + 1), dtype=bool),
+        hidden=[nuisance.blocks[at].owners[0] for at in holed],
+        follows=np.zeros((len(risk_sets), len(holed)), dtype=np.float32),
+        echoes=np.zeros((len(risk_sets), len(holed), count), dtype=np.float32),
         echo=np.zeros((count, rows), dtype=np.float32),
     )
-    for at, solution, left, causes in _regressions(learner, events, responses):
-        event = events[at]
+    for at, solution, left, causes in _regressions(nuisance, risk_sets, responses):
+        risk_set = risk_sets[at]
         holes = found.residuals[at] = left[-1]
         found.causes[at] = causes
         slopes = solution.scores[sources]
         t = slopes / np.sqrt(np.einsum("ij,ij->i", left, left) / solution.spare + TINY)
         found.follows[at], found.echoes[at] = t[:, -1], _echoes(slopes, t, found.hidden)
-        variances = np.clip(event.missing - holes, 0, 1) * event.at_risk
+        variances = np.clip(risk_set.missing - holes, 0, 1) * risk_set.at_risk
         variances *= 1 - variances
         noise = float(holes @ holes) / solution.spare
         variances *= noise * rows / max(float(variances.sum()), TINY)
-        test = partial(_tail, holes, noise, variances, 1 - 2 * float(event.missing.mean()))
+        test = partial(_tail, holes, noise, variances, 1 - 2 * float(risk_set.missing.mean()))
         for place, response in enumerate(responses):
             if found.echoes[at, :, place].any():
-                found.echo[place] += holes * left[place] * found.emphasis(at, place) * event.at_risk
+                found.echo[place] += (
+                    holes * left[place] * found.emphasis(at, place) * risk_set.at_risk
+                )
             wide = spread_of(response.values, response.values - left[place])
             wide = (wide - wide.mean()).astype(np.float32)
             found.shift[at, place], found.z[at, place] = test(left[place])
@@ -110,23 +114,23 @@ def screen(learner: Learner, events: Sequence[Event], responses: Sequence[Respon
 
 
 def _regressions(
-    learner: Learner, events: Sequence[Event], responses: Sequence[Response]
+    nuisance: Nuisance, risk_sets: Sequence[RiskSet], responses: Sequence[Response]
 ) -> Iterator[tuple[int, Solution, Array, Array]]:
-    """For each event: the responses and then its holes, regressed on the columns it may use."""
+    """For each risk set: the responses and then its holes, regressed on the columns it may use."""
     count = len(responses)
-    lines = [*(each.values for each in responses), *(each.missing for each in events)]
+    lines = [*(each.values for each in responses), *(each.missing for each in risk_sets)]
     owned = defaultdict(list)
-    for number, block in enumerate(learner.blocks, start=1):
+    for number, block in enumerate(nuisance.blocks, start=1):
         for owner in block.owners:
             owned[owner].append(number)
-    dropped = np.zeros((len(events), len(learner.blocks) + 1), dtype=bool)
-    for line, event in zip(dropped, events, strict=True):
-        line[[number for column in event.left_out for number in owned[column]]] = True
-    factor = learner.factor and learner.factor.column
+    dropped = np.zeros((len(risk_sets), len(nuisance.blocks) + 1), dtype=bool)
+    for line, risk_set in zip(dropped, risk_sets, strict=True):
+        line[[number for column in risk_set.left_out for number in owned[column]]] = True
+    factor = nuisance.factor and nuisance.factor.column
     for with_factor in (True, False):
-        mine = [at for at, each in enumerate(events) if (factor in each.left_out) != with_factor]
+        mine = [at for at, each in enumerate(risk_sets) if (factor in each.left_out) != with_factor]
         if mine:
-            system = LeastSquares(learner, lines, with_factor)
+            system = LeastSquares(nuisance, lines, with_factor)
             solutions = [system.solve([*range(count), count + at], dropped[at]) for at in mine]
             for at, solution, left in zip(
                 mine, solutions, system.residuals(solutions), strict=True

@@ -1,19 +1,13 @@
 """What method="refit" holds fixed while it redraws one column's holes."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import replace
-
 import numpy as np
 from scipy.special import chdtri
 
-from missingness.engines.mi_mcar.search import search
-from missingness.engines.mi_us.events import Event
-from missingness.engines.views import views_of
-from missingness.settings import Settings
+from missingness.engines.core.binning import all_binnings
+from missingness.engines.core.risk_sets import RiskSet
+from missingness.engines.scan.colliders import DOUBT, colliders
 from missingness.table import Array, Column, Table
-from missingness.verdict import FEWEST_HOLES
 
-DOUBT = 0.05
 DEEPEST_SPLIT = 4
 
 
@@ -44,34 +38,6 @@ def _split(missing: Array, others: Array, depth: int) -> Array:
     return labels
 
 
-def ways_to_leave_out(table: Table, event: Event, settings: Settings) -> list[frozenset[Column]]:
-    """The sets of columns that MI-US might fairly do without.
-
-    A column whose holes follow this one's values opens a path to the target when it is held fixed.
-    But it may also be a cause, and the data cannot tell which.
-    """
-    holed = [
-        column
-        for column in table.columns
-        if column not in event.left_out
-        and FEWEST_HOLES <= column.filled <= len(table) - FEWEST_HOLES
-    ]
-    followers = _followers(table, holed, event.left_out, settings)
-    causes = {each for each in followers if _followers(table, [event.column], [each], settings)}
-    doubted = (frozenset[Column](), followers - causes, followers)
-    return list(dict.fromkeys(event.left_out | each for each in doubted))
-
-
-def _followers(
-    table: Table, holed: Sequence[Column], causes: Collection[Column], settings: Settings
-) -> frozenset[Column]:
-    """Those of `holed` whose holes follow the values of `causes`."""
-    views = [view for column in table.columns if column in causes for view in views_of(column)]
-    if not holed or not views:
-        return frozenset()
-    searches = search(table, holed, views, replace(settings, alpha=DOUBT), 1 / len(holed))
-    return frozenset(
-        found.holes.column
-        for found in searches
-        if any(hit.log_p < np.log(DOUBT) for hit in found.hits)
-    )
+def ways_to_leave_out(table: Table, risk_set: RiskSet) -> list[frozenset[Column]]:
+    doubted = colliders(table, risk_set, all_binnings(table.columns))
+    return list(dict.fromkeys(risk_set.left_out | each for each in (frozenset(), *doubted)))

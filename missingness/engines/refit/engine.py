@@ -10,12 +10,13 @@ from missingness.engines.refit import guarded, published
 from missingness.engines.refit.learners import keeping_torch_threads, predicts_classes
 from missingness.engines.refit.matrix import MOST_CLASSES, can_explain, most_levels
 from missingness.engines.refit.workers import start_workers
-from missingness.settings import Settings
+from missingness.notes import Note
+from missingness.options import MethodOptions
+from missingness.results.evidence import Evidence
 from missingness.table import Array, Column, Kind, Table, row_keys
-from missingness.verdict import Evidence, join_names
 
 
-def run(table: Table, tested: Sequence[Column], settings: Settings) -> Evidence:
+def run(table: Table, tested: Sequence[Column], settings: MethodOptions) -> Evidence:
     assert settings.n_jobs
     if table.target is not None:
         responses_of(table.target)  # refuses a target whose labels do not repeat
@@ -37,24 +38,22 @@ def _order_by_values(table: Table) -> Array:
     return np.lexsort(keys if table.draws is None else [table.draws, *keys])
 
 
-def _merged_levels(table: Table) -> list[str]:
+def _merged_levels(table: Table) -> list[Note]:
     most = most_levels(len(table))
     names = [
         column.name
         for column in table.columns
         if column.kind is Kind.CATEGORY and can_explain(column) and np.sum(column.counts > 1) > most
     ]
-    note = f"The models tell apart only the {most:,} commonest values of {join_names(names)}."
+    note = Note("merged_levels", most=most, columns=names)
     return [note] if names else []
 
 
-def _merged_classes(table: Table, settings: Settings) -> list[str]:
+def _merged_classes(table: Table, settings: MethodOptions) -> list[Note]:
     target = table.target
     if target is None or not predicts_classes(settings.learner, target):
         return []
     if len(target.levels) <= MOST_CLASSES or np.sum(target.counts > 1) < MOST_CLASSES:
         return []
-    return [
-        f"The models tell apart only the {MOST_CLASSES - 1} commonest of the "
-        f"{len(target.levels):,} classes of {target.name}. The rest count as one."
-    ]
+    kept, classes = MOST_CLASSES - 1, len(target.levels)
+    return [Note("merged_classes", most=kept, classes=classes, name=target.name)]

@@ -8,9 +8,10 @@ import numpy as np
 from missingness.engines.refit.models.learner import Learner, Rng, as_columns
 from missingness.engines.refit.models.linear import residuals
 from missingness.engines.refit.resampling import all_tie
+from missingness.notes import Note
 from missingness.table import Array
 
-BLIND = "the model fits the same wherever its holes lie; pass another learner"
+BLIND = Note("blind_model")
 
 
 class Experiment:

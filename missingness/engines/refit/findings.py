@@ -1,21 +1,19 @@
 """From the columns that the refits blame to findings that a person can act on.
 
 A refitted model gives a p-value and a size, but names no cause. The default engines are asked for
-the words and the breakdown. They have no say in the p-value.
+the account. They have no say in the p-value.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from missingness.engines import mi_mcar, mi_us
-from missingness.engines.holes import hole_entropy
-from missingness.results import Finding
-from missingness.settings import Settings
+from missingness.engines.core.indicator import hole_entropy
+from missingness.options import MethodOptions
+from missingness.results.evidence import Dependence, Prediction
 from missingness.table import Column, Table
-from missingness.verdict import is_excused, join_names
 
 WORTH_DESCRIBING = 0.05
-NO_PATTERN = ' method="auto" finds no pattern there to describe.'
 
 
 @dataclass(frozen=True)
@@ -28,38 +26,36 @@ class Suspect:
     mates: tuple[Column, ...] = ()
 
 
-def to_findings(table: Table, suspects: Sequence[Suspect], settings: Settings) -> list[Finding]:
+def to_findings(
+    table: Table, suspects: Sequence[Suspect], settings: MethodOptions
+) -> list[Dependence]:
     if not suspects:
         return []
     rest = sorted(suspects, key=lambda each: -_effect(table, [each]))
     if settings.learner == "cnn":
         # Single pixels explain little, and searching hundreds of them takes longer than the refits.
-        return [_measured(table, _undescribed(table, rest, ""), rest, settings)]
+        return [_measured(table, _undescribed(table, rest, searched=False), rest)]
     columns = list(dict.fromkeys(one for each in rest for one in (each.column, *each.mates)))
     engine = mi_mcar.run if table.target is None else mi_us.run
-    lenient = replace(settings, alpha=max(settings.alpha, WORTH_DESCRIBING))
+    lenient = settings.but(alpha=max(settings.alpha, WORTH_DESCRIBING))
     findings = []
-    for described in engine(table, columns, lenient).findings:
-        names = {described.column, *described.missing_with}
-        if covered := [each for each in rest if each.column.name in names]:
-            findings.append(_measured(table, described, covered, settings))
+    for described in engine(table, columns, lenient).dependences:
+        if covered := [each for each in rest if each.column.name in described.names]:
+            findings.append(_measured(table, described, covered))
             rest = [each for each in rest if each not in covered]
     if rest:
-        findings.append(_measured(table, _undescribed(table, rest, NO_PATTERN), rest, settings))
+        findings.append(_measured(table, _undescribed(table, rest, searched=True), rest))
     return findings
 
 
-def _measured(
-    table: Table, finding: Finding, suspects: Sequence[Suspect], settings: Settings
-) -> Finding:
-    """`finding` with the figures of the refits. An outage that it describes is never excused."""
-    strongest = max(_effect(table, [each]) for each in suspects)
+def _measured(table: Table, found: Dependence, suspects: Sequence[Suspect]) -> Dependence:
+    """`found` with the figures of the refits. It is a trifle only if both measures say so."""
     return replace(
-        finding,
+        found,
         p_value=min(each.p_value for each in suspects),
-        mutual_information=sum(each.information for each in suspects),
+        information=sum(each.information for each in suspects),
         effect=_effect(table, suspects),
-        excused=finding.excused and is_excused(strongest, 0.0, settings),
+        strongest=max(found.strongest, *(_effect(table, [each]) for each in suspects)),
     )
 
 
@@ -68,20 +64,7 @@ def _effect(table: Table, suspects: Sequence[Suspect]) -> float:
     return min(sum(each.information for each in suspects) / entropy, 1.0)
 
 
-def _undescribed(table: Table, suspects: Sequence[Suspect], remark: str) -> Finding:
-    names = list(dict.fromkeys(one.name for each in suspects for one in (each.column, *each.mates)))
-    holes = f"the holes in {join_names(names)}"
-    if table.target is None:
-        claim = f"The other columns predict {holes} better than they predict shuffled holes"
-    else:
-        claim = f"{table.target.name} is predicted better with {holes} than with resampled ones"
-    return Finding(
-        column=names[0],
-        missing_with=tuple(names[1:]),
-        related_to=() if table.target is None else (table.target.name,),
-        p_value=1.0,
-        mutual_information=0.0,
-        effect=0.0,
-        description=f"{claim}.{remark}",
-        excused=True,
-    )
+def _undescribed(table: Table, suspects: Sequence[Suspect], searched: bool) -> Dependence:
+    name, *mates = dict.fromkeys(c.name for each in suspects for c in (each.column, *each.mates))
+    related_to = () if table.target is None else (table.target.name,)
+    return Dependence(name, tuple(mates), related_to, 1.0, 0.0, 0.0, Prediction(searched), 0.0)

@@ -9,32 +9,31 @@ from functools import partial
 
 import numpy as np
 
-from missingness.engines.mi_us.events import Event, find_events
+from missingness.engines.core.risk_sets import RiskSet, find_risk_sets
 from missingness.engines.refit.experiment import BLIND
 from missingness.engines.refit.findings import Suspect, to_findings
 from missingness.engines.refit.models.learner import Rng
 from missingness.engines.refit.resampling import enough_exceedances, exceedances, p_value, resample
 from missingness.engines.refit.trials import PILOT_DRAWS, Trial, prepare, refit_all, scales
 from missingness.engines.refit.workers import Workers
-from missingness.results import Resampling
-from missingness.settings import Name, Settings
+from missingness.notes import Note
+from missingness.options import MethodOptions
+from missingness.plain import Name
+from missingness.results.evidence import Evidence, Resampling
 from missingness.table import Array, Column, Table, row_keys
-from missingness.verdict import Evidence
-
-NOTHING_TO_COMPARE = "nothing that could be compared with its holes varies in those rows"
 
 
 def run(
-    table: Table, tested: Sequence[Column], settings: Settings, rng: Rng, workers: Workers
+    table: Table, tested: Sequence[Column], settings: MethodOptions, rng: Rng, workers: Workers
 ) -> Evidence:
     assert settings.n_resamples
-    found, shadowed = find_events(table, tested, row_keys(table.columns))
+    found, shadowed = find_risk_sets(table, tested, row_keys(table.columns))
     tasks = list(zip(found, rng.spawn(len(found)), strict=True))
     prepared = list(workers.map("Preparing", partial(prepare, table, settings), tasks))
-    events = [event for event, trial in zip(found, prepared, strict=True) if trial]
+    risk_sets = [risk_set for risk_set, trial in zip(found, prepared, strict=True) if trial]
     trials = [trial for trial in prepared if trial]
-    skipped = [*shadowed, *_columns(event for event in found if event not in events)]
-    untested = _untested(skipped, events, tested, NOTHING_TO_COMPARE)
+    skipped = [*shadowed, *_columns(risk_set for risk_set in found if risk_set not in risk_sets)]
+    untested = _untested(skipped, risk_sets, tested, Note("nothing_varies"))
     if not trials:
         return Evidence(untested=untested)
 
@@ -54,16 +53,17 @@ def run(
     null = resample(refit, rng, settings.n_resamples, workers, settled)
     measured = {
         place: Suspect(
-            event.column,
+            risk_set.column,
             p_value(scores[place], largest(null)),
-            max(trial.observed - float(null[:, place].mean()), 0.0) * _weight(table, event, trial),
-            event.mates,
+            max(trial.observed - float(null[:, place].mean()), 0.0)
+            * _weight(table, risk_set, trial),
+            risk_set.mates,
         )
-        for place, (event, trial) in enumerate(zip(events, trials, strict=True))
+        for place, (risk_set, trial) in enumerate(zip(risk_sets, trials, strict=True))
         if not trial.experiment.is_blind(trial.observed, null[:, place])
     }
-    blind = _columns(event for place, event in enumerate(events) if place not in measured)
-    untested |= _untested(blind, [events[place] for place in measured], tested, BLIND)
+    blind = _columns(risk_set for place, risk_set in enumerate(risk_sets) if place not in measured)
+    untested |= _untested(blind, [risk_sets[place] for place in measured], tested, BLIND)
     if not measured:
         return Evidence(untested=untested)
 
@@ -72,8 +72,8 @@ def run(
     entropy = float(trials[first].experiment.entropy[0])
     return Evidence(
         p_value=measured[first].p_value,
-        mutual_information=sum(each.information for each in suspects or [measured[first]]),
-        findings=to_findings(table, suspects, settings),
+        information=sum(each.information for each in suspects or [measured[first]]),
+        dependences=to_findings(table, suspects, settings),
         untested=untested,
         resampling=Resampling(
             entropy,
@@ -83,21 +83,21 @@ def run(
     )
 
 
-def _columns(events: Iterable[Event]) -> list[Column]:
-    return [column for event in events for column in (event.column, *event.mates)]
+def _columns(risk_sets: Iterable[RiskSet]) -> list[Column]:
+    return [column for risk_set in risk_sets for column in (risk_set.column, *risk_set.mates)]
 
 
 def _untested(
-    columns: Sequence[Column], run: Sequence[Event], tested: Collection[Column], reason: str
-) -> dict[Name, str]:
-    """Those of `columns` that were to be tested, and have no event among those that were `run`."""
-    reached = {event.column for event in run}
+    columns: Sequence[Column], run: Sequence[RiskSet], tested: Collection[Column], reason: Note
+) -> dict[Name, Note]:
+    """Those of `columns` that were to be tested, and have no risk set among those `run`."""
+    reached = {risk_set.column for risk_set in run}
     return {each.name: reason for each in columns if each in tested and each not in reached}
 
 
-def _weight(table: Table, event: Event, trial: Trial) -> float:
+def _weight(table: Table, risk_set: RiskSet, trial: Trial) -> float:
     """What turns the experiment's information into that of the whole table."""
-    sampled = event.column.missing[table.rows_for(event.column)]
-    rate = event.column.holes / table.rows
+    sampled = risk_set.column.missing[table.rows_for(risk_set.column)]
+    rate = risk_set.column.holes / table.rows
     # Rare holes are sampled more often, and a weak dependence scales with their variance.
     return len(trial.experiment.masks) / len(sampled) * rate * (1 - rate) / float(sampled.var())

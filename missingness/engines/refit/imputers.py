@@ -16,7 +16,7 @@ from sklearn.linear_model import LogisticRegression
 from missingness.engines.refit.matrix import Matrix, one_hot
 from missingness.engines.refit.models.estimators import explaining_failure, seeded_clone
 from missingness.engines.refit.models.learner import Rng, new_seed
-from missingness.errors import MissingnessError
+from missingness.notes import Note, Refusal
 from missingness.table import Array
 
 ROUNDS = 3
@@ -194,15 +194,8 @@ def _draw_category(x: Array, codes: Array, hidden: Array, rng: Rng) -> Array:
 
 
 def _by_transformer(values: Array, transformer: Any) -> Array:
-    given = (
-        "It is given a NumPy array without column names, in which numbers are standardised, "
-        "categories are 0/1 indicators and holes are NaN."
-    )
-    with explaining_failure(transformer, given):
+    with explaining_failure(transformer, Note("imputer_input")):
         completed = np.asarray(transformer.fit_transform(values), dtype=float)
     if completed.shape != values.shape or not np.isfinite(completed).all():
-        raise MissingnessError(
-            f"The imputer {type(transformer).__name__} must fill every hole, and neither add nor "
-            "drop columns. If it has add_indicator=True, leave that out."
-        )
+        raise Refusal(Note("imputer_left_holes", model=type(transformer).__name__))
     return completed

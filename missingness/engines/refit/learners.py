@@ -1,6 +1,7 @@
 """From the `learner` and `mask_learner` options to models."""
 
 from contextlib import AbstractContextManager, nullcontext
+from typing import Any
 
 import numpy as np
 from sklearn.base import is_classifier
@@ -10,11 +11,13 @@ from missingness.engines.refit.models.estimators import Boosting, OwnEstimator
 from missingness.engines.refit.models.learner import Learner
 from missingness.engines.refit.models.linear import Linear
 from missingness.engines.refit.models.stacked import Stacked
-from missingness.errors import MissingnessError, import_extra
-from missingness.settings import Estimator, Settings
+from missingness.errors import import_extra
+from missingness.notes import Note, Refusal
+from missingness.options import MethodOptions
 from missingness.table import Array, Column, Kind
 
-Choice = str | Estimator | None
+# A built-in name, or the caller's scikit-learn estimator.
+Choice = Any
 
 NETWORKS = ("mdn", "made", "cnn")
 LOWEST_POSITIVE = 0.1
@@ -44,7 +47,7 @@ def make_learner(
     return neural.Made() if choice == "made" else neural.Mixture()
 
 
-def keeping_torch_threads(settings: Settings) -> AbstractContextManager[None]:
+def keeping_torch_threads(settings: MethodOptions) -> AbstractContextManager[None]:
     """Enter this before threads are limited, or PyTorch takes the limit for the caller's choice."""
     if settings.learner not in NETWORKS and settings.mask_learner not in NETWORKS:
         return nullcontext()
@@ -73,14 +76,9 @@ def predicts_classes(choice: Choice, target: Column) -> bool:
     name, numeric = type(choice).__name__, target.kind in (Kind.NUMBER, Kind.TIME)
     if hasattr(choice, "predict_proba"):
         if numeric and len(target.levels) > MOST_CLASSES:
-            raise MissingnessError(
-                f"The learner {name} is a classifier, and the target {target.name} is a number "
-                f"with {len(target.levels):,} values. Pass a regressor."
-            )
+            count = len(target.levels)
+            raise Refusal(Note("needs_regressor", model=name, name=target.name, count=count))
         return True
     if is_classifier(choice) or (not numeric and len(target.levels) > 2):
-        raise MissingnessError(
-            f"The learner {name} gives no probabilities for the classes of {target.name}. "
-            "Pass a classifier with predict_proba."
-        )
+        raise Refusal(Note("needs_probabilities", model=name, name=target.name))
     return False

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import ndtri
 
-from missingness.engines.views import views_of
-from missingness.errors import MissingnessError
+from missingness.engines.core.binning import binnings_of, mid_ranks
+from missingness.notes import Note, Refusal
 from missingness.table import Array, Column, Kind
 
 MOST_LEVELS = 1000
@@ -42,12 +42,16 @@ def as_matrix(columns: Sequence[Column], rows: int, ranked: bool) -> Matrix:
 def with_clocks(columns: Sequence[Column]) -> list[Column]:
     """The columns, and the hour and weekday of each timestamp that spans such a cycle."""
     clocks = []
-    for view in (view for each in columns if each.kind is Kind.TIME for view in views_of(each)):
-        if view.part:
-            codes = np.where(view.column.missing, -1, view.bins.astype(np.int32))
-            levels = np.arange(view.size)
+    for binning in (
+        binning for each in columns if each.kind is Kind.TIME for binning in binnings_of(each)
+    ):
+        if binning.part:
+            codes = np.where(binning.column.missing, -1, binning.bins.astype(np.int32))
+            levels = np.arange(binning.size)
             clocks.append(
-                replace(view.column, kind=Kind.CATEGORY, codes=codes, levels=levels, offsets=None)
+                replace(
+                    binning.column, kind=Kind.CATEGORY, codes=codes, levels=levels, offsets=None
+                )
             )
     return [*columns, *clocks]
 
@@ -55,13 +59,13 @@ def with_clocks(columns: Sequence[Column]) -> list[Column]:
 def as_image(columns: Sequence[Column]) -> Matrix:
     """Every column as a pixel, row by row, on one common scale."""
     others = [column.name for column in columns if column.kind is not Kind.NUMBER]
-    if others or math.isqrt(len(columns)) ** 2 != len(columns):
-        fault = f"{others[0]} is not a number" if others else f"there are {len(columns)}"
-        raise MissingnessError(
-            'learner="cnn" reads the columns, apart from the target, as the pixels of a square '
-            f"image, row by row, and {fault}. Pass the columns that are not pixels as exclude."
-        )
-    pixels = np.column_stack([np.append(_floats(each), np.nan)[each.codes] for each in columns])
+    if others:
+        raise Refusal(Note("no_image", why=Note("not_a_pixel", name=others[0])))
+    if math.isqrt(len(columns)) ** 2 != len(columns):
+        raise Refusal(Note("no_image", why=Note("not_a_square", count=len(columns))))
+    pixels = np.column_stack(
+        [np.append(each.finite_levels, np.nan)[each.codes] for each in columns]
+    )
     pixels[:, np.isnan(pixels).all(axis=0)] = 0
     return Matrix(pixels / (np.nanstd(pixels) or 1.0), (0,) * len(columns))
 
@@ -75,14 +79,12 @@ def is_classes(target: Column) -> bool:
     if target.kind is not Kind.NUMBER:
         return target.kind is not Kind.TIME
     count = len(target.levels)
-    return count <= 2 or (count <= MOST_INTEGER_CLASSES and not np.any(_floats(target) % 1))
+    return count <= 2 or (count <= MOST_INTEGER_CLASSES and not np.any(target.finite_levels % 1))
 
 
 def can_explain(column: Column) -> bool:
     """False of constants, and of ids and free text, where hardly a value repeats."""
-    if column.kind is Kind.CATEGORY and len(column.levels) > 0.9 * column.filled:
-        return False
-    return column.kind is not Kind.OPAQUE and len(column.levels) > 1
+    return not column.is_free_text and len(column.levels) > 1
 
 
 def most_levels(rows: int) -> int:
@@ -117,16 +119,8 @@ def _common_codes(column: Column, most: int) -> Array:
 
 def _numbers(column: Column, ranked: bool) -> Array:
     counts = column.counts
-    levels = ndtri((np.cumsum(counts) - counts / 2) / column.filled) if ranked else _floats(column)
+    levels = ndtri(mid_ranks(counts)) if ranked else column.finite_levels
     levels = levels / (np.abs(levels).max() or 1.0)
     levels = levels - np.average(levels, weights=counts)
     levels = levels / (np.sqrt(np.average(levels**2, weights=counts)) or 1.0)
     return np.asarray(np.append(levels, np.nan)[column.codes])
-
-
-def _floats(column: Column) -> Array:
-    """The levels as floats, with an infinity taken as the most extreme finite value."""
-    is_time = column.levels.dtype.kind in "mM"
-    levels = (column.levels.view(np.int64) if is_time else column.levels).astype(float)
-    finite = levels[np.isfinite(levels)]
-    return np.asarray(np.clip(levels, finite[0], finite[-1]) if len(finite) else np.sign(levels))

@@ -14,23 +14,18 @@ from missingness.engines.refit.models.learner import Rng, as_columns, is_number,
 from missingness.engines.refit.models.linear import residuals
 from missingness.engines.refit.resampling import p_value, resample
 from missingness.engines.refit.workers import Workers
-from missingness.results import Resampling
-from missingness.settings import Name, Settings
+from missingness.limits import FEWEST_HOLES
+from missingness.notes import Note
+from missingness.options import MethodOptions
+from missingness.plain import Name
+from missingness.results.evidence import Evidence, Resampling
 from missingness.table import Array, Column, Table
-from missingness.verdict import FEWEST_HOLES, Evidence
 
-TOO_RARE = 'its holes or values are too rare in a uniform sample; pass max_rows="all"'
-ALONE = "no other column could explain its holes"
-SEES_IMPUTATIONS = (
-    'With this imputer or model, method="paper" can fail a table whose holes are completely at '
-    'random, because the model recognises a column\'s own imputed values. Use method="refit", '
-    "whose models never see that column."
-)
 MOST_BLAMED = 10
 
 
 def run(
-    table: Table, tested: Sequence[Column], settings: Settings, rng: Rng, workers: Workers
+    table: Table, tested: Sequence[Column], settings: MethodOptions, rng: Rng, workers: Workers
 ) -> Evidence:
     assert settings.n_resamples
     sample = table.take(np.flatnonzero(table.uniform))
@@ -58,32 +53,34 @@ def run(
         suspects = [Suspect(tested[place], p, max(blamed[place], 0.0)) for place in blamed]
     return Evidence(
         p_value=p,
-        mutual_information=max(total, 0.0),
-        findings=to_findings(table, suspects, settings),
+        information=max(total, 0.0),
+        dependences=to_findings(table, suspects, settings),
         untested=untested,
         resampling=Resampling(entropy, entropy - total, tuple(totals.tolist())),
-        warnings=[SEES_IMPUTATIONS] if _may_see_imputations(settings) else [],
+        warnings=[Note("sees_imputations")] if _may_see_imputations(settings) else [],
     )
 
 
-def _untestable(sample: Table, tested: Sequence[Column]) -> dict[Name, str]:
+def _untestable(sample: Table, tested: Sequence[Column]) -> dict[Name, Note]:
     causes = {column for column in sample.columns if can_explain(column)}
     reasons = {}
     for column in tested:
         if not FEWEST_HOLES <= column.filled <= len(sample) - FEWEST_HOLES:
-            reasons[column.name] = TOO_RARE
+            reasons[column.name] = Note("too_rare_in_sample")
         elif sample.target is None and causes <= {column}:
-            reasons[column.name] = ALONE
+            reasons[column.name] = Note("no_other_column")
     return reasons
 
 
-def _may_see_imputations(settings: Settings) -> bool:
+def _may_see_imputations(settings: MethodOptions) -> bool:
     """Only posterior draws under a linear model look like the values beside them."""
     safe = settings.imputer == "chained" and settings.mask_learner in ("linear", "logistic")
     return settings.test == "mi_mcar" and not safe
 
 
-def _experiment(table: Table, tested: Sequence[Column], settings: Settings, rng: Rng) -> Experiment:
+def _experiment(
+    table: Table, tested: Sequence[Column], settings: MethodOptions, rng: Rng
+) -> Experiment:
     masks = np.column_stack([column.missing for column in tested])
     mask_learner = make_learner(settings.mask_learner, masks)
     if settings.learner == "cnn":

@@ -9,9 +9,8 @@ from itertools import islice
 
 import numpy as np
 
-from missingness.engines.phrases import steps_of
-from missingness.engines.trees import RULE_EVIDENCE, rule_leaves
-from missingness.engines.views import View, renumber, views_of
+from missingness.engines.core.binning import Binning, binnings_of, renumber
+from missingness.engines.nuisance.trees import RULE_EVIDENCE, rule_leaves
 from missingness.table import Array, Column, Kind
 
 MOST_OUTAGES = 20
@@ -21,42 +20,47 @@ SHARES_LOST = (0.5, 0.95)
 
 def rule_flags(columns: Sequence[Column], rows: Array, missing: Array) -> Array:
     """A flag for each set of `rows` with a rate of holes of its own, on clear evidence only."""
-    views = [view for column in columns for view in views_of(column)]
-    if not views:
+    binnings = [binning for column in columns for binning in binnings_of(column)]
+    if not binnings:
         return np.empty((len(rows), 0), dtype=bool)
-    steps = [steps_of(view)[0][rows] for view in views if view.ordered]
-    steps += islice(_within_groups(views, rows), MOST_PAIRS)
-    leaves = renumber(rule_leaves(views, rows, missing))
+    steps = [binning.steps[0][rows] for binning in binnings if binning.ordered]
+    steps += islice(_within_groups(binnings, rows), MOST_PAIRS)
+    leaves = renumber(rule_leaves(binnings, rows, missing))
     flags = [leaves == leaf for leaf in range(leaves.max() + 1)] if leaves.any() else []
     # Against one rate, a rule can hide an outage. Against the leaves' rates, its ends can blur.
     whole = np.zeros_like(leaves)
     for cells in [whole, leaves] if leaves.any() else [whole]:
-        chances = ((np.bincount(cells, missing) + 0.5) / (np.bincount(cells) + 1))[cells]
-        flags += [*_outages(steps, missing, chances), *_outages(steps, ~missing, 1 - chances)]
+        propensities = ((np.bincount(cells, missing) + 0.5) / (np.bincount(cells) + 1))[cells]
+        flags += [
+            *_outages(steps, missing, propensities),
+            *_outages(steps, ~missing, 1 - propensities),
+        ]
     distinct = {flag.tobytes(): flag for flag in flags}
     return np.array(list(distinct.values()), dtype=bool).reshape(-1, len(rows)).T
 
 
-def _within_groups(views: Sequence[View], rows: Array) -> Iterator[Array]:
+def _within_groups(binnings: Sequence[Binning], rows: Array) -> Iterator[Array]:
     """Steps by group and then by value, in which one shop's bad week is a range. Times go first."""
-    groups = sorted((view for view in views if view.discrete), key=lambda view: view.ordered)
-    lines = [view for view in views if view.ordered and view.size > 2]
-    for line in sorted(lines, key=lambda view: view.column.kind is not Kind.TIME):
-        steps, count = steps_of(line)
+    groups = sorted(
+        (binning for binning in binnings if binning.discrete), key=lambda binning: binning.ordered
+    )
+    lines = [binning for binning in binnings if binning.ordered and binning.size > 2]
+    for line in sorted(lines, key=lambda binning: binning.column.kind is not Kind.TIME):
+        steps, count = line.steps
         for group in groups:
             if (group.column, group.part) != (line.column, line.part):
                 keys = group.bins[rows].astype(np.int64) * (count + 1) + steps[rows] + 1
                 yield renumber(keys)
 
 
-def _outages(steps: Sequence[Array], lost: Array, chances: Array) -> Iterator[Array]:
-    """Ranges where far more is `lost` than `chances` say.
+def _outages(steps: Sequence[Array], lost: Array, propensities: Array) -> Iterator[Array]:
+    """Ranges where far more is `lost` than `propensities` say.
 
     A tree misses a short range among random holes, as neither of its two cuts shows much alone.
     """
     for _ in range(MOST_OUTAGES if steps else 0):
         ratios = [
-            np.log(np.where(lost, 1 + share * (1 - chances) / chances, 1 - share))
+            np.log(np.where(lost, 1 + share * (1 - propensities) / propensities, 1 - share))
             for share in SHARES_LOST
         ]
         evidence, inside = max(
@@ -66,7 +70,7 @@ def _outages(steps: Sequence[Array], lost: Array, chances: Array) -> Iterator[Ar
         if evidence < np.log(len(lost) * len(steps)) + RULE_EVIDENCE:
             return
         yield inside
-        chances = np.where(inside, np.maximum(chances, lost[inside].mean()), chances)
+        propensities = np.where(inside, np.maximum(propensities, lost[inside].mean()), propensities)
 
 
 def _likeliest_range(steps: Array, log_ratios: Array) -> tuple[float, Array]:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from missingness.engines.mi_us.events import Event
+from missingness.engines.core.risk_sets import RiskSet
 from missingness.engines.refit.conditioning import strata, ways_to_leave_out
 from missingness.engines.refit.experiment import Experiment, MaskExperiment, TargetExperiment
 from missingness.engines.refit.imputers import impute
@@ -17,7 +17,7 @@ from missingness.engines.refit.learners import make_learner, outcome_for
 from missingness.engines.refit.matrix import as_matrix, can_explain, commonest_levels, with_clocks
 from missingness.engines.refit.models.learner import Rng, new_seed
 from missingness.engines.refit.rules import rule_flags
-from missingness.settings import Settings
+from missingness.options import MethodOptions
 from missingness.table import Array, Column, Table
 
 PILOT_DRAWS = 10
@@ -35,10 +35,10 @@ class Trial:
         return cls(experiment, float(experiment.information()[0]))
 
 
-def prepare(table: Table, settings: Settings, task: tuple[Event, Rng]) -> Trial | None:
-    """The trial of an event, unless there is nothing to compare its holes with."""
-    event, rng = task
-    return (_mask_trial if table.target is None else _target_trial)(table, event, settings, rng)
+def prepare(table: Table, settings: MethodOptions, task: tuple[RiskSet, Rng]) -> Trial | None:
+    """The trial of a risk set, unless there is nothing to compare its holes with."""
+    risk_set, rng = task
+    return (_mask_trial if table.target is None else _target_trial)(table, risk_set, settings, rng)
 
 
 def scales(trials: Sequence[Trial], pilot: Array) -> tuple[Array, Array]:
@@ -61,35 +61,37 @@ def weakest(trials: Sequence[Trial], rng: Rng) -> Trial:
     return trials[int(np.argmin((np.array([each.observed for each in trials]) - centre) / scale))]
 
 
-def _mask_trial(table: Table, event: Event, settings: Settings, rng: Rng) -> Trial | None:
-    rows = np.flatnonzero(event.at_risk)
-    others = [column for column in table.columns if column not in event.left_out]
-    labels = strata(event.missing[rows], _masks(others, rows))
+def _mask_trial(table: Table, risk_set: RiskSet, settings: MethodOptions, rng: Rng) -> Trial | None:
+    rows = np.flatnonzero(risk_set.at_risk)
+    others = [column for column in table.columns if column not in risk_set.left_out]
+    labels = strata(risk_set.missing[rows], _masks(others, rows))
     # A stratum that is all holes, or has none, cannot be shuffled.
-    holes, sizes = np.bincount(labels, event.missing[rows]), np.bincount(labels)
+    holes, sizes = np.bincount(labels, risk_set.missing[rows]), np.bincount(labels)
     mixed = ((holes > 0) & (holes < sizes))[labels]
     rows, labels = rows[mixed], labels[mixed]
     if not any(can_explain(column.take(rows)) for column in others):
         return None
-    masks = event.missing[rows, None]
+    masks = risk_set.missing[rows, None]
     learner = make_learner(settings.mask_learner, masks)
     completed = _complete(others, rows, settings, rng)
     return Trial.of(MaskExperiment(masks, completed, labels, learner, new_seed(rng)))
 
 
-def _target_trial(table: Table, event: Event, settings: Settings, rng: Rng) -> Trial | None:
-    """The weakest of the fair ways to test the event, so that an alarm holds under all of them."""
+def _target_trial(
+    table: Table, risk_set: RiskSet, settings: MethodOptions, rng: Rng
+) -> Trial | None:
+    """The weakest of the fair ways to test a risk set, so that an alarm holds under them all."""
     assert table.target is not None
-    rows = np.flatnonzero(event.at_risk)
+    rows = np.flatnonzero(risk_set.at_risk)
     if len(table.target.take(rows).levels) < 2:
         return None
     y = outcome_for(settings.learner, table.target, rows, ranked=True)
-    masks = event.missing[rows, None]
+    masks = risk_set.missing[rows, None]
     learner, mask_learner = (
         make_learner(each, masks) for each in (settings.learner, settings.mask_learner)
     )
     trials = []
-    for left_out in ways_to_leave_out(table, event, settings):
+    for left_out in ways_to_leave_out(table, risk_set):
         others = [column for column in table.columns if column not in left_out]
         flags = np.hstack([_masks(others, rows), rule_flags(others, rows, masks[:, 0])])
         completed = [np.hstack([x, flags]) for x in _complete(others, rows, settings, rng)]
@@ -98,7 +100,9 @@ def _target_trial(table: Table, event: Event, settings: Settings, rng: Rng) -> T
     return weakest(trials, rng)
 
 
-def _complete(columns: Sequence[Column], rows: Array, settings: Settings, rng: Rng) -> list[Array]:
+def _complete(
+    columns: Sequence[Column], rows: Array, settings: MethodOptions, rng: Rng
+) -> list[Array]:
     matrix = as_matrix([each.take(rows) for each in with_clocks(columns)], len(rows), ranked=True)
     copies = settings.n_imputations if np.isnan(matrix.values).any() else 1
     completed = (impute(matrix, settings.imputer, rng, matched=True) for _ in range(copies or 1))

@@ -4,39 +4,36 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from missingness.engines.views import View
-from missingness.settings import Name
+from missingness.engines.core.binning import Binning
+from missingness.notes import Note
+from missingness.plain import Name
 from missingness.table import Array
-from missingness.verdict import join_names
 
 LEFT_OPEN = 0.15
 
 
-def reach_notes(views: Sequence[View], given: Mapping[Name, Sequence[Name]]) -> list[str]:
+def reach_notes(binnings: Sequence[Binning], given: Mapping[Name, Sequence[Name]]) -> list[Note]:
     """A note for each accepted cause that fixes a category, as a route's length fixes its ends."""
     notes = []
-    for cause in views:
+    for cause in binnings:
         name = cause.column.name
         holed = [column for column, causes in given.items() if name in causes]
         if not holed or cause.part or not cause.discrete:
             continue
         hidden = [
-            view.column.name
-            for view in views
-            if view.is_named
-            and not view.part
-            and any(view.column.name not in (each, *given[each]) for each in holed)
-            and _fixes(cause, view)
+            binning.column.name
+            for binning in binnings
+            if binning.is_named
+            and not binning.part
+            and any(binning.column.name not in (each, *given[each]) for each in holed)
+            and _fixes(cause, binning)
         ]
         if hidden:
-            notes.append(
-                f"{name} all but fixes {join_names(hidden)}, so accepting it for "
-                f"{join_names(holed)} also accepts a later fault along those. A baseline finds one."
-            )
+            notes.append(Note("cause_fixes_others", name=name, others=hidden, holed=holed))
     return notes
 
 
-def _fixes(cause: View, other: View) -> bool:
+def _fixes(cause: Binning, other: Binning) -> bool:
     """Whether two rows that share the cause seldom differ in the other, compared with any two."""
 
     def pairs(keys: Array) -> float:

@@ -10,24 +10,26 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from missingness.engines.holes import Holes, hole_entropy
-from missingness.engines.mi_mcar.accepted import accept, is_unique_text, split_cause
-from missingness.engines.mi_mcar.explain import Explanation, explain
+from missingness.engines.core.binning import ROWS_PER_CODE, Binning
+from missingness.engines.core.indicator import Indicator, hole_entropy
+from missingness.engines.core.together import lie_within
+from missingness.engines.mi_mcar.accepted import accept, split_cause
 from missingness.engines.mi_mcar.search import search_given
-from missingness.engines.phrases import percents
-from missingness.engines.shapes import Hit
-from missingness.engines.suggest.roles import Role
-from missingness.engines.views import ROWS_PER_CODE, View
-from missingness.settings import Name, Settings
-from missingness.table import Column, Kind, Table
-from missingness.verdict import FEWEST_HOLES, FEWEST_ROWS, is_excused
+from missingness.engines.scan.explain import Explanation, explain
+from missingness.engines.scan.shapes import Hit
+from missingness.limits import FEWEST_HOLES, FEWEST_ROWS
+from missingness.options import McarOptions
+from missingness.plain import Name
+from missingness.results.evidence import Causes, Split, is_trifle
+from missingness.results.segment import Feature, Missing, Segment
+from missingness.results.suggestion import Ground
+from missingness.table import Column, Kind, Role, Table
 
 MOST_CAUSES = 8
 MOST_INCIDENTS = 3
 SHORT = 0.1
 MANY_VALUES = 200
 COSTLY = 1.5
-SHARED = 0.8
 WIDER = 1.5
 MOST_WIDER = 2
 NEARLY_AS_GOOD = 0.8
@@ -40,19 +42,19 @@ FURTHER_ALPHAS = (0.0, 0.0, 0.1, 0.25)
 
 @dataclass
 class Choice:
-    """`reasons` has a sentence for each cause. `clocks` names the id or timestamp of each stretch
+    """`reasons` has the ground for each cause. `clocks` names the id or timestamp of each stretch
     that was set aside, and `recurring` is true if there was no end to them.
     """
 
-    reasons: dict[Name, str] = field(default_factory=dict)
-    incidents: list[tuple[View, str]] = field(default_factory=list)
+    reasons: dict[Name, Ground] = field(default_factory=dict)
+    incidents: list[tuple[Binning, Ground]] = field(default_factory=list)
     clocks: list[Name] = field(default_factory=list)
     recurring: bool = False
 
 
-def lenient(settings: Settings) -> Settings:
+def lenient(settings: McarOptions) -> McarOptions:
     alpha = max(settings.alpha, min(settings.alpha * LENIENCY, LARGEST_ALPHA))
-    return replace(settings, alpha=alpha, min_effect=settings.min_effect / 2)
+    return settings.but(alpha=alpha, min_effect=settings.min_effect / 2)
 
 
 class Selection:
@@ -62,18 +64,18 @@ class Selection:
         self,
         table: Table,
         column: Column,
-        views: Sequence[View],
-        barred: Mapping[View, Role],
-        settings: Settings,
+        binnings: Sequence[Binning],
+        barred: Mapping[Binning, Role],
+        settings: McarOptions,
         share: float,
     ) -> None:
-        self.table, self.views, self.barred, self.share = table, views, barred, share
+        self.table, self.binnings, self.barred, self.share = table, binnings, barred, share
         self.settings, self.lenient = settings, lenient(settings)
         self.fixed = settings.given_for(column.name)
-        self.whole = self.holes = Holes.of(table, column)
+        self.whole = self.indicator = Indicator.of(table, column)
         self.entropy = hole_entropy(table, column)
 
-    def choose(self, start: Mapping[Name, str]) -> Choice:
+    def choose(self, start: Mapping[Name, Ground]) -> Choice:
         """`start` has the causes of a column that goes missing with this one."""
         choice = Choice(dict(start))
         is_clear = self._add_causes(choice)
@@ -90,20 +92,21 @@ class Selection:
     def _add_causes(self, choice: Choice) -> bool:
         """False if hits remain."""
         while True:
-            holes, hits = self._hits([*choice.reasons])
+            indicator, hits = self._hits([*choice.reasons])
             if not hits:
                 return True
-            cause = self._best_cause(holes, [hit for hit in hits if not self._is_barred(hit)])
-            incident = None if choice.recurring else self._incident(holes, hits, cause)
+            cause = self._best_cause(indicator, [hit for hit in hits if not self._is_barred(hit)])
+            incident = None if choice.recurring else self._incident(indicator, hits, cause)
             if incident is not None:
                 self._set_aside(incident, choice)
                 continue
             if cause is None or len(choice.reasons) >= MOST_CAUSES:
                 return False
             fresh = {
-                _name(view): _shared_holes(self.whole, view.column) or cause.describe()
-                for view in cause.views[:2]
-                if view not in self.barred and _name(view) not in (*choice.reasons, *self.fixed)
+                _name(binning): _shared_holes(self.whole, binning.column) or _ground(cause, binning)
+                for binning in cause.binnings[:2]
+                if binning not in self.barred
+                and _name(binning) not in (*choice.reasons, *self.fixed)
             }
             if not fresh:
                 return False
@@ -111,26 +114,26 @@ class Selection:
 
     def _add_wider_holes(self, choice: Choice) -> bool:
         """Try the columns whose own holes take in most of these, as a cancellation's do."""
-        at_hand, self.holes = self.holes, self.whole
+        at_hand, self.indicator = self.indicator, self.whole
         for name, reason in [*wider_holes(self.table, self.whole, self.barred).items()][
             :MOST_WIDER
         ]:
             if not self._hits([*choice.reasons, name])[1]:
                 choice.reasons[name] = reason
                 return True
-        self.holes = at_hand
+        self.indicator = at_hand
         return False
 
-    def _hits(self, causes: Sequence[Name]) -> tuple[Holes, list[Hit]]:
+    def _hits(self, causes: Sequence[Name]) -> tuple[Indicator, Sequence[Hit]]:
         """What `causes` leave to be explained, unless that is a trifle."""
-        missing = self.holes.missing
+        missing = self.indicator.missing
         if len(missing) < FEWEST_ROWS or min(missing.sum(), (~missing).sum()) < FEWEST_HOLES:
-            return self.holes, []
+            return self.indicator, []
         given = [*dict.fromkeys([*self.fixed, *causes])]
-        accepted = accept(self.table, given, self.views, self.settings.timezone)
+        accepted = accept(self.table, given, self.binnings, self.settings.timezone)
         further = FURTHER_ALPHAS[min(len(causes), len(FURTHER_ALPHAS) - 1)]
         share = max(self.share, further / self.lenient.alpha)
-        found = search_given(self.holes, accepted, self.views, self.lenient, share)
+        found = search_given(self.indicator, accepted, self.binnings, self.lenient, share)
         strict = self.settings.alpha * self.share / share
         hits = [
             hit
@@ -138,69 +141,75 @@ class Selection:
             if hit.log_p <= np.log(strict if self._is_barred(hit) else self.lenient.alpha)
         ]
         if hits:
-            left = explain(found.holes, hits, self.lenient.min_effect * self.entropy)
-            if is_excused(left.information / self.entropy, left.gap, self.lenient):
+            left = explain(found.indicator, hits, self.lenient.min_effect * self.entropy)
+            if is_trifle(left.information / self.entropy, left.gap, self.lenient.min_effect):
                 hits = []
-        return found.holes, hits
+        return found.indicator, hits
 
     def _is_barred(self, hit: Hit) -> bool:
-        return any(view in self.barred for view in hit.views[: 1 if hit.shape == "blend" else 2])
+        return any(
+            binning in self.barred for binning in hit.binnings[: 1 if hit.shape == "linear" else 2]
+        )
 
-    def _best_cause(self, holes: Holes, hits: Sequence[Hit]) -> Explanation | None:
+    def _best_cause(self, indicator: Indicator, hits: Sequence[Hit]) -> Explanation | None:
         """A column of very many values leaves few rows to compare, so it must say far more."""
-        best = self._best(holes, hits)
-        if best is None or not any(map(_is_costly, best.views)):
+        best = self._best(indicator, hits)
+        if best is None or not any(map(_is_costly, best.binnings)):
             return best
-        cheap = self._best(holes, [hit for hit in hits if not any(map(_is_costly, hit.views))])
+        cheap = self._best(
+            indicator, [hit for hit in hits if not any(map(_is_costly, hit.binnings))]
+        )
         return cheap if cheap and cheap.information * COSTLY > best.information else best
 
-    def _best(self, holes: Holes, hits: Sequence[Hit]) -> Explanation | None:
+    def _best(self, indicator: Indicator, hits: Sequence[Hit]) -> Explanation | None:
         """The one most telling cause, with its own information."""
-        hits = [hit for hit in hits if hit.shape != "blend"] or hits
+        hits = [hit for hit in hits if hit.shape != "linear"] or hits
         if not hits:
             return None
-        views = explain(holes, hits, 0.0).causes[0].views
-        own = explain(holes, [hit for hit in hits if hit.views[: len(views)] == views], 0.0)
+        binnings = explain(indicator, hits, 0.0).causes[0].binnings
+        own = explain(
+            indicator, [hit for hit in hits if hit.binnings[: len(binnings)] == binnings], 0.0
+        )
         return replace(own, causes=own.causes[:1])
 
     def _incident(
-        self, holes: Holes, hits: Sequence[Hit], cause: Explanation | None
+        self, indicator: Indicator, hits: Sequence[Hit], cause: Explanation | None
     ) -> Explanation | None:
         """The stretch of an id or a timestamp, if it says clearly more than `cause`."""
-        single = [hit for hit in hits if len(hit.views) == 1 and self._is_barred(hit)]
-        best = self._best(holes, single)
+        single = [hit for hit in hits if len(hit.binnings) == 1 and self._is_barred(hit)]
+        best = self._best(indicator, single)
         if best is None or (cause and cause.information >= NEARLY_AS_GOOD * best.information):
             return None
         # People look for an outage by its time.
         times = [
-            hit for hit in single if hit.views[0].column.kind is Kind.TIME and not hit.views[0].part
+            hit
+            for hit in single
+            if hit.binnings[0].column.kind is Kind.TIME and not hit.binnings[0].part
         ]
-        timed = self._best(holes, times)
+        timed = self._best(indicator, times)
         return timed if timed and timed.information >= NEARLY_AS_GOOD * best.information else best
 
     def _set_aside(self, incident: Explanation, choice: Choice) -> None:
         if len(choice.clocks) == MOST_INCIDENTS:
-            choice.recurring, self.holes = True, self.whole
+            choice.recurring, self.indicator = True, self.whole
             return
-        found, holes = incident.causes[0], self.holes
-        view, share = found.views[0], found.inside.sum() / found.known.sum()
+        found, indicator = incident.causes[0], self.indicator
+        binning, share = found.binnings[0], found.inside.sum() / found.known.sum()
         # Later stretches are worth telling if they are short, and no rows in them were set aside.
-        inside = view.column.codes[holes.rows][found.inside]
-        codes = view.column.codes[self.whole.rows]
-        intact = not view.ordered or len(inside) == np.count_nonzero(
+        inside = binning.column.codes[indicator.rows][found.inside]
+        codes = binning.column.codes[self.whole.rows]
+        intact = not binning.ordered or len(inside) == np.count_nonzero(
             (codes >= inside.min()) & (codes <= inside.max())
         )
         if not choice.clocks or (share < SHORT and intact):
-            choice.incidents.append((view, replace(incident, holes=holes).describe()))
-        choice.clocks.append(view.column.name)
+            choice.incidents.append(
+                (binning, _ground(replace(incident, indicator=indicator), binning))
+            )
+        choice.clocks.append(binning.column.name)
         small = share <= 0.5
         kept = ~(found.inside if small else found.known & ~found.inside)
-        self.holes = Holes(
-            holes.column,
-            np.arange(len(self.table))[holes.rows][kept],
-            holes.missing[kept],
-            units=None if holes.units is None else holes.units[kept],
-        )
+        rows = np.arange(len(self.table))[indicator.rows][kept]
+        self.indicator = Indicator.of(self.table, indicator.column, rows)
 
     def _prune(self, choice: Choice, clocks: Sequence[Name]) -> None:
         for cause in [*choice.reasons]:
@@ -209,38 +218,42 @@ class Selection:
                 del choice.reasons[cause]
 
 
-def wider_holes(table: Table, holes: Holes, barred: Mapping[View, Role]) -> dict[Name, str]:
+def wider_holes(
+    table: Table, indicator: Indicator, barred: Mapping[Binning, Role]
+) -> dict[Name, Ground]:
     """The columns whose holes take in nearly all of these, the narrowest first, with reasons."""
-    unsafe = {view.column for view in barred}
+    unsafe = {binning.column for binning in barred}
     return {
         other.name: reason
         for other in sorted(table.columns, key=lambda each: each.holes)
-        if other.holes >= WIDER * holes.column.holes
+        if other.holes >= WIDER * indicator.column.holes
         and other not in unsafe
-        and not is_unique_text(other)
-        and (reason := _shared_holes(holes, other))
+        and not other.is_free_text
+        and (reason := _shared_holes(indicator, other))
     }
 
 
-def _shared_holes(holes: Holes, other: Column) -> str:
-    """The reason to accept `other` if it is its holes that matter, or else nothing."""
-    counts = holes.count(other.missing[holes.rows].astype(np.intp), holes.chances, 2)
-    by_chance = counts.rows[1] / counts.rows.sum()
-    inside = np.count_nonzero(holes.missing & other.missing[holes.rows])
-    if counts.holes[1] < SHARED * counts.holes.sum() or by_chance > 0.5 or by_chance**inside > 1e-4:
-        return ""
-    elsewhere, there = percents(*(counts.holes / np.maximum(counts.rows, 1)))
-    return (
-        f"{holes.column.name} is missing in {there} of rows where {other.name} is missing, "
-        f"and in {elsewhere} of the others."
-    )
+def _shared_holes(indicator: Indicator, other: Column) -> Ground | None:
+    """The reason to accept `other`, if it is its holes that matter."""
+    inside = other.missing[indicator.rows]
+    counts = indicator.count(inside.astype(np.intp), indicator.propensities, 2)
+    holes, rows = counts.holes.sum(), counts.rows.sum()
+    rate, share = counts.holes[1:] / max(holes, 1), counts.rows[1:] / rows
+    if not lie_within(rate, share, holes / rows, int(indicator.missing.sum())).all():
+        return None
+    found = Split(Segment((Missing(Feature(other.name)),)), counts.rate(1), counts.rate(0))
+    return Ground(indicator.column.name, other.name, Causes((found,), (), is_given=False))
 
 
-def _is_costly(view: View) -> bool:
-    column, levels = view.column, len(view.column.levels)
+def _ground(explanation: Explanation, cause: Binning) -> Ground:
+    return Ground(explanation.indicator.column.name, cause.column.name, explanation.account())
+
+
+def _is_costly(binning: Binning) -> bool:
+    column, levels = binning.column, len(binning.column.levels)
     repeats = levels * ROWS_PER_CODE <= column.filled
-    return not view.part and repeats and levels > max(MANY_VALUES, np.sqrt(column.filled) * 2)
+    return not binning.part and repeats and levels > max(MANY_VALUES, np.sqrt(column.filled) * 2)
 
 
-def _name(view: View) -> Name:
-    return f"{view.column.name}:{view.part}" if view.part else view.column.name
+def _name(binning: Binning) -> Name:
+    return f"{binning.column.name}:{binning.part}" if binning.part else binning.column.name

@@ -16,10 +16,10 @@ from missingness.sources.files.numbers import any_match, matches
 from missingness.sources.files.sheet import Sheet, quoted
 from missingness.sources.files.text_column import TextColumn
 from missingness.sources.files.words import CERTAIN, USUAL
+from missingness.sources.frames.pandas import PandasSource
 from missingness.sources.nested import Layout
-from missingness.sources.pandas_source import PandasSource
 from missingness.table import Array
-from missingness.verdict import join_names
+from missingness.text import join_names
 
 # Among these, NA may be Namibia or North America.
 PLACE_CODES = r"^([A-Z]{2}|EMEA|APAC|LATAM)$"

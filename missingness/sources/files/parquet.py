@@ -17,7 +17,7 @@ from missingness.sources.files.sheet import Sheet, writable
 from missingness.sources.files.words import CERTAIN
 from missingness.sources.nested import lay_out
 from missingness.sources.storage import fields_of, to_series
-from missingness.verdict import join_names
+from missingness.text import join_names
 
 PARQUET = b"PAR1"
 NULL_KEYS = CERTAIN | {"__HIVE_DEFAULT_PARTITION__", ""}

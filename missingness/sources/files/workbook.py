@@ -10,7 +10,7 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 from missingness.errors import MissingnessError, unknown_name
 from missingness.sources.files.layout import arrange
 from missingness.sources.files.sheet import Layout, Sheet, as_column, as_text
-from missingness.verdict import join_names
+from missingness.text import join_names
 
 BLANK_FORMULA = re.compile(rb'<c (?![^>]*t="str")[^>]*><f[^<]*</f>(<v ?/>|<v></v>)?</c>')
 

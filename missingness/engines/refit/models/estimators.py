@@ -12,6 +12,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostin
 from missingness.engines.refit.models.learner import Coins, Learner, Sampler, is_masks, is_number
 from missingness.engines.refit.models.linear import spread_entropy
 from missingness.errors import MissingnessError
+from missingness.notes import Note, Refusal
 from missingness.table import Array
 
 FOLDS = 3
@@ -72,12 +73,7 @@ class OwnEstimator(Estimators):
     """The caller's, which may expect the table as the caller knows it."""
 
     def predict(self, x: Array, outcome: Array, seed: int, folds: int) -> Array:
-        given = (
-            "It is given a NumPy array without column names, in which numbers are standardised, "
-            "categories are 0/1 indicators and holes are filled. A numeric target is standardised "
-            "too, and then shifted above zero unless it has negative values."
-        )
-        with explaining_failure(self.classifier, given):
+        with explaining_failure(self.classifier, Note("learner_input")):
             return super().predict(x, outcome, seed, folds)
 
 
@@ -113,17 +109,15 @@ class Boosting(Estimators):
 
 
 @contextmanager
-def explaining_failure(estimator: Any, given: str) -> Iterator[None]:
+def explaining_failure(estimator: Any, given: Note) -> Iterator[None]:
     """Turn an error of the caller's estimator into one that says what it is `given`."""
     try:
         yield
     except MissingnessError:
         raise
     except (ValueError, TypeError, LookupError, AttributeError) as error:
-        raise MissingnessError(
-            f"The estimator {type(estimator).__name__} failed: {str(error).rstrip('.')}. {given} "
-            "Leave out any step that needs the original columns, or pass another estimator."
-        ) from error
+        model, cause = type(estimator).__name__, str(error).rstrip(".")
+        raise Refusal(Note("estimator_failed", model=model, cause=cause, given=given)) from error
 
 
 def seeded_clone(estimator: Any, seed: int) -> Any:

@@ -1,0 +1,1 @@
+"""What every engine uses: binnings, indicators, tails and information."""

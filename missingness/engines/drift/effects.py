@@ -1,0 +1,44 @@
+"""A logistic fit of effects by cell, all but unshrunk.
+
+Shrinking would pull every rate towards the mean, and a batch with more rows from the extremes would
+then look changed.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from missingness.engines.drift.axes import Placed
+from missingness.engines.nuisance.glm import fit_ridge
+from missingness.table import Array
+
+# A prior spread of about 7 in log odds, which only keeps an exact rule finite.
+RIDGE = 0.02
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """The effects of each term, the log odds of each row, and minus the log-likelihood."""
+
+    effects: list[Array]
+    linear: Array
+    loss: float
+
+
+def fit_effects(
+    terms: Sequence[Placed],
+    missing: Array,
+    offset: Array,
+    weights: Array,
+    start: Sequence[Array] | None = None,
+) -> Fitted:
+    firsts = np.cumsum([0, *(term.width for term in terms)])
+    cells = np.concatenate([term.corners + firsts[at] for at, term in enumerate(terms)])
+    parts = np.concatenate([term.parts for term in terms])
+    entries = parts.T.ravel(), cells.T.ravel(), np.arange(0, cells.size + 1, len(cells))
+    features = sparse.csc_matrix(entries, shape=(firsts[-1], cells.shape[1]))
+    slopes = None if start is None else np.concatenate(start)
+    fit = fit_ridge(features, missing, weights, RIDGE, offset, slopes)
+    return Fitted(np.split(fit.slopes, firsts[1:-1]), fit.linear, fit.loss)

@@ -1,0 +1,1 @@
+"""Models that predict some responses from some columns: for `given`, MI-US and drift."""

@@ -1,0 +1,111 @@
+"""Weighted least squares with a ridge, and with one large factor solved level by level."""
+
+import numpy as np
+from scipy import sparse
+from scipy.linalg import lapack
+
+from missingness.engines.core.tails import TINY
+from missingness.table import Array
+
+BLOCK = 1 << 13
+# The relative error of sums in single precision, which is all that tells collinear features apart.
+ROUNDING = 2e-5
+
+
+def gram(features: Array, weights: Array | None = None) -> Array:
+    """Summed in blocks: single precision is fast, and exact enough within one."""
+    total = np.zeros((len(features), len(features)))
+    roots = None if weights is None else np.sqrt(weights, dtype=np.float32)
+    for start in range(0, features.shape[1], BLOCK):
+        block = features[:, start : start + BLOCK]
+        block = block if roots is None else block * roots[start : start + BLOCK]
+        total += block @ block.T
+    return total
+
+
+def inverse_root(matrix: Array) -> Array:
+    """R with R'R the inverse of a Gram matrix, even one that rounding has left indefinite."""
+    lower, failed = lapack.dpotrf(matrix, lower=True)
+    if not failed:
+        return np.asarray(lapack.dtrtri(lower, lower=True)[0])
+    scale = np.sqrt(np.abs(np.diag(matrix))) + TINY
+    variances, axes = np.linalg.eigh(matrix / np.outer(scale, scale))
+    return np.asarray((axes / np.sqrt(np.maximum(np.abs(variances), ROUNDING))).T / scale)
+
+
+def correlations(lines: Array) -> Array:
+    """Of lines that are centred already."""
+    products = gram(lines)
+    scale = np.sqrt(np.diag(products)) + TINY
+    return np.asarray(products / np.outer(scale, scale))
+
+
+def sums_by_level(features: Array, factor: Array, weights: Array, levels: int) -> Array:
+    total = np.zeros((len(features), levels))
+    for start in range(0, len(factor), BLOCK):
+        span = slice(start, start + BLOCK)
+        entries = weights[span].astype(np.float32)
+        rows = np.arange(len(entries) + 1)
+        member = sparse.csc_array(
+            (entries, factor[span].astype(np.intp), rows), (levels, len(entries))
+        )
+        total += (member @ features[:, span].T).T
+    return total
+
+
+class NormalEquations:
+    """The weighted normal equations, with the factor eliminated."""
+
+    def __init__(self, features: Array, factor: Array | None, weights: Array) -> None:
+        self.features, self.factor, self.weights = features, factor, weights
+        self.gram = gram(features, weights)
+        self.level_mass = np.zeros(0) if factor is None else np.bincount(factor, weights)
+        self.level_sums = np.zeros((len(features), len(self.level_mass)))
+        if factor is not None:
+            self.level_sums = sums_by_level(features, factor, weights, len(self.level_mass))
+
+    def penalise(self, penalties: Array, level_penalty: float) -> None:
+        self.level_scale = 1 / (self.level_mass + level_penalty)
+        shared = self.level_sums * np.sqrt(self.level_scale)
+        reduced = self.gram - shared @ shared.T
+        reduced[np.diag_indices_from(reduced)] += penalties + ROUNDING * np.diag(self.gram) + 1e-9
+        self.root = inverse_root(reduced)
+
+    @property
+    def variances(self) -> Array:
+        return np.asarray(np.einsum("ij,ij->j", self.root, self.root))
+
+    def moments(self, weighted: Array) -> tuple[Array, Array]:
+        by_level = np.zeros(0) if self.factor is None else np.bincount(self.factor, weighted)
+        return (self.features @ weighted.astype(np.float32)).astype(float), by_level
+
+    def solve(self, by_feature: Array, by_level: Array) -> tuple[Array, Array]:
+        reduced = by_feature - self.level_sums @ (self.level_scale * by_level)
+        slopes = self.root.T @ (self.root @ reduced)
+        return slopes, self.level_scale * (by_level - slopes @ self.level_sums)
+
+    def leverage(self) -> Array:
+        root = self.root.astype(np.float32)
+        means = (self.level_sums * self.level_scale).astype(np.float32)
+        spread = np.empty(len(self.weights))
+        for start in range(0, len(spread), BLOCK):
+            span = slice(start, start + BLOCK)
+            block = self.features[:, span]
+            block = root @ (block if self.factor is None else block - means[:, self.factor[span]])
+            spread[span] = np.einsum("ij,ij->j", block, block)
+        if self.factor is not None:
+            spread += self.level_scale[self.factor]
+        return np.asarray(np.clip(spread * self.weights, 0, 1))
+
+
+def predict(features: Array, factor: Array | None, slopes: Array, effects: Array) -> Array:
+    linear = (slopes.astype(np.float32) @ features).astype(float)
+    return np.asarray(linear if factor is None else linear + effects[factor])
+
+
+def project_out(features: Array, factor: Array | None, weights: Array, values: Array) -> Array:
+    """What is left of `values` after an unshrunk weighted regression."""
+    equations = NormalEquations(features, factor, weights)
+    equations.penalise(np.full(len(features), 1e-4), 1e-4)
+    solution = equations.solve(*equations.moments(weights * values))
+    return np.asarray(values - predict(features, factor, *solution))

@@ -1,0 +1,1 @@
+"""Whether an indicator depends on any column, and in which rows."""

@@ -1,0 +1,36 @@
+"""The columns that a test of one column's holes against the target might fairly do without.
+
+A column whose holes follow this one's values is a collider: to condition on it opens a path to the
+target. Yet it may also be a cause, and the data cannot tell which.
+"""
+
+from collections.abc import Collection, Sequence
+
+from missingness.engines.core.binning import Binning
+from missingness.engines.core.risk_sets import RiskSet
+from missingness.engines.scan.search import scan_each, significant
+from missingness.limits import FEWEST_HOLES
+from missingness.table import Column, Table
+
+# Lenient, since to doubt a column only makes the test more cautious.
+DOUBT = 0.05
+
+
+def colliders(
+    table: Table, risk_set: RiskSet, binnings: Sequence[Binning]
+) -> list[frozenset[Column]]:
+    """Those whose holes follow the risk set's values one way only, and all whose holes do."""
+
+    def followers(holed: Sequence[Column], causes: Collection[Column]) -> frozenset[Column]:
+        own = [each for each in binnings if each.column in causes]
+        found = scan_each(table, holed, own, DOUBT, 1 / max(len(holed), 1))
+        return frozenset(column for column, hits in found.items() if significant(hits, DOUBT))
+
+    holed = [
+        column
+        for column in table.columns
+        if column not in risk_set.left_out
+        and FEWEST_HOLES <= column.filled <= len(table) - FEWEST_HOLES
+    ]
+    every = followers(holed, risk_set.left_out)
+    return [frozenset(each for each in every if not followers([risk_set.column], [each])), every]

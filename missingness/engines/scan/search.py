@@ -1,0 +1,73 @@
+"""The scan: every shape along every binning, and their combinations, under one share of alpha."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+from missingness.engines.core.binning import Binning
+from missingness.engines.scan.combinations import scan_combinations
+from missingness.engines.scan.nulls import FittedNull, UniformNull
+from missingness.engines.scan.shapes import Hit, along
+from missingness.parallel import map_threads
+from missingness.table import Column, Table
+
+# What the products and the linear predictor get between them.
+COMBINATION_SHARE = 0.15
+
+
+def scan(
+    null: UniformNull | FittedNull,
+    binnings: Sequence[Binning],
+    alpha: float,
+    share: float = 1.0,
+    *,
+    partners: Sequence[Binning] = (),
+    suspects: Sequence[Hit] | None = None,
+    however_weak: bool = False,
+) -> list[Hit]:
+    """The hits with a corrected p-value below 1, where each tested column has `share` of alpha.
+
+    `partners` are tried only in combinations. With `suspects` from a cheaper scan, the rest is
+    skipped and keeps its share. `however_weak` also gives the hits that are below 1 in their part.
+    """
+    if len(null.columns) == 1:
+        binnings = [each for each in binnings if each.column is not null.columns[0]]
+    if not binnings:
+        return []
+    own = min(sum(b.weight for b in binnings if b.column is column) for column in null.columns)
+    others = max(sum(each.weight for each in binnings) - own, 0.5)
+    can_combine = len({each.column for each in (*binnings, *partners)}) > 1 + bool(own)
+    combined = COMBINATION_SHARE * can_combine
+
+    def run(binning: Binning | None) -> list[Hit]:
+        part = combined if binning is None else (1 - combined) * binning.weight / others
+        spared = part if however_weak else 1.0
+        if binning is None:
+            every = [*binnings, *partners]
+            hits = scan_combinations(null.beside(None), every, share * part / spared)
+        else:
+            tally = null.beside(binning).tally(binning)
+            hits = along(tally, binning, share * part / spared, alpha * spared)
+        return [replace(hit, log_share=hit.log_share + math.log(spared), part=part) for hit in hits]
+
+    singles = binnings
+    if suspects is not None:
+        named = {hit.binnings[0] for hit in suspects if hit.column is not None}
+        singles = [each for each in binnings if each in named]
+        can_combine &= any(hit.column is None for hit in suspects)
+    found = map_threads(run, singles, len(binnings[0].bins))
+    return [*(hit for hits in found for hit in hits), *(run(None) if can_combine else ())]
+
+
+def scan_each(
+    table: Table, columns: Sequence[Column], binnings: Sequence[Binning], alpha: float, share: float
+) -> dict[Column, list[Hit]]:
+    """The hits of each column, against holes that fall on any row alike. One pass serves all."""
+    found: dict[Column, list[Hit]] = {column: [] for column in columns}
+    for hit in scan(UniformNull(table, columns), binnings, alpha, share) if columns else ():
+        found[columns[hit.place]].append(hit)
+    return found
+
+
+def significant(hits: Sequence[Hit], alpha: float) -> list[Hit]:
+    return [hit for hit in hits if hit.log_p <= math.log(alpha)]

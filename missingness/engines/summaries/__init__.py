@@ -1,0 +1,1 @@
+"""The patterns of missing values, and Little's test."""

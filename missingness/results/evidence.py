@@ -1,0 +1,171 @@
+"""What an engine found, in numbers and segments."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from missingness.limits import OUTAGE_GAP
+from missingness.notes import Note
+from missingness.plain import Name
+from missingness.results.segment import Feature, Labels, LinearPredictor, Segment, Value
+
+
+@dataclass(frozen=True)
+class Rate:
+    """The share of some rows that is missing, and the share that the null hypothesis expects."""
+
+    seen: float
+    expected: float
+
+
+@dataclass(frozen=True)
+class Interval:
+    """A share or a mean over some rows, with its 95% interval."""
+
+    rows: int
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Split:
+    """Where holes gather. With `among_known`, rows that lack the cause are not in `outside`."""
+
+    where: Segment | LinearPredictor
+    inside: Rate
+    outside: Rate
+    among_known: bool = False
+
+
+@dataclass(frozen=True)
+class Causes:
+    """MI-MCAR's account of one column, the strongest cause first.
+
+    `cells` divides the rows by the first cause: a cell is a segment, or None for the other rows,
+    or for a linear predictor its quantile. `is_given` says whether any causes were accepted.
+    """
+
+    causes: tuple[Split, ...]
+    cells: tuple[tuple[Segment | None, Interval], ...]
+    is_given: bool
+
+
+@dataclass(frozen=True)
+class Shift:
+    """Drift's account of one column. Without a `cause`, the rate changed evenly.
+
+    `before` is the baseline's own rate. `sides` has the baseline and then the batch, for the rows
+    inside the cause and for the others, or for all. `is_wider` says that its other cells moved too.
+    """
+
+    overall: Rate
+    before: float
+    cause: Split | None
+    sides: tuple[tuple[Interval, Interval], ...]
+    is_wider: bool = False
+
+
+@dataclass(frozen=True)
+class Absence:
+    """A column that the batch lacks, and its rate in the baseline; None for the group."""
+
+    before: float | None
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """MI-US's account: a `measure` of the target where a column is missing, and in similar rows.
+
+    A "share" is of the rows whose target is in `classes`, and "above" of those above their one
+    value. `values` are the two estimates in the target's units, or None where they are shares.
+    The holes were tested `alone`, as a "block" or "jointly", and `among` the rows that have a
+    column.
+    """
+
+    target: Feature
+    measure: Literal["share", "above", "mean", "error"]
+    there: Interval
+    elsewhere: Interval
+    values: tuple[Value, ...] | None = None
+    classes: Labels | None = None
+    tested: Literal["alone", "block", "jointly"] = "alone"
+    among: Name | None = None
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """A refitted model sees a dependence, and the default engine, if it `searched`, does not."""
+
+    searched: bool
+
+
+@dataclass(frozen=True)
+class Dependence:
+    """One finding, before the verdict. `information` is in nats, and `effect` its share of entropy.
+
+    `strongest` is the largest effect of one of its columns, and `gap` its widest sure difference
+    in rates.
+    """
+
+    column: Name
+    missing_with: tuple[Name, ...]
+    related_to: tuple[Name, ...]
+    p_value: float
+    information: float
+    effect: float
+    account: Causes | Shift | Absence | Contrast | Prediction
+    strongest: float
+    gap: float = 0.0
+
+    @property
+    def names(self) -> tuple[Name, ...]:
+        return self.column, *self.missing_with
+
+    def is_trifle(self, min_effect: float) -> bool:
+        return is_trifle(self.strongest, self.gap, min_effect)
+
+
+def is_trifle(effect: float, gap: float, min_effect: float) -> bool:
+    """The one rule of `min_effect`. Engines ask it too, to know where more work is worthwhile."""
+    return bool(effect < min_effect and gap < OUTAGE_GAP)
+
+
+@dataclass(frozen=True)
+class Resampling:
+    """What a refitting method measured, in nats.
+
+    The entropies are H(R) and H(R | X) for MI-MCAR, and H(Y | X) and H(Y | X, R) for MI-US.
+    Under "paper", those of MI-MCAR are sums over the columns, unless the model is a joint one.
+    `null_distribution` is the mutual information under each resampled mask.
+    """
+
+    entropy: float
+    conditional_entropy: float
+    null_distribution: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What a test found in one table. `information` is the findings', unless it is given.
+
+    `dependences` has those with a p-value of at most alpha, since to describe one takes time.
+    `holed` names the columns that had holes to test. `untested` gives, for those that were passed
+    over, the reason; or None where an obstacle or a warning tells it. `obstacles` say why the test
+    could not run in full.
+    """
+
+    p_value: float = 1.0
+    dependences: Sequence[Dependence] = ()
+    information: float | None = None
+    holed: Sequence[Name] = ()
+    untested: Mapping[Name, Note | None] = field(default_factory=dict)
+    obstacles: Sequence[Note] = ()
+    warnings: Sequence[Note] = ()
+    notes: Sequence[Note] = ()
+    resampling: Resampling | None = None
+
+    def alarms(self, min_effect: float) -> list[Dependence]:
+        """Those that would fail a check, the strongest first."""
+        found = (each for each in self.dependences if not each.is_trifle(min_effect))
+        return sorted(found, key=lambda each: -each.effect)

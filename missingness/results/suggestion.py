@@ -1,0 +1,116 @@
+"""What `suggest` proposes."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from missingness.notes import Note
+from missingness.options import McarOptions
+from missingness.plain import Name
+from missingness.results.evidence import Causes, Evidence
+from missingness.results.gate import Finding, Result
+from missingness.results.outcome import Outcome
+from missingness.table import Table
+
+
+@dataclass(frozen=True)
+class Ground:
+    """How the holes of `column` follow `cause`. They may be those of a column that it goes with."""
+
+    column: Name
+    cause: Name
+    account: Causes
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """The engine's part: `evidence` is MI-MCAR's on `table` under `settings`.
+
+    `reasons` go by column, and then by the cause as `given` names it.
+    """
+
+    table: Table
+    settings: McarOptions
+    evidence: Evidence
+    reasons: Mapping[Name, Mapping[Name, Ground]] = field(default_factory=dict)
+    incidents: Sequence[Ground] = ()
+    notes: Sequence[Note] = ()
+    changed: bool = False
+
+
+@dataclass(frozen=True)
+class Reason:
+    """Why `cause` is proposed for the holes of `column`."""
+
+    column: Name
+    cause: Name
+    description: str
+
+
+@dataclass(frozen=True)
+class Incident:
+    """Holes in `column` that follow an id or a timestamp, `related_to`, which is never proposed."""
+
+    column: Name
+    related_to: Name
+    description: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Suggestion(Outcome):
+    """What to accept. `str(suggestion)` gives the lines to paste, each cause with its reason.
+
+    `result` is MI-MCAR on the same table under `options`. `changed` is false if the table raised
+    no alarm, so that there was nothing to look for. `code` is the Python for GX and Pandera.
+    """
+
+    result: Result
+    reasons: tuple[Reason, ...] = ()
+    incidents: tuple[Incident, ...] = ()
+    changed: bool = False
+    summary: str = ""
+    code: str = field(default="", repr=False)
+
+    @property
+    def given(self) -> dict[Name, list[Name]] | list[Name]:
+        """The causes to accept, with any that were passed in: ready for `mi_mcar`."""
+        given = self.result.settings.given
+        if isinstance(given, Mapping):
+            return {column: list(causes) for column, causes in given.items()}
+        return list(given) or {}
+
+    @property
+    def group(self) -> Name | None:
+        return self.result.settings.group
+
+    @property
+    def exclude(self) -> list[Name]:
+        return list(self.result.settings.exclude)
+
+    @property
+    def passed(self) -> bool:
+        """Whether the table passes under `options`."""
+        return self.result.passed
+
+    @property
+    def unexplained(self) -> tuple[Finding, ...]:
+        """The alarms that no acceptable cause ends."""
+        return tuple(finding for finding in self.result.findings if not finding.excused)
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """Every option that is not at its default: `mi_mcar(data, **suggestion.options)`."""
+        settings, defaults = self.result.settings, McarOptions().to_dict()
+        options = {
+            option: getattr(settings, option)
+            for option, value in settings.to_dict().items()
+            if option != "given" and value != defaults[option]
+        }
+        listed = {
+            key: list(each) if isinstance(each, tuple) else each for key, each in options.items()
+        }
+        return {"given": self.given, **listed} if self.given else listed
+
+    def _derived(self) -> dict[str, Any]:
+        names = ("given", "group", "exclude", "options", "passed", "unexplained")
+        return {name: getattr(self, name) for name in names}

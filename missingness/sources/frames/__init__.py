@@ -1,0 +1,1 @@
+"""Data frames as sources: pandas, Arrow, polars, ibis and Spark."""

@@ -1,0 +1,45 @@
+"""Reading only where a table's holes are, which is quicker than reading its values."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from missingness.notes import Note
+from missingness.options import ReadOptions
+from missingness.plain import Name
+from missingness.sources.checking import checked_sample
+from missingness.sources.encoding import find_holes
+from missingness.sources.names import resolve_names
+from missingness.sources.reading import open_source
+from missingness.table import Array
+
+
+@dataclass(frozen=True)
+class Mask:
+    """`missing` is of a uniform sample, by row and column. `holes` counts all `rows`."""
+
+    missing: Array
+    holes: Mapping[Name, int]
+    rows: int
+    notes: Sequence[Note]
+
+
+def read_mask(data: object, settings: ReadOptions) -> Mask:
+    source = open_source(data)
+    settings, names = resolve_names(settings, source.names(), source.layout.parents)
+    names = list(settings.columns or names)
+    sample = checked_sample(source, names, settings)
+    missing = np.column_stack(
+        [
+            find_holes(sample.frame.iloc[:, place], settings.missing_values_of(name))
+            for place, name in enumerate(names)
+        ]
+    )
+    notes = [*source.layout.notes(names, sample.frame), *sample.notes]
+    if sample.census is None or sample.draws is None:
+        holes = dict(zip(names, missing.sum(axis=0).tolist(), strict=True))
+        return Mask(missing, holes, len(missing), notes)
+    missing, rows = missing[sample.draws < sample.plan.keep], sample.census.rows
+    notes.append(Note("sampled", count=len(missing), rows=rows, use="used for the patterns"))
+    return Mask(missing, {name: sample.census.holes[name] for name in names}, rows, notes)

@@ -1,0 +1,59 @@
+"""Reading the columns of one regression."""
+
+from typing import Any
+
+import pandas as pd
+
+from missingness.errors import unknown_name
+from missingness.options import ImpactOptions
+from missingness.plain import Name
+from missingness.sources.encoding import encode
+from missingness.sources.names import resolve_names
+from missingness.sources.roles import with_role
+from missingness.sources.source import Source
+from missingness.table import Column
+
+
+def as_spelled(settings: ImpactOptions, source: Source) -> ImpactOptions:
+    """`settings` with each name as the source spells it."""
+
+    def find(option: str, names: Any, among: Any) -> tuple[Name, ...]:
+        by_text = {str(name): name for name in among}
+        for name in names:
+            if str(name) not in by_text:
+                raise unknown_name(f"column in {option}", name, by_text.values())
+        return tuple(dict.fromkeys(by_text[str(name)] for name in names))
+
+    names = source.names()
+    (target,) = find("target", [settings.target], names)
+    predictors = find("predictors", settings.predictors, names)
+    sweep = settings.sweep and find("sweep", settings.sweep, (target, *predictors))
+    others = tuple(name for name in names if name not in (target, *predictors))
+    reading, _ = resolve_names(settings.but(exclude=others), names)
+    return settings.but(
+        target=target,
+        predictors=predictors,
+        sweep=sweep,
+        missing_values=reading.missing_values,
+    )
+
+
+def read_rows(source: Source, settings: ImpactOptions) -> tuple[pd.DataFrame, list[Column], int]:
+    """The rows to use, their columns with the target first, and the rows of the whole table.
+
+    Unlike a test, a regression keeps the rows that lack the target and the rows that repeat.
+    """
+    assert settings.target is not None
+    names = [settings.target, *settings.predictors]
+    sample = source.sample(names, settings)
+    frame = sample.frame.set_axis(names, axis="columns")
+    if sample.draws is not None:
+        # The extra rows that a sample keeps for rare holes would bias the coefficients.
+        frame = frame[sample.draws < sample.plan.keep]
+    frame = frame.reset_index(drop=True).copy()
+    rows = len(frame) if sample.census is None else sample.census.rows
+    columns = [
+        with_role(encode(name, frame.iloc[:, place], settings.missing_values_of(name)), rows)
+        for place, name in enumerate(names)
+    ]
+    return frame, columns, rows

@@ -1,0 +1,8 @@
+"""The stored form of a baseline. Every version that was ever written must stay readable."""
+
+from datetime import datetime
+
+FORMAT = "gx-missingness baseline"
+VERSION = 2
+STORED_OPTIONS = ("columns", "exclude", "missing_values", "group", "timezone")
+EPOCH = datetime(1970, 1, 1)

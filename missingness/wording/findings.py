@@ -1,0 +1,204 @@
+"""A finding's sentence, and the labels of its figures."""
+
+from collections.abc import Collection, Sequence
+
+from missingness.plain import Name
+from missingness.results.evidence import (
+    Absence,
+    Causes,
+    Contrast,
+    Dependence,
+    Interval,
+    Prediction,
+    Shift,
+)
+from missingness.results.gate import Bar, Breakdown
+from missingness.results.segment import LinearPredictor, Segment
+from missingness.text import Text, join_names, say
+from missingness.wording.numbers import percent, percents
+from missingness.wording.segments import (
+    LISTED_VALUES,
+    subject,
+    write_condition,
+    write_terms,
+    write_values,
+    write_where,
+)
+
+SIMILAR = "otherwise similar rows where it is filled in"
+# The mix of rows is worth a word once it explains this share of a change.
+NOTABLE_MIX = 0.2
+
+
+def describe(dependence: Dependence, units: Collection[Name]) -> Text:
+    """`units` are the columns whose values are people or units that repeat."""
+    names, account = dependence.names, dependence.account
+    match account:
+        case Causes():
+            text = describe_causes(names, account)
+        case Shift():
+            text = _describe_shift(names, account)
+        case Contrast():
+            text = _describe_contrast(names, account)
+        case Absence(before):
+            was = (
+                "named the units"
+                if before is None
+                else f"was filled in {percent(1 - before)} of rows"
+            )
+            text = f"{names[0]} is absent from the table. In the baseline it {was}."
+        case Prediction(searched):
+            holes = f"the holes in {join_names(names)}"
+            text = (
+                f"{dependence.related_to[0]} is predicted better with {holes} "
+                "than with resampled ones."
+                if dependence.related_to
+                else f"The other columns predict {holes} better than they predict shuffled holes."
+            )
+            if searched:
+                text = say("{text} {method=auto} finds no pattern there to describe.", text=text)
+    for unit in (name for name in dependence.related_to if name in units):
+        return say("{text} To count each {group} once, pass {group=}.", text=text, group=unit)
+    return Text.of(text)
+
+
+def describe_causes(names: Sequence[Name], account: Causes) -> str:
+    sentences: list[str] = []
+    for cause in account.causes:
+        inside, outside = cause.inside, cause.outside
+        if account.is_given:
+            (rate, usual), others = percents(inside.seen, inside.expected), percent(outside.seen)
+            contrast = (
+                f"; the accepted causes alone would give {usual} and {percent(outside.expected)}"
+            )
+        else:
+            (others, rate), contrast = percents(outside.seen, inside.seen), ""
+        known = f" that have {join_names(_columns(cause.where))}" if cause.among_known else ""
+        sentences.append(
+            f"{'It is also' if sentences else f'{_who(names)} is'} missing in {rate} of rows where "
+            f"{write_where(cause.where)}, and in {others} of the others{known}{contrast}."
+        )
+    return " ".join(sentences)
+
+
+def breakdown(dependence: Dependence) -> Breakdown | None:
+    share, account = f"share of {dependence.column} missing", dependence.account
+    if isinstance(account, Causes):
+        where = account.causes[0].where
+        if isinstance(where, LinearPredictor):
+            by, count = f"signs: {write_terms(where)}", len(account.cells)
+            labels = [
+                "fewest signs",
+                *(f"step {at} of {count}" for at in range(2, count)),
+                "most signs",
+            ]
+        else:
+            by = join_names(subject(each.feature) for each in where.conditions)
+            labels = [_cell_label(cell) for cell, _ in account.cells]
+        return Breakdown(share, by, tuple(map(_bar, labels, (each for _, each in account.cells))))
+    if isinstance(account, Shift):
+        cause = account.cause
+        sides = ["all rows"] if cause is None else [write_where(cause.where), "the others"]
+        bars = (
+            _bar(f"{side}, {batch}", interval)
+            for side, pair in zip(sides, account.sides, strict=True)
+            for batch, interval in zip(("baseline", "now"), pair, strict=True)
+        )
+        by = join_names([*(_columns(cause.where) if cause else ()), "batch"])
+        return Breakdown(share, by, tuple(bars))
+    if isinstance(account, Contrast):
+        target = account.target.column
+        measure = {
+            "mean": f"mean of {target}",
+            "error": f"average error in predicting {target}",
+        }.get(account.measure) or f"share of rows where {_state(account)}"
+        pair = _bar("missing", account.there), _bar("filled in, similar rows", account.elsewhere)
+        return Breakdown(measure, str(dependence.column), pair, account.values is None)
+    return None
+
+
+def _bar(label: str, interval: Interval) -> Bar:
+    return Bar(label, **vars(interval))
+
+
+def _cell_label(cell: Segment | None) -> str:
+    if cell is None:
+        return "all others"
+    return write_where(cell) if len(cell.conditions) > 1 else write_condition(cell.conditions[0])
+
+
+def _who(names: Sequence[Name]) -> str:
+    """ "a", or "a (with b and c)"."""
+    return f"{names[0]} (with {join_names(names[1:], most=5)})" if len(names) > 1 else str(names[0])
+
+
+def _columns(where: Segment | LinearPredictor) -> list[Name]:
+    parts = where.conditions if isinstance(where, Segment) else where.terms
+    return [*dict.fromkeys(each.feature.column for each in parts)]
+
+
+def _describe_shift(names: Sequence[Name], shift: Shift) -> str:
+    who, overall = _who(names), shift.overall
+    if (cause := shift.cause) is not None:
+        now, before = percents(cause.inside.seen, cause.inside.expected)
+        # Figures that differ by chance alone need no digits to tell them apart.
+        elsewhere, usual = percent(cause.outside.seen), percent(cause.outside.expected)
+        wider = f" Other rates by {join_names(_columns(cause.where))} have changed too."
+        return (
+            f"{who} is missing in {now} of rows where {write_where(cause.where)} "
+            f"(baseline: {before}), "
+            f"and in {elsewhere} of the others (baseline: {usual}).{wider * shift.is_wider}"
+        )
+    now, before = percents(overall.seen, shift.before)
+    if not overall.seen:
+        return (
+            f"{who} has no missing values, against {before} of rows in the baseline. "
+            "They may have been filled or dropped upstream."
+        )
+    if not shift.before:
+        return f"{who} is missing in {now} of rows, and had no missing values in the baseline."
+    mix = ""
+    if abs(overall.expected - shift.before) > NOTABLE_MIX * abs(overall.seen - overall.expected):
+        mix = f" ({percents(overall.expected, overall.seen)[0]} expected for this mix of rows)"
+    return f"{who} is missing in {now} of rows, against {before} in the baseline{mix}."
+
+
+def _state(contrast: Contrast) -> str:
+    assert contrast.classes is not None
+    target, classes = contrast.target, contrast.classes.values
+    labels = write_values(target, classes[:LISTED_VALUES], exactly=contrast.measure == "share")
+    labels += ["another rare class"] * (len(classes) > LISTED_VALUES)
+    return f"{target.column} is {'above ' * (contrast.measure == 'above')}{' or '.join(labels)}"
+
+
+def _describe_contrast(names: Sequence[Name], contrast: Contrast) -> str:
+    target, who = contrast.target.column, _who(names) if contrast.tested == "alone" else names[0]
+    there, elsewhere = (
+        percents(contrast.there.value, contrast.elsewhere.value)
+        if contrast.values is None
+        else write_values(contrast.target, contrast.values, exactly=False)
+    )
+    if contrast.measure == "error":
+        how = "worse" if contrast.there.value > contrast.elsewhere.value else "better"
+        text = (
+            f"The other columns predict {target} {how} where {who} is missing: the average error "
+            f"is {there} there, against {elsewhere} in {SIMILAR}."
+        )
+    elif contrast.measure == "mean":
+        text = (
+            f"{target} averages {there} where {who} is missing, against {elsewhere} in {SIMILAR}."
+        )
+    else:
+        text = (
+            f"{_state(contrast)} in {there} of rows where {who} is missing, "
+            f"against {elsewhere} of {SIMILAR}."
+        )
+    holes = f"Holes in {join_names(names, most=5)}"
+    if contrast.tested == "block":
+        return (
+            f"{holes} go together, and between them say something about {target}. "
+            f"With these columns set aside, {text}"
+        )
+    if contrast.tested == "jointly" and len(names) > 1:
+        return f"{holes} each say a little about {target}. Most of all, {text}"
+    return text if contrast.among is None else f"Among rows that have {contrast.among}: {text}"

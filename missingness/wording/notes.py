@@ -1,0 +1,141 @@
+"""The sentence for each kind of `Note`. `text.say` explains the fields."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from missingness.errors import MissingnessError
+from missingness.notes import Note, Refusal
+from missingness.text import Text, say
+from missingness.wording import impact_notes, refit_notes
+from missingness.wording.numbers import percent
+
+LET_THROUGH = "If that is expected, pass {on_untested=warn}."
+READING = {
+    "renamed_field": "{name} is a field of {parent}; another column has the name {taken}.",
+    "not_opened": "Not opened: the nested values in {columns:names} (lists, maps, JSON as text, "
+    "documents keyed by ids, or fields too many or too deep). Only the column's own nulls count. "
+    "To test the missing values inside, make columns of them.",
+    "estimated_counts": "The number of missing values in {columns:names} is estimated from the "
+    "sample, since the source compares some values in another way.",
+    "copies": "Exact copies of another row counted once: {count:,}.",
+    "rows_without_target": "Rows left out because {name} is missing: {count:,}.",
+    "sampled": "A sample of {count:,} of the {rows:,} rows was {use}; {max_rows=all} uses every "
+    "row.",
+    "sighting": "{name} holds {value!r} in {share} of rows",
+    "placeholders": "{sightings:names}, which counted as a value. If it means missing, pass "
+    "{missing_values=}.",
+}
+OBSTACLES = {
+    "no_rows": f"The table has no rows. {LET_THROUGH}",
+    "few_rows": "The table has only {rows} rows, and a test needs {fewest}. " + LET_THROUGH,
+    "few_targets": "The target {name} is known in {known} of {rows:,} rows, and a test needs "
+    "{fewest}. " + LET_THROUGH,
+    "constant_target": "The target {name} has the same value in every row. " + LET_THROUGH,
+    "empty_group": "The group column {name} is filled in {filled} of {rows:,} rows. " + LET_THROUGH,
+    "few_units": "The group column {name} names only {units} units, and a test needs {fewest}. "
+    "Leave group out to treat it as a possible cause, or pass {on_untested=warn}.",
+    "filled_in": "{name} is filled in {filled} of {rows:,} rows",
+    "too_empty": "{states:names}: too empty to test. If that is expected, pass {exclude=}, or "
+    "pass {on_untested=warn}.",
+    "too_many_to_test": "{count:,} columns have holes, and the limit is {limit:,}. Pass "
+    "{columns=} to choose whose holes are tested.",
+}
+UNTESTED = {
+    "not_tested": "Not tested: {columns:names} ({why}).",
+    "few_holes": "fewer than {fewest} holes are too few to show anything",
+    "nothing_known_beside": "no other column that could explain the holes is known in those rows",
+    "shadowed": "too few of its holes can be told from those of other columns",
+    "group_has_holes": "Not tested: the group column {name}, which is missing in {holes:,} of "
+    "{rows:,} rows. Each of them counts as a unit of its own. If that is expected, list the "
+    "columns to test in columns.",
+}
+GIVEN = {
+    "given_ids": "given has {name!r}, whose values can explain nothing: it holds ids, free text "
+    "or lists. Accept a column whose values repeat, or leave it out.",
+    "given_everything": "Every column that could explain the holes in {name} is accepted, so "
+    "they cannot fail this check. Accept fewer, or watch their rate with a baseline.",
+    "given_too_fine": "The causes accepted for {name} set most rows apart from all others, so a "
+    "new fault can go unseen. Accept a column with fewer values, or test more rows at once.",
+    "given_no_clock": "given has {cause!r}, but {name!r} is not a timestamp, so it has no {part}. "
+    "Convert it to a timestamp, or accept all of it as {name!r}.",
+}
+TARGET = {
+    "leakage": "{name} all but determines {target}, so the holes have nothing left to say about "
+    "it. If {name} is derived from it, pass {exclude=}.",
+    "also_suspect": "Also suspect, and not examined further: {columns:names}.",
+    "too_many_classes": "The target {name!r} has {labels:,} different labels in {rows:,} rows. "
+    "Classes must repeat, and the limit is {limit:,}. Group them into fewer, or convert a column "
+    "of numbers.",
+}
+SUGGEST = {
+    "holes_cluster": "Rows repeat {group}, and the holes cluster in it. {group=} counts each "
+    "{group} as one unit, so that shared holes are not taken for evidence.",
+    "row_id": "The order of loading, as {name} shows it, explains an alarm. Excluding {name} "
+    "accepts that, and also hides any later outage that only it would show.",
+    "incidents_recur": "Incidents recur in {columns:names}, and {causes:names} together name the "
+    "date. Accepting them also accepts any later outage that lasts whole days: watch the rate "
+    "with a baseline as well.",
+    "cause_fixes_others": "{name} all but fixes {others:names}, so accepting it for {holed:names} "
+    "also accepts a later fault along those. A baseline finds one.",
+}
+DRIFT = {
+    "too_many_for_baseline": "{count:,} columns have holes, and the limit is {limit:,}. Pass "
+    "{exclude=} for those that need no baseline.",
+    "not_in_baseline": "The baseline knows nothing of {columns:names}, which is in columns. Fit a "
+    "new baseline that has it.",
+    "new_columns": "Not tested: {columns:names} (not in the baseline). Fit a new baseline to "
+    "cover new columns, or list them in exclude.",
+    "baseline_is_personal": "The baseline holds values of {columns:names}, which identify people. "
+    "A new one will not: fit it again.",
+    "with_count": "{name} ({count:,})",
+    "first_holes": "Holes in columns that had none in the baseline, but too few to tell from "
+    "chance: {columns:names}.",
+    "cause_changed": "A cause has changed: in {share} of rows, {causes:names} has values that are "
+    "new to the baseline. Those rows were judged by the usual rate of {columns:names}.",
+    "cause_absent": "New causes were not looked for in {columns:names}: a column that explained "
+    "the holes in the baseline is absent or excluded.",
+}
+LITTLE = {
+    "little_needs_numbers": "Little's test compares means, and needs a column of numbers that "
+    "vary. mi_mcar takes any column.",
+    "little_too_wide": "Little's test takes up to {limit} columns of numbers, and the table has "
+    "{count:,}. Pass {exclude=}, or use mi_mcar.",
+    "no_mean": "labels have no mean",
+    "constant": "constant",
+    "no_values": "no values",
+    "infinite": "infinite values",
+    "collinear": "a linear function of other columns, where filled",
+    "nothing_shared": "No two patterns share a column, so there is nothing to compare.",
+    "em_unsettled": "EM had not settled after {steps:,} steps, so the figures are rough.",
+    "patterns_too_fine": "Most rows have a pattern of their own, which leaves the test little "
+    "power.",
+}
+TEMPLATES = READING | OBSTACLES | UNTESTED | GIVEN | TARGET | SUGGEST | DRIFT | LITTLE
+TEMPLATES |= refit_notes.TEMPLATES | impact_notes.TEMPLATES
+
+
+def write(note: Note) -> Text:
+    facts = {name: _written(fact) for name, fact in note.facts.items()}
+    if "share" in facts:
+        facts["share"] = percent(facts["share"])
+    return say(TEMPLATES[note.kind], **facts)
+
+
+def write_all(notes: Iterable[Note]) -> list[str]:
+    """Each sentence once."""
+    return list(dict.fromkeys(map(write, notes)))
+
+
+@contextmanager
+def worded_refusals() -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        raise MissingnessError(write(refusal.note)) from refusal.__cause__
+
+
+def _written(fact: Any) -> Any:
+    if isinstance(fact, list):
+        return [*map(_written, fact)]
+    return write(fact) if isinstance(fact, Note) else fact

@@ -1,0 +1,105 @@
+"""A suggestion, as the lines to paste."""
+
+from dataclasses import replace
+
+from missingness.plain import to_json
+from missingness.results import Result
+from missingness.results.suggestion import Ground, Incident, Proposal, Reason, Suggestion
+from missingness.wording import notebook
+from missingness.wording.findings import describe_causes
+from missingness.wording.notes import write_all
+
+GX_LINE = "suite.add_expectation(gx_missingness.ExpectMissingnessToBeCompletelyAtRandom({}))"
+PANDERA_LINE = (
+    "schema = pa.DataFrameSchema(checks=[pandera_checks.missing_completely_at_random({})])"
+)
+
+
+def present(proposal: Proposal, result: Result) -> Suggestion:
+    def describe(ground: Ground) -> str:
+        return describe_causes([ground.column], ground.account)
+
+    incidents = (Incident(each.column, each.cause, describe(each)) for each in proposal.incidents)
+    found = Suggestion(
+        result=result,
+        reasons=tuple(
+            Reason(column, cause, describe(each))
+            for column, grounds in proposal.reasons.items()
+            for cause, each in grounds.items()
+        ),
+        incidents=tuple(dict.fromkeys(incidents)),
+        notes=tuple(write_all(proposal.notes)),
+        warnings=result.warnings,
+        changed=proposal.changed,
+    )
+    summary, code = _summary(found), _code(found)
+    shown = [code] if found.changed and (found.reasons or found.notes or found.passed) else []
+    sections = {
+        "Incidents (accepting an id or a timestamp would accept every future outage):": [
+            incident.description for incident in found.incidents
+        ],
+        "Still failing (fix the load, or test only the other columns):": [
+            finding.description for finding in found.unexplained
+        ],
+        "Notes:": [*found.notes, *result.notes],
+    }
+    sections = {title: lines for title, lines in sections.items() if lines}
+    lists = ("\n  - ".join([title, *lines]) for title, lines in sections.items())
+    html_lists = (
+        f"{notebook.each_in('p', [title])}<ul>{notebook.each_in('li', lines)}</ul>"
+        for title, lines in sections.items()
+    )
+    return replace(
+        found,
+        summary=summary,
+        code=code,
+        message="\n\n".join([summary, *shown, *lists]),
+        html=notebook.page(summary, notebook.each_in("pre", shown), *html_lists),
+    )
+
+
+def _summary(found: Suggestion) -> str:
+    if not found.changed:
+        if found.passed:
+            return "Nothing to accept: the table passes as it is."
+        return f"No accepted cause can help. {found.result.summary}"
+    if found.passed:
+        return "The table passes with the lines below. Accept only the causes that you expect."
+    if not found.unexplained:
+        return f"No dependence is left with the lines below, but {found.result.summary}"
+    return "No accepted cause is enough for some holes, so the table still fails."
+
+
+def _code(found: Suggestion) -> str:
+    arguments = ", ".join(
+        "given=given" if option == "given" else f"{option}={to_json(value)!r}"
+        for option, value in found.options.items()
+    )
+    checks = ["# Great Expectations", GX_LINE.format(arguments)]
+    return "\n".join([*_given_lines(found), *checks, "# Pandera", PANDERA_LINE.format(arguments)])
+
+
+def _given_lines(found: Suggestion) -> list[str]:
+    given = found.given
+    if not isinstance(given, dict):
+        return [f"given = {given!r}"]
+    why = {(reason.column, reason.cause): reason.description for reason in found.reasons}
+    lines = []
+    told: set[object] = set()
+    for column, causes in given.items():
+        reasons = [why.get((column, cause), "") for cause in causes]
+        if told.issuperset(filter(None, reasons)):
+            note = "  # as for the column that it goes missing with" if any(reasons) else ""
+            lines.append(f"    {column!r}: {causes!r},{note}")
+            continue
+        lines.append(f"    {column!r}: [")
+        for cause, reason in zip(causes, reasons, strict=True):
+            lines.append(f"        {cause!r},{_comment(reason)}")
+        lines.append("    ],")
+        told.update(reasons)
+    return ["given = {", *lines, "}"] if lines else []
+
+
+def _comment(text: str) -> str:
+    """A line break in a column's name must not end the comment."""
+    return "  # " + "".join(each if each.isprintable() else " " for each in text) if text else ""

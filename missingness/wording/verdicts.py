@@ -1,0 +1,134 @@
+"""The summary, the advice and the message of MI-MCAR, MI-US and drift."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from missingness.options import GateOptions
+from missingness.results import Finding, Result
+from missingness.text import Text, joined, say
+from missingness.wording import notebook
+from missingness.wording.numbers import format_p
+
+TITLES = {"mi_mcar": "MI-MCAR", "mi_us": "MI-US", "drift": "Drift"}
+FINDINGS_SHOWN = 5
+MORE_NAMES_SHOWN = 20
+# For each test: what an alarm means, and what a pass has seen no sign of.
+CLAIMS = {
+    "mi_mcar": (
+        "depend on the observed data{comma}{beyond}",
+        "depend on the observed data{beyond}",
+    ),
+    "mi_us": (
+        "say something about {target} that the other columns do not",
+        "say anything about {target} beyond the other columns",
+    ),
+    "drift": ("differ from the baseline", "differ from the baseline"),
+}
+READINGS = (
+    "There are two readings.",
+    "(1) Something that the table does not hold, perhaps the missing value itself, drives both the "
+    "holes and {target}: find it and add it as a column; until then, dropping or imputing these "
+    "rows can bias a model.",
+    "(2) {column} is filled in because of {target} (leakage): keep it out of any model that "
+    "predicts {target}.",
+    "To accept it, pass {exclude=}.",
+)
+
+
+def present(
+    result: Result, obstacle: str | None, had_holes: bool, ran: bool, known: bool
+) -> Result:
+    """`obstacle` fails it without a finding. `known` is false if some rows lack the target."""
+    settings, p_value = result.settings, format_p(result.p_value)
+    alarms = [finding for finding in result.findings if not finding.excused]
+    beyond = " beyond the accepted causes" if settings.given else ""
+    alarm, sign = (
+        claim.format(target=settings.target, beyond=beyond, comma="," * bool(beyond))
+        for claim in CLAIMS[settings.test]
+    )
+    is_drift, answer = settings.test == "drift", ""
+    if alarms:
+        answer = f"missing values {alarm} ({p_value})."
+    elif obstacle:
+        answer = say("it could not run in full. {obstacle}", obstacle=obstacle)
+    elif result.findings:
+        answer = say(
+            "every {found} found is weaker than {min_effect=:g} ({p}).",
+            found="change" if is_drift else "dependence",
+            min_effect=settings.min_effect,
+            p=p_value,
+        )
+    elif ran:
+        caveat = "" if is_drift else " Other causes cannot be ruled out from data."
+        answer = f"no sign that missing values {sign} ({p_value}).{caveat}"
+    elif not had_holes:
+        where = "the table has" if settings.columns is None else "the tested columns have"
+        rows = "" if known else f" in the rows where {settings.target} is known"
+        answer = f"{where} no missing values{', as in the baseline' if is_drift else rows}."
+    outcome = ("passed" if result.passed else "failed") + ("" if answer else " without a test")
+    summary = Text.of(f"{TITLES[settings.test]} {outcome}: ", answer or "see the notes.")
+    steps = _advice(settings, alarms[0]) if alarms else []
+    result = replace(
+        result,
+        summary=summary,
+        answer=answer or "no test ran: see the notes.",
+        steps=tuple(steps),
+        advice=joined(steps),
+    )
+    return with_notes(result, ())
+
+
+def with_notes(result: Result, notes: Sequence[str]) -> Result:
+    result = replace(result, notes=(*result.notes, *notes))
+    return replace(result, message=_message(result), html=_html(result))
+
+
+def _advice(settings: GateOptions, first: Finding) -> list[Text]:
+    if settings.test == "mi_us":
+        exclude = [*settings.exclude, first.column, *first.missing_with]
+        facts = {"target": settings.target, "column": first.column, "exclude": exclude}
+        return [say(step, **facts) for step in READINGS]
+    if settings.test == "drift":
+        template = (
+            "If this is a fault, look at what changed in how {column} is loaded. "
+            "If it is expected, fit a new baseline on the batches that you accept."
+        )
+    else:
+        method = getattr(settings, "method", "auto")
+        template = "If this is a fault, look at how {column} is loaded for those rows. " + (
+            "If the cause is known, accept it: {suggest()} prints the {given=} to pass."
+            if method == "auto"
+            else "If the cause is known, test only the other holes with {columns=}, or switch to "
+            f"{{method=auto}}, which can accept a cause; {{method={method}}} cannot."
+        )
+    return [say(template, column=first.column)]
+
+
+def _strength(finding: Finding) -> str:
+    excuse = "; below min_effect" if finding.excused else ""
+    return f"effect {finding.effect:.2g}, {format_p(finding.p_value)}{excuse}"
+
+
+def _listed(names: Sequence[object]) -> str:
+    return ", ".join(map(str, names))
+
+
+def _message(result: Result) -> Text:
+    lines = [result.summary]
+    for rank, finding in enumerate(result.findings[:FINDINGS_SHOWN], start=1):
+        lines.append(Text.of(f"  {rank}. ", finding.description, f" ({_strength(finding)})"))
+    if rest := [finding.column for finding in result.findings[FINDINGS_SHOWN:]]:
+        more = ", ..." * (len(rest) > MORE_NAMES_SHOWN)
+        lines.append(f"  Also: {_listed(rest[:MORE_NAMES_SHOWN])}{more} (see the findings).")
+    lines += [Text.of("Note: ", note) for note in result.notes]
+    return joined([*lines, result.advice] if result.advice else lines, "\n")
+
+
+def _html(result: Result) -> str:
+    rows = [
+        (_listed((f.column, *f.missing_with)), _listed(f.related_to), f.description, _strength(f))
+        for f in result.findings
+    ]
+    table = notebook.table(("Holes in", "Related to", "Finding", "Strength"), rows)
+    after = notebook.each_in("p", filter(None, (*result.notes, result.advice)))
+    return notebook.page(result.summary, table, after)

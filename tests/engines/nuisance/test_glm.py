@@ -1,0 +1,63 @@
+"""The GLM against scikit-learn's, at the same penalties."""
+
+import numpy as np
+import pytest
+from scipy import sparse
+from scipy.special import expit
+from sklearn.linear_model import LogisticRegression, Ridge
+
+from missingness.engines.core.shifts import matching_shifts, rake
+from missingness.engines.nuisance import glm
+
+ROWS = 3_000
+
+
+def problem(width=6, levels=40):
+    rng = np.random.default_rng(0)
+    features = np.vstack([np.ones(ROWS), rng.normal(size=(width, ROWS))])
+    factor = rng.integers(levels, size=ROWS)
+    linear = -1 + features[1] - 0.5 * features[2] + 0.7 * rng.normal(size=levels)[factor]
+    return features, factor, linear, rng.uniform(0.5, 1.5, ROWS), rng
+
+
+def reference(columns, penalties, values, weights):
+    """scikit-learn has one penalty, so each column is scaled to give it its own."""
+    scaled = columns / np.sqrt(penalties)
+    if values.dtype != bool:
+        return Ridge(1.0, fit_intercept=False).fit(scaled, values, weights).predict(scaled)
+    model = LogisticRegression(fit_intercept=False, solver="newton-cholesky", tol=1e-10)
+    return model.fit(scaled, values, weights).decision_function(scaled)
+
+
+@pytest.mark.parametrize("width", [6, 400], ids=["dense solver", "sparse solver"])
+def test_a_fixed_ridge(width):
+    features, _, linear, weights, rng = problem(width)
+    features[7:] *= rng.random(features[7:].shape) < 0.02
+    values = rng.random(ROWS) < expit(linear)
+    fit = glm.fit_ridge(sparse.csc_matrix(features), values, weights, ridge=0.5)
+    assert fit.linear == pytest.approx(reference(features.T, 0.5, values, weights), abs=0.01)
+
+
+@pytest.mark.parametrize("binary", [True, False])
+def test_chosen_penalties_and_a_factor(binary):
+    features, factor, linear, weights, rng = problem()
+    values = rng.random(ROWS) < expit(linear) if binary else linear + rng.normal(size=ROWS)
+    blocks = np.array([0, 1, 1, 2, 2, 2, 2])
+    fit = glm.fit(glm.Design(features.astype(np.float32), blocks, factor), values, weights)
+    columns = np.hstack([features.T, np.eye(40)[factor]])
+    penalties = np.append(np.maximum(fit.penalties[blocks], 1e-3), [fit.level_penalty] * 40)
+    assert fit.linear == pytest.approx(reference(columns, penalties, values, weights), abs=0.02)
+    assert fit.edf[1] > 1.9 > fit.edf[2], "the block of noise is shrunk, and the real one is not"
+    assert fit.level_penalty == pytest.approx(1 / 0.7**2, rel=0.5)
+
+
+def test_shifts_and_raking_are_unpenalised_logistic_fits():
+    features, factor, linear, _, rng = problem()
+    values, ones = rng.random(ROWS) < expit(linear), np.ones(ROWS)
+    flags, side = np.eye(40)[factor], (features[1] > 0).astype(int)
+    shifts = matching_shifts(factor, features[1], np.bincount(factor, values), 1.0)
+    assert shifts == pytest.approx(
+        glm.fit_ridge(flags.T, values, ones, 1e-6, offset=features[1]).slopes, abs=0.01
+    )
+    both = reference(np.column_stack([flags, side]), 1e-4, values, ones)
+    assert rake(np.zeros(ROWS), [factor, side], values) == pytest.approx(both, abs=0.05)

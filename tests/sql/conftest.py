@@ -1,1 +1,0 @@
-from tests.backends.sql import database, duckdb, postgres, sqlite  # noqa: F401

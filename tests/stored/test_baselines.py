@@ -1,0 +1,218 @@
+"""The stored form of a baseline."""
+
+import copy
+import json
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from benchmarks.drift_cases import lose, shop
+from missingness import Baseline, MissingnessError, drift
+
+VERSION_1 = Path(__file__).with_name("baseline_v1.json")
+VERSION_1_BATCHES = VERSION_1.with_name("baseline_v1_batches.json")
+VERSION_2 = VERSION_1.with_name("baseline_v2.json")
+
+
+def visits(start):
+    """A table with one of each kind of cause. numpy promises that RandomState never changes."""
+    number = np.arange(start, start + 4000)
+    draws = np.random.RandomState(start).random_sample((11, len(number)))
+    table = pd.DataFrame(
+        {
+            "at": pd.Timestamp("2026-01-01") + pd.to_timedelta(number * 17, unit="min"),
+            "plan": np.array(["free", "plus", "pro"])[(3 * draws[0]).astype(int)],
+            "store": [f"s{each:02d}" for each in (40 * draws[1]).astype(int)],
+            "age": np.floor(18 + 60 * draws[2]),
+            "score": draws[3],
+        }
+    )
+    chances = {
+        "by_plan": np.where(table.plan == "pro", 0.4, 0.05),
+        "by_store": np.where(table.store == "s07", 0.8, 0.05),
+        "by_rule": table.age < 30,
+        "by_curve": 0.02 + 0.7 * table.score**2,
+        "by_pair": 0.5 - 2 * (table.score - 0.5) * (draws[2] - 0.5),
+        "by_hour": np.where(table["at"].dt.hour < 3, 0.6, 0.05),
+        "by_time": np.where((number >= 1000) & (number < 1200), 1, 0.05),
+    }
+    for (name, chance), draw in zip(chances.items(), draws[4:], strict=True):
+        table[name] = np.where(draw < chance, -1.0, 1.0)
+    return table.assign(twin=table.by_plan, note="x")
+
+
+def day(number):
+    """Batches of customers' visits, whose rate of holes wanders overall and by plan."""
+    table = visits(4000 * number)[["plan", "score"]].assign(customer=np.arange(4000) // 4)
+    chance = 0.1 + 0.05 * (number % 3) + 0.15 * (number % 2) * (table.plan == "pro")
+    return table.assign(x=np.where(np.random.RandomState(number).rand(4000) < chance, None, "a"))
+
+
+@pytest.fixture(scope="module")
+def stored():
+    return json.loads(VERSION_1.read_text())
+
+
+def holds(new, old):
+    """Whether `new` has all of `old`, with nothing but keys added."""
+    if isinstance(old, dict):
+        return all(holds(new[key], each) for key, each in old.items())
+    return len(new) == len(old) and all(map(holds, new, old)) if type(old) is list else new == old
+
+
+def test_version_1_hours_stay_in_utc():
+    later = visits(50_000)
+    in_tokyo = later.assign(at=later["at"].dt.tz_localize("UTC").dt.tz_convert("Asia/Tokyo"))
+    migrated = Baseline.from_dict(Baseline.load(VERSION_1).to_dict())
+    assert drift(in_tokyo, VERSION_1).passed and drift(in_tokyo, migrated).passed
+    assert not drift(later.assign(at=later["at"].dt.tz_localize("Asia/Tokyo")), migrated).passed
+
+
+def zoned_day(number):
+    table = day(number).assign(email=lambda t: t.customer.map("c{}@example.org".format))
+    table["at"] = visits(4000 * number)["at"].dt.tz_localize("UTC").dt.tz_convert("Europe/Berlin")
+    table["by_hour"] = np.where(table["at"].dt.hour == 2, np.nan, 1.0)
+    lost = np.random.RandomState(number).rand(1000)[table.customer] < 0.2
+    return table.assign(by_customer=np.where(lost, np.nan, 1.0)).drop(columns="customer")
+
+
+def test_version_2_opens_whole_and_gives_its_verdicts():
+    baseline = Baseline.load(VERSION_2)
+    assert baseline.to_dict() == json.loads(VERSION_2.read_text())
+    assert "batch 3" in str(baseline) and drift(zoned_day(11), baseline).passed
+    (finding,) = drift(lose(zoned_day(11), "x", 0.6), baseline).findings
+    assert finding.column == "x"
+
+
+def test_version_1_still_opens_whole_and_gives_its_verdicts(stored):
+    baseline = Baseline.load(VERSION_1)
+    assert holds(baseline.to_dict(), stored | {"version": 2})
+    assert drift(visits(0), VERSION_1).passed
+    later = visits(50_000)
+    assert drift(later[(later.age < 50) | (later.plan == "pro")], baseline).passed
+    (finding,) = drift(lose(later, "by_curve", 0.5 * (later.plan == "plus")), baseline).findings
+    assert (finding.column, finding.related_to) == ("by_curve", ("plan",))
+
+
+def test_version_1_keeps_how_its_batches_differ():
+    baseline = Baseline.load(VERSION_1_BATCHES)
+    assert holds(baseline.to_dict(), json.loads(VERSION_1_BATCHES.read_text()) | {"version": 2})
+    assert Baseline.from_dict(baseline.to_dict()) == baseline
+    batch = day(11)
+    assert drift(batch, baseline).passed
+    (finding,) = drift(lose(batch, "x", 0.6 * (batch.score > 0.8)), baseline).findings
+    assert (finding.column, finding.related_to) == ("x", ("score",))
+
+
+def test_a_baseline_survives_every_kind_of_storage(tmp_path):
+    table = visits(0).rename(columns={"plan": 'plän "\n', "age": 7})
+    baseline = Baseline.fit(table, missing_values=[-1], exclude="note")
+    baseline.save(tmp_path / "b.json")
+    copies = [
+        Baseline.load(tmp_path / "b.json"),
+        Baseline.from_dict(json.loads(json.dumps(baseline.to_dict(), allow_nan=False))),
+        pickle.loads(pickle.dumps(baseline)),
+    ]
+    assert copies == [baseline] * 3 and len({baseline, *copies}) == 1
+    assert baseline != Baseline.load(VERSION_1)
+    assert [path.name for path in tmp_path.iterdir()] == ["b.json"]
+
+
+def test_the_file_is_small_and_holds_no_rows(tmp_path):
+    table = shop(0, rows=20_000)
+    table["remark"] = "private remark " + table.number.astype(str)
+    table.loc[:3, ["job", "income"]] = ["astronaut", np.nan]
+    table["customer"] = "person" + (table.number // 8).astype(str)
+    table = lose(table, "visits", table.debt > 5000)
+    Baseline.fit(table, group="customer").save(tmp_path / "b.json")
+    text = (tmp_path / "b.json").read_text()
+    assert len(text) < 6000 and "freelance" in text
+    assert not any(word in text for word in ("private", "astronaut", "person", "c000"))
+    values = pd.concat([table.debt, table.income]).dropna()
+    assert not any(str(value)[:9] in text for value in values)
+
+
+def test_a_file_that_an_editor_saved_again_still_opens(tmp_path, stored):
+    for encoding in ("utf-8-sig", "utf-16"):
+        (tmp_path / "b.json").write_text(json.dumps(stored, sort_keys=True), encoding)
+        assert Baseline.load(tmp_path / "b.json") == Baseline.load(VERSION_1)
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        (b"", "not JSON"),
+        (VERSION_1.read_bytes()[:900], "damaged"),
+        (pickle.dumps({"format": 1}), "not JSON"),
+        (b"[" * 100_000, "not JSON"),
+        (b'{"name": "a suite"}', "is not a baseline"),
+        (b'{"format": "gx-missingness baseline", "version": 3}', "version 3.*Upgrade"),
+        (b'{"format": "gx-missingness baseline", "version": 1}', "'rows', field required"),
+    ],
+    ids=range(7),
+)
+def test_a_bad_file_gets_an_error_that_names_it(tmp_path, content, words):
+    (tmp_path / "b.json").write_bytes(content)
+    with pytest.raises(MissingnessError, match=f"b.json.*{words}"):
+        drift(visits(0), tmp_path / "b.json")
+
+
+def test_a_path_that_cannot_be_used_is_named(tmp_path):
+    with pytest.raises(MissingnessError, match=r"Cannot read the baseline .*nowhere"):
+        Baseline.load(tmp_path / "nowhere.json")
+    with pytest.raises(MissingnessError, match="Cannot write"):
+        Baseline.load(VERSION_1).save(tmp_path / "nowhere" / "b.json")
+
+
+def places(value, path=()):
+    """A path to every part of a document, with only the first of a list of plain values."""
+    if isinstance(value, dict):
+        keys = list(value)
+    else:
+        keys = (
+            range(len(value) if isinstance(value[0], dict) else 1)
+            if isinstance(value, list) and value
+            else ()
+        )
+    for key in keys:
+        yield (*path, key)
+        yield from places(value[key], (*path, key))
+
+
+@pytest.mark.parametrize(
+    "sample", [VERSION_1, VERSION_1_BATCHES, VERSION_2], ids=lambda path: path.stem
+)
+def test_damage_anywhere_is_noticed(sample):
+    stored = json.loads(sample.read_text())
+    kinds = {
+        (*(key for key in path if isinstance(key, str)), type(path[-1])): path
+        for path in places(stored)
+    }
+    assert len(kinds) > 25
+    for path in kinds.values():
+        for wrong in (float("nan"), {"a": {"b": [[]]}}):
+            damaged = part = copy.deepcopy(stored)
+            for key in path[:-1]:
+                part = part[key]
+            part[path[-1]] = wrong
+            with pytest.raises(MissingnessError):
+                Baseline.from_dict(damaged)
+
+
+def test_parts_that_do_not_fit_together_are_noticed(stored):
+    def model(plain, name):
+        return next(each for each in plain["columns"] if each["name"] == name)
+
+    changes = {
+        "needs": lambda plain: model(plain, "by_plan")["causes"][0]["effects"].pop(),
+        "not among": lambda plain: plain["columns"].remove(model(plain, "plan")),
+        "circle": lambda plain: model(plain, "by_plan")["causes"][0]["by"][0].update(column="twin"),
+    }
+    for words, change in changes.items():
+        damaged = copy.deepcopy(stored)
+        change(damaged)
+        with pytest.raises(MissingnessError, match=words):
+            Baseline.from_dict(damaged)
