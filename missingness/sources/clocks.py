@@ -1,8 +1,6 @@
 """The clock by which a timestamp's hour and weekday are read."""
 
 import datetime
-import re
-from collections.abc import Iterable
 from dataclasses import replace
 from zoneinfo import ZoneInfo
 
@@ -11,7 +9,6 @@ import pandas as pd
 
 from missingness.table import Array, Column, Kind
 
-WRITTEN_OFFSET = re.compile(r":\d\d[\d.]* ?([+-])(\d\d):?(\d\d)?\s*$")
 # Zones have rules only for these years, and "no end" is often written as the year 9999.
 RULED = (np.datetime64("1800-01-01", "us"), np.datetime64("2200-01-01", "us"))
 
@@ -27,15 +24,6 @@ def offsets_in(zone: datetime.tzinfo, instants: Array) -> Array:
     utc = pd.DatetimeIndex(np.clip(instants, *RULED))
     ahead = utc.tz_localize("UTC").tz_convert(zone).tz_localize(None) - utc
     return np.asarray(ahead.to_numpy(), dtype="m8[us]")
-
-
-def written_offsets(texts: Iterable[str]) -> Array:
-    """The offset at the end of each text, or zero."""
-    found = (WRITTEN_OFFSET.search(text) for text in texts)
-    minutes = [
-        int(f"{each[1]}{int(each[2]) * 60 + int(each[3] or 0)}") if each else 0 for each in found
-    ]
-    return np.array(minutes, dtype="m8[m]").astype("m8[us]")
 
 
 def in_zone(column: Column, zone: str | None) -> Column:

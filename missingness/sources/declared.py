@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from missingness.sources.storage import in_microseconds
-from missingness.sources.text_values import ISO_DATE, PLAIN_NUMBER
+from missingness.sources.text.labels import ISO_DATE, PLAIN_NUMBER
 from missingness.table import Array
 
 EPOCHS = (datetime.datetime(1970, 1, 1), datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC))

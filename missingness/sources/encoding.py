@@ -10,15 +10,10 @@ import pandas as pd
 from pandas.api import types
 
 from missingness.plain import Name
-from missingness.sources.clocks import offsets_in, written_offsets, zone_name
+from missingness.sources.clocks import offsets_in, zone_name
 from missingness.sources.declared import MICROSECOND, Declared, as_datetime, ticks
 from missingness.sources.storage import FARTHEST, in_microseconds
-from missingness.sources.text_values import (
-    DATE_LIKE,
-    date_readings,
-    is_number,
-    text_order,
-)
+from missingness.sources.text.labels import DATE_LIKE, as_dates, is_number, text_order
 from missingness.table import Array, Column, Kind
 
 NO_TIME = datetime.timedelta()
@@ -49,7 +44,7 @@ def encode(name: Name, values: "pd.Series[Any]", missing_values: Sequence[Any] =
             # One instant may come with two offsets, and the order of the rows must not choose.
             zone, offsets = clock[0], np.full(len(levels), np.timedelta64(-1, "D"), "m8[us]")
             np.maximum.at(offsets.view(np.int64), ranks, clock[1].view(np.int64))
-        if kind is Kind.CATEGORY and (keys := text_order(_escaped(levels))) is not None:
+        if kind is Kind.CATEGORY and (keys := text_order(levels)) is not None:
             # One stray word must not cost a column of amounts or times its order.
             order, in_order = np.argsort(keys, kind="stable"), True
             ranks, levels = np.argsort(order)[ranks], levels[order]
@@ -163,22 +158,13 @@ def _interpret(distinct: "pd.Index[Any]") -> tuple[Kind, Array, Clock]:
         if (as_iso := _times(pd.Index(labels, dtype=object)))[0] is Kind.TIME:
             return as_iso
         # Where day and month could be either way round, the text stays as it was written.
-        if (
-            len(whole := [each for each in date_readings(_escaped(labels)) if not each.hasnans])
-            == 1
-        ):
-            kind, instants, clock = _times(whole[0])
-            return kind, instants, clock and ("", written_offsets(labels))
+        dates, orders = as_dates(labels) or (None, [])
+        if dates and len(whole := [each for each in orders if dates.fits[each].all()]) == 1:
+            offsets = dates.offsets
+            return Kind.TIME, dates.readings[whole[0]], None if offsets is None else ("", offsets)
     if len(labels) and all(map(is_number, labels)):
         return Kind.NUMBER, labels.astype(np.float64), None
     return Kind.CATEGORY, labels, None
-
-
-def _escaped(labels: Array) -> Array:
-    """pandas cannot look for dates in text that holds half a surrogate pair."""
-    if "".join(labels).isascii():
-        return labels
-    return np.array([each.encode(errors="backslashreplace").decode() for each in labels], object)
 
 
 def _start(period: pd.Period) -> np.datetime64:

@@ -126,7 +126,7 @@ def test_every_way_of_storing_protects_the_project(tmp_path, monkeypatch, route)
     ROUTES[route](open_project(tmp_path))
     assert LINE in config_of(tmp_path).read_text()
     assert suite_of(tmp_path).read_text().count(FIX) == 1
-    assert open_project(tmp_path).suites.get("loans").expectations[-1].test == "mi_mcar"
+    assert open_project(tmp_path).suites.get("loans").expectations[-1].options.test == "mi_mcar"
 
 
 def test_a_process_without_the_plugin_runs_the_suite_or_fails(tmp_path):

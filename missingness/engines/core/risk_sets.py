@@ -52,7 +52,7 @@ def find_risk_sets(
     rates = np.array([_rates(masks, column.missing & table.rows_for(column)) for column in holed])
     implies = np.array(
         [
-            lie_within(rates[at], shares, shares[at], int(masks[at].sum()))
+            lie_within(rates[at], shares, shares[at], int(masks[at].sum()), leniently=True)
             for at in range(len(holed))
         ]
     )
@@ -73,7 +73,9 @@ def find_risk_sets(
             at_risk = at_risk & ~leader.missing
             missing = column.missing & at_risk
             among = _rates(masks, at_risk)
-            follows = lie_within(_rates(masks, missing), among, among[at], int(missing.sum()))
+            follows = lie_within(
+                _rates(masks, missing), among, among[at], int(missing.sum()), leniently=True
+            )
             follows[at] = False
         missing = column.missing & at_risk
         found = []

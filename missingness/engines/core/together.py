@@ -43,7 +43,9 @@ def nearly_same(masks: Sequence[Array] | Array, weights: Array | None) -> Array:
     return np.asarray((correlation >= TOGETHER) | (np.add.outer(shares, shares) - 2 * both < 1e-12))
 
 
-def lie_within(rates: Array, shares: Array, own_share: float, holes: int) -> Array:
+def lie_within(
+    rates: Array, shares: Array, own_share: float, holes: int, leniently: bool = False
+) -> Array:
     """Which columns are mostly missing where one is, and not just because they often are.
 
     They are missing at `rates` among its `holes`, and at `shares` overall.
@@ -53,7 +55,7 @@ def lie_within(rates: Array, shares: Array, own_share: float, holes: int) -> Arr
     variance = np.maximum(shares * (1 - shares) * (1 - own_share), 1e-9)
     z = (rates - shares) * np.sqrt(holes / variance)
     return np.asarray(
-        (lift >= np.where(elsewhere < SELDOM, WITHIN_IF_SELDOM, WITHIN))
+        (lift >= np.where(leniently & (elsewhere < SELDOM), WITHIN_IF_SELDOM, WITHIN))
         & (z > np.where(rates == 1, SURE_Z_IF_ALWAYS, SURE_Z))
     )
 

@@ -12,12 +12,12 @@ import pandas as pd
 from missingness.errors import MissingnessError
 from missingness.sources.encoding import find_holes
 from missingness.sources.files.labels import MOST_LABELS, respellings
-from missingness.sources.files.numbers import any_match, matches
 from missingness.sources.files.sheet import Sheet, quoted
 from missingness.sources.files.text_column import TextColumn
 from missingness.sources.files.words import CERTAIN, USUAL
 from missingness.sources.frames.pandas import PandasSource
 from missingness.sources.nested import Layout
+from missingness.sources.text.numbers import any_match, matches
 from missingness.table import Array
 from missingness.text import join_names
 

@@ -9,15 +9,15 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from missingness.sources.files.dates import Dates, read_dates
-from missingness.sources.files.numbers import (
+from missingness.sources.files.words import POSSIBLE
+from missingness.sources.text.dates import Dates, read_dates
+from missingness.sources.text.numbers import (
     Numerals,
     any_match,
     has_long_ids,
     matches,
     read_numerals,
 )
-from missingness.sources.files.words import POSSIBLE
 from missingness.table import Array
 
 FULL_WIDTH = {code: chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)}

@@ -7,7 +7,7 @@ import numpy as np
 from narwhals.dtypes import DType
 
 from missingness.sources.declared import LARGEST_EXACT, Declared
-from missingness.sources.text_values import PLAIN_NUMBER
+from missingness.sources.text.labels import PLAIN_NUMBER
 
 NUMBER_TEXT = "^(" + PLAIN_NUMBER.pattern.replace(r"\d", "[0-9]").replace(r"\s", " ") + ")$"
 TO_THE_SECOND = "%Y-%m-%d %H:%M:%S"

@@ -9,19 +9,33 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from missingness.sources.files.numbers import any_match, matches
+from missingness.sources.text.numbers import any_match, matches
 from missingness.table import Array
 
 ISO = r"^\d{4}-\d\d-\d\d([T ]\d\d:\d\d[\d:.]*(Z|[+-][\d:]+)?)?$"
 ZONE = r":\d\d[\d.]* ?(?i:[ap]m)? ?(?P<zone>Z|UTC|GMT|[+-]\d\d:?(?:\d\d)?)$"
 WRITTEN = (
     r"^(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? )?"
-    r"(?P<day>\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}"
+    r"(?P<day>\d{4}[-/. ](?:\d\d?|[A-Za-z]{3})[-/. ]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}"
     r"|\d\d?/\d\d?/\d\d|\d\d[-.]\d\d[-.]\d\d"
-    r"|\d\d?[-. ]*[A-Za-z]{3,9}[-., ]*(?:\d{4}|\d\d)|[A-Za-z]{3,9}\.? \d\d?,? \d{4})"
+    r"|\d\d?[-/. ]*[A-Za-z]{3,9}[-/., ]*(?:\d{4}|\d\d)|[A-Za-z]{3,9}[-/. ]+\d\d?[-/, ]+\d{4})"
     r"(?:(?:T|,? +)(?P<time>\d\d?:\d\d[\d:.]* ?(?i:[ap]m)? ?(?:Z|UTC|GMT|[+-][\d:]+)?))?$"
 )
-CLEAR_FORMATS = ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y", "%d%b%Y")
+# Tue Jun 12 10:00:00 2018, as C writes it, and 2018-06-12T10, as a partition's name does.
+RESPELLINGS = {
+    r"^([A-Z][a-z]{2} [A-Z][a-z]{2} +\d\d?) (\d\d:\d\d:\d\d(?: \S+)?) (\d{4})$": r"\1 \3 \2",
+    r"^(\d{4}-\d\d-\d\d[T ]\d\d)$": r"\1:00",
+}
+CLEAR_FORMATS = (
+    "%Y %b %d",
+    "%Y %m %d",
+    "%d %b %Y",
+    "%d %B %Y",
+    "%b %d %Y",
+    "%B %d %Y",
+    "%d %b %y",
+    "%d%b%Y",
+)
 BY_ORDER = {"dmy": ("%d %m %Y", "%d %m %y"), "mdy": ("%m %d %Y", "%m %d %y")}
 MIDNIGHT = "2000-01-01 "
 
@@ -40,17 +54,25 @@ class Dates:
     def fits(self) -> dict[str, Array]:
         return {order: ~np.isnat(moments) for order, moments in self.readings.items()}
 
+    @property
+    def offsets(self) -> Array | None:
+        """How far each text's clock is ahead of UTC, if any of them says."""
+        if self.zones.null_count == len(self.zones):
+            return None
+        zones = pc.dictionary_encode(self.zones.fill_null("Z"))
+        noons = _parse(f"{MIDNIGHT}12:00 " + zones.dictionary.to_pandas(), "mixed")
+        return np.asarray((np.datetime64("2000-01-01T12") - noons)[np.asarray(zones.indices)])
+
     def values(self, order: str) -> Any:
         """A pandas array in which each moment keeps the offset, and so the hour, that it had."""
-        moments = pd.DatetimeIndex(self.readings[order])
-        if self.zones.null_count == len(moments):
+        moments, offsets = pd.DatetimeIndex(self.readings[order]), self.offsets
+        if offsets is None:
             return moments.array
-        zones = pc.dictionary_encode(self.zones.fill_null("Z"))
         clocks = np.empty(len(moments), dtype=object)
-        for code, zone in enumerate(zones.dictionary.to_pylist()):
-            rows = np.asarray(zones.indices) == code
-            offset = pd.Timestamp(f"{MIDNIGHT}00:00 {zone}").tzinfo
-            local = moments[rows].tz_localize(datetime.UTC).tz_convert(offset)
+        for offset in np.unique(offsets):
+            rows = offsets == offset
+            zone = datetime.timezone(offset.item())
+            local = moments[rows].tz_localize(datetime.UTC).tz_convert(zone)
             if rows.all():
                 return local.array
             clocks[rows] = local.to_pydatetime()
@@ -58,6 +80,9 @@ class Dates:
 
 
 def read_dates(texts: pa.Array) -> Dates | None:
+    for pattern, usual in RESPELLINGS.items():
+        if matches(texts[:100], pattern).any():
+            texts = pc.replace_substring_regex(texts, pattern, usual)
     if not any_match(texts, WRITTEN):
         return None
     zones = pc.extract_regex(texts, ZONE).flatten()[0]
