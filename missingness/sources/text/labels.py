@@ -11,7 +11,7 @@ from missingness.table import Array
 ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?")
 # A leading zero marks a code, such as a postcode.
 PLAIN_NUMBER = re.compile(r"\s*[+-]?((0|[1-9]\d*)(\.\d*)?|\.\d+)([eE][+-]?\d{1,3})?\s*")
-DATE_LIKE = re.compile(r"(?=.*\d{4})\w+[-/. ]\w+[-/., ]+\w+")
+DATE_LIKE = re.compile(r"(?=.*\d{4})\w+,?[-/. ]\w+[-/., ]+\w+")
 LONGEST_NUMBER = 24
 FEWEST_TO_ORDER = 20
 MOSTLY = 0.9
