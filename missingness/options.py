@@ -6,10 +6,10 @@
 import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from numbers import Real
 from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar, get_args
 from zoneinfo import ZoneInfo, available_timezones
 
+import numpy as np
 from pydantic import BaseModel, BeforeValidator, Field, PlainValidator, ValidationError
 
 from missingness.errors import MissingnessError, unknown_name
@@ -103,9 +103,9 @@ def _odds(value: Any) -> tuple[float, ...]:
 
 def _number(value: Any) -> Any:
     """NumPy's numbers as Python's, and 1e5 as a whole number."""
-    if isinstance(value, bool) or not isinstance(value, Real):
-        return value
-    return int(value) if math.isfinite(value) and value % 1 == 0 else float(value)  # type: ignore[call-overload]
+    if isinstance(value, np.generic):
+        value = value.item()
+    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 def _at_least(lowest: int) -> str:
@@ -130,6 +130,7 @@ class ReadOptions(BaseModel, frozen=True, strict=True, defer_build=True):
 
     test: ClassVar[str] = "reading"
     LACKS: ClassVar[tuple[str, ...]] = ()
+    INSTEAD: ClassVar[str] = "Leave it out."
 
     target: Annotated[OneColumn, Help("COLUMN", "The column to be predicted.", A_NAME)] = None
     columns: Annotated[
@@ -182,7 +183,7 @@ class ReadOptions(BaseModel, frozen=True, strict=True, defer_build=True):
             if option not in {*cls.names(), *MethodOptions.model_fields}:
                 raise unknown_name(f"option of {cls.test}", option, cls.names())
             if value is not None and option not in cls.names():
-                raise MissingnessError(f"{option} does not apply to {cls.test}. Leave it out.")
+                raise MissingnessError(f"{option} does not apply to {cls.test}. {cls.INSTEAD}")
         chosen = {option: _number(value) for option, value in options.items() if value is not None}
         try:
             settings = cls(**chosen)
@@ -200,7 +201,8 @@ class ReadOptions(BaseModel, frozen=True, strict=True, defer_build=True):
             return cause
         if wanted := cls.help(option).wanted:
             # A column's values, passed in place of its name, must not reach a log.
-            shown = type(value).__name__ if hasattr(value, "__array__") else value
+            is_plain = isinstance(value, str) or not isinstance(value, Iterable)
+            shown = _number(value) if is_plain else type(value).__name__
             return MissingnessError(f"{option} must be {wanted}, not {shown!r}.")
         choices = get_args(cls.model_fields[option].annotation)
         return unknown_name(f"value of {option}", value, choices)
@@ -246,6 +248,7 @@ class PatternOptions(ReadOptions, frozen=True):
 
 class BaselineOptions(ReadOptions, frozen=True):
     test = "a baseline"
+    INSTEAD = "Leave it out, or pass it to drift if it decides the verdict."
     LACKS = ("target", "given")
 
 

@@ -1,8 +1,11 @@
 import subprocess
 import sys
 
+import numpy as np
+import pandas as pd
 import pytest
 
+import missingness
 from benchmarks.scenarios import SCENARIOS
 from missingness import MissingnessError, mi_mcar, mi_us
 
@@ -69,3 +72,15 @@ def test_imports_stay_light(package, absent):
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )
     assert output.stdout.strip() == "[]"
+
+
+@pytest.mark.parametrize("option", ["group", "columns", "exclude", "given", "alpha"])
+def test_values_passed_in_place_of_a_name_stay_out_of_the_error(option):
+    with pytest.raises(missingness.MissingnessError, match=f"{option} must be .* not 'list'"):
+        missingness.mi_mcar(pd.DataFrame({"a": [1]}), **{option: [["ann@example.org"]]})
+
+
+@pytest.mark.parametrize("value", [np.True_, True, 10**400])
+def test_an_odd_number_is_refused(value):
+    with pytest.raises(missingness.MissingnessError, match="min_effect must be"):
+        missingness.mi_mcar(pd.DataFrame({"a": [1]}), min_effect=value)

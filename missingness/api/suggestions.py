@@ -21,8 +21,9 @@ def suggest(data: Any, **options: Any) -> Suggestion:
     that follow one are reported as incidents. A likely `group`, or a row id to `exclude`, is
     pointed out, and `.options` has all of these together. Causes in `given` are kept.
     """
-    if options.get("method") not in (None, "auto"):
-        raise MissingnessError("method does not apply to suggest. Leave it out.")
+    for option in ("method", *REFIT_OPTIONS):
+        if options.get(option) is not None and options[option] != "auto":
+            raise MissingnessError(f"{option} does not apply to suggest. Leave it out.")
     with worded_refusals():
         proposal = engine.run(*read_table(data, McarOptions.parse(options)))
     suggestion = present(proposal, judge(proposal.evidence, proposal.table, proposal.settings))

@@ -96,8 +96,8 @@ def report(
     check_output(output, "report")
     table = _load(file, {**flags, "target": target})
     for result in _write_report(table, table.options, output, title).values():
-        terminal.say(result.summary)
-        terminal.say_notes(result.warnings)
+        terminal.say(result.with_parts(result.summary))
+        terminal.say_notes(map(result.with_parts, result.warnings))
     _account_for(table)
     terminal.say(f"Wrote {output}.")
 

@@ -45,11 +45,16 @@ def complain(message: str) -> None:
 
 def show(result: Result) -> None:
     if not sys.stdout.isatty():
-        say(result.message)
+        say(result.with_parts(result.message))
         say("")
         return
     console = Console()
-    console.print(Text(_printable(result.summary), "bold green" if result.passed else "bold red"))
+    console.print(
+        Text(
+            _printable(result.with_parts(result.summary)),
+            "bold green" if result.passed else "bold red",
+        )
+    )
     if result.findings:
         table = Table("Holes in", "Finding", "Effect", "p", box=box.SIMPLE_HEAD, show_edge=False)
         for column in table.columns:
@@ -57,7 +62,8 @@ def show(result: Result) -> None:
         for finding in result.findings[:FINDINGS_SHOWN]:
             cells = (
                 str(finding.column),
-                in_flags(finding.description) + " (Below --min-effect.)" * finding.excused,
+                in_flags(result.with_parts(finding.description))
+                + " (Below --min-effect.)" * finding.excused,
                 f"{finding.effect:.2g}",
                 p_figure(finding.p_value),
             )
@@ -67,14 +73,14 @@ def show(result: Result) -> None:
         if rest := result.findings[FINDINGS_SHOWN:]:
             table.caption = f"and {len(rest):,} more: see --json, or the report"
         console.print("", table, "")
-    say_notes(result.notes)
+    say_notes(map(result.with_parts, result.notes))
     if result.advice:
-        say(result.advice)
+        say(result.with_parts(result.advice))
     say("")
 
 
 def show_impact(result: ImpactResult) -> None:
-    say(result.summary)
+    say(result.with_parts(result.summary))
     fits = {"Complete cases": result.complete_cases, "Joint model": result.joint}
     cells = {
         name: [*map(write_estimate, fit.standardised)]
@@ -86,12 +92,11 @@ def show_impact(result: ImpactResult) -> None:
     for term, *row in [("Term", *cells), *zip(terms, *cells.values(), strict=True)]:
         say(term.ljust(max(map(len, terms))) + "".join(cell.rjust(26) for cell in row))
     say("")
-    say_notes(result.notes)
+    say_notes(map(result.with_parts, result.notes))
 
 
 def show_suggestion(suggestion: Suggestion, file: str, reading: Mapping[str, Any]) -> None:
-    # Its Python lines are there to be pasted, so they are not reworded as flags.
-    print(_harmless(str(suggestion)))
+    say(suggestion.with_parts(suggestion.message))
     if suggestion.changed and suggestion.options:
         flags = [as_flags(option, value) for option, value in suggestion.options.items()]
         flags += [

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import jinja2
 import matplotlib.style
@@ -53,12 +52,19 @@ def render(
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    outcomes = content.summary, *content.results.values(), *filter(None, [content.impact])
+    marked = {text: parts for each in outcomes for text, parts in each.marked.items()}
+
+    def reworded(text: str) -> list[tuple[Part, str]]:
+        return [(part, reword(part)) for part in parts_of(marked.get(text, text))]
+
     environment.filters |= {
+        "reword": lambda text: "".join(words for _, words in reworded(text)),
         "p": format_p,
         "share": tabular_percent,
         "count": "{:,}".format,
         "names": join_names,
-        "typeset": partial(_typeset, reword),
+        "typeset": lambda text, **how: _typeset(reworded(text), **how),
         "json": lambda value: json.dumps(value, ensure_ascii=False),
     }
     # The caller's own style, a dark one say, must not reach the page.
@@ -82,10 +88,8 @@ def render(
     )
 
 
-def _typeset(reword: Callable[[Part], str], text: str, opening: bool = False) -> Markup:
+def _typeset(parts: Sequence[tuple[Part, str]], opening: bool = False) -> Markup:
     """Escaped text, with commands as code and no line break inside an option."""
     forms = {Call: Markup("<code>{}</code>"), Option: Markup('<span class="whole">{}</span>')}
-    html = Markup().join(
-        forms.get(type(each), Markup("{}")).format(reword(each)) for each in parts_of(text)
-    )
+    html = Markup().join(forms.get(type(part), Markup("{}")).format(words) for part, words in parts)
     return html[:1].upper() + html[1:] if opening else html

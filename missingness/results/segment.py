@@ -16,6 +16,9 @@ class Withheld:
 
     place: float | None = None
 
+    def to_dict(self) -> dict[str, Any]:
+        return {"withheld": True, "place": self.place}
+
 
 # An hour is from 0 to 23, and a weekday from 0, which is Monday.
 Value = str | int | float | datetime.date | datetime.timedelta | Withheld

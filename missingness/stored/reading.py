@@ -60,7 +60,7 @@ def _require(condition: object, why: str) -> None:
 
 
 Number = Annotated[float, Strict(), Field(allow_inf_nan=False)]
-Whole = Annotated[int, Field(ge=0, le=10**18)]
+Whole = Annotated[StrictInt, Field(ge=0, le=10**18)]
 LogOdds = Annotated[Number, Field(ge=-500, le=500)]
 Spread = Annotated[Number, Field(ge=0, le=1e9)]
 Worth = Annotated[Number, Field(ge=1e-15, le=1)]
@@ -103,7 +103,7 @@ class _Cause(BaseModel, defer_build=True):
     rows: tuple[Whole, ...]
     holes: tuple[Whole, ...]
     effects: tuple[LogOdds, ...]
-    faint: bool
+    faint: Annotated[bool, Strict()]
 
     def cause(self) -> Cause:
         axes = tuple(each.axis() for each in self.by)
@@ -131,7 +131,9 @@ class _Column(BaseModel, defer_build=True):
     intercept: LogOdds
     causes: tuple[_Cause, ...] = ()
     worth: tuple[Worth, Worth] = (1.0, 1.0)
-    variation: _Variation | None = None
+    variation: _Variation = Field(
+        default_factory=lambda: _Variation(rate=0, by_column=(), combined=0)
+    )
     left_out: tuple[Whole, ...] = ()
     unit: StoredName | None = None
     zone: str = ""
@@ -141,7 +143,7 @@ class _Column(BaseModel, defer_build=True):
         _require(max(self.holes, 1) <= rows, "it has more holes than rows")
         _options({"timezone": self.zone or None})
         causes = tuple(each.cause() for each in self.causes)
-        variation = Variation(**dict(self.variation or {}))
+        variation = Variation(**dict(self.variation))
         rest = self.worth, variation, self.left_out, self.unit, self.zone
         return ColumnModel(self.name, rows, self.holes, self.intercept, causes, *rest)
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from missingness.plain import to_json
 from missingness.results import Result
 from missingness.results.suggestion import Ground, Incident, Proposal, Reason, Suggestion
+from missingness.text import joined
 from missingness.wording import notebook
 from missingness.wording.findings import describe_causes
 from missingness.wording.notes import write_all
@@ -39,12 +40,12 @@ def present(proposal: Proposal, result: Result) -> Suggestion:
             incident.description for incident in found.incidents
         ],
         "Still failing (fix the load, or test only the other columns):": [
-            finding.description for finding in found.unexplained
+            result.with_parts(finding.description) for finding in found.unexplained
         ],
-        "Notes:": [*found.notes, *result.notes],
+        "Notes:": [*map(found.with_parts, found.notes), *map(result.with_parts, result.notes)],
     }
     sections = {title: lines for title, lines in sections.items() if lines}
-    lists = ("\n  - ".join([title, *lines]) for title, lines in sections.items())
+    lists = (joined([title, *lines], "\n  - ") for title, lines in sections.items())
     html_lists = (
         f"{notebook.each_in('p', [title])}<ul>{notebook.each_in('li', lines)}</ul>"
         for title, lines in sections.items()
@@ -53,7 +54,7 @@ def present(proposal: Proposal, result: Result) -> Suggestion:
         found,
         summary=summary,
         code=code,
-        message="\n\n".join([summary, *shown, *lists]),
+        message=joined([summary, *shown, *lists], "\n\n"),
         html=notebook.page(summary, notebook.each_in("pre", shown), *html_lists),
     )
 

@@ -31,7 +31,10 @@ def pattern_sentences(found: Patterns) -> list[str]:
     """What the figures say, without the lists of columns and patterns."""
     holed = sum(map(bool, found.n_missing.values()))
     if not holed:
-        return [f"None of the {found.rows:,} rows has a missing value.", *found.notes]
+        return [
+            f"None of the {found.rows:,} rows has a missing value.",
+            *map(found.with_parts, found.notes),
+        ]
     lines = [
         f"Columns with missing values: {holed:,} of {len(found.n_missing):,}. A complete-case "
         f"analysis keeps {found.n_complete:,} of {found.rows_counted:,} rows "
@@ -42,7 +45,7 @@ def pattern_sentences(found: Patterns) -> list[str]:
     elif holed > 1:
         lines.append(f"The pattern is monotone. Dropout order: {_list(found.dropout_order)}.")
     lines += [f"Missing together: {_list(group)}." for group in found.together[:LINES_SHOWN]]
-    return [*lines, *found.notes]
+    return [*lines, *map(found.with_parts, found.notes)]
 
 
 def present_little(

@@ -114,14 +114,15 @@ def _listed(names: Sequence[object]) -> str:
 
 
 def _message(result: Result) -> Text:
-    lines = [result.summary]
+    parts = result.with_parts
+    lines = [parts(result.summary)]
     for rank, finding in enumerate(result.findings[:FINDINGS_SHOWN], start=1):
-        lines.append(Text.of(f"  {rank}. ", finding.description, f" ({_strength(finding)})"))
+        lines.append(Text.of(f"  {rank}. ", parts(finding.description), f" ({_strength(finding)})"))
     if rest := [finding.column for finding in result.findings[FINDINGS_SHOWN:]]:
         more = ", ..." * (len(rest) > MORE_NAMES_SHOWN)
         lines.append(f"  Also: {_listed(rest[:MORE_NAMES_SHOWN])}{more} (see the findings).")
-    lines += [Text.of("Note: ", note) for note in result.notes]
-    return joined([*lines, result.advice] if result.advice else lines, "\n")
+    lines += [Text.of("Note: ", parts(note)) for note in result.notes]
+    return joined([*lines, parts(result.advice)] if result.advice else lines, "\n")
 
 
 def _html(result: Result) -> str:

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import missingness
-from missingness.results.segment import Feature, Labels, Range
+from missingness.results import Feature, Labels, Range
 
 ROWS = 6_000
 
@@ -67,3 +67,19 @@ def test_a_segment_holds_no_personal_value():
     result = missingness.mi_mcar(frame)
     assert result.findings[0].related_to == ("email",)
     assert "@" not in repr(result.findings[0].segment) + json.dumps(result.to_dict())
+
+
+def test_hours_are_not_shown_as_dates_in_a_regular_series():
+    frame = pd.DataFrame({"t": pd.date_range("2024-01-01", periods=1200, freq="h"), "v": 1.0})
+    outage = frame.t.between("2024-01-20 09:00", "2024-01-20 20:00")
+    frame.loc[outage, "v"] = np.nan
+    (found,) = missingness.mi_mcar(frame).findings[0].segment.conditions
+    assert frame.t.between(found.low, found.high).equals(outage)
+
+
+def test_sentences_are_plain_strings():
+    frame = orders()
+    frame.loc[frame.email == "user7@example.org", "price"] = np.nan
+    result = missingness.mi_mcar(frame, max_rows=3_000)
+    sentences = result.summary, result.advice, result.findings[0].description, *result.notes
+    assert "group='email'" in sentences[2] and {type(each) for each in sentences} == {str}

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import missingness
 from benchmarks.drift_cases import lose, shop
 from missingness import Baseline, MissingnessError, drift
 
@@ -216,3 +217,11 @@ def test_parts_that_do_not_fit_together_are_noticed(stored):
         change(damaged)
         with pytest.raises(MissingnessError, match=words):
             Baseline.from_dict(damaged)
+
+
+@pytest.mark.parametrize(("key", "value"), [("holes", True), ("holes", "7"), ("variation", None)])
+def test_a_value_of_the_wrong_type_is_damage(key, value):
+    stored = json.loads(VERSION_1.read_text())
+    stored["columns"][0][key] = value
+    with pytest.raises(missingness.MissingnessError, match=f"damaged.*{key}"):
+        missingness.Baseline.from_dict(stored)

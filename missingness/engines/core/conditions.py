@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from missingness.engines.core.binning import Binning, clock_part
+from missingness.engines.core.binning import DAY, Binning, clock_part
 from missingness.personal import is_contact
 from missingness.results.segment import Condition, Feature, Labels, Range, Value, Withheld
 from missingness.table import Array, Column, Kind
@@ -79,8 +79,7 @@ def _times(column: Column, instants: Array, part: str) -> tuple[Value, ...]:
     if part:
         return tuple(clock_part(instants + offsets, part).tolist())
     clocks = np.clip(instants + offsets, *PYTHON_YEARS).tolist()
-    probes = column.clock[:: max(1, len(column.levels) // 50)]
-    if (probes.astype("M8[D]") == probes).all():
+    if not (column.clock.view(np.int64) % DAY).any():
         return tuple(each.date() for each in clocks)
     if column.offsets is None:
         return tuple(clocks)

@@ -61,7 +61,7 @@ class Indicator:
         """The share kept of the rarer kind of row, from which the noise in a rate comes."""
         return float(np.max([self.keep_missing, self.keep_filled]))
 
-    def worth(self, propensities: Array) -> Array:
+    def efficiency(self, propensities: Array) -> Array:
         """What a row of the whole table counts for as evidence, given how it was sampled."""
         return efficiency(self.keep_missing, self.keep_filled, propensities)
 

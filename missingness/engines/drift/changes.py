@@ -15,7 +15,6 @@ from missingness.engines.drift.segments import segment_of
 from missingness.engines.scan.partitions import partition
 from missingness.engines.scan.shapes import Hit
 from missingness.limits import OUTAGE_GAP
-from missingness.options import DriftOptions
 from missingness.plain import Name
 from missingness.results.evidence import Interval, Rate, Shift, Split, is_trifle
 from missingness.results.segment import LinearPredictor, Segment
@@ -58,13 +57,13 @@ class ColumnChange:
         comparison: Comparison,
         signs: Sequence[Sign],
         log_alpha: float,
-        settings: DriftOptions,
+        min_effect: float,
     ) -> None:
         self.comparison, self.columns, self.log_alpha = comparison, batch.columns, log_alpha
         baseline_rows, rate_changed = comparison.model.rows, signs[0].corrected <= log_alpha
         self.column = comparison.indicator.column
         self.rate_before = comparison.model.rate
-        # A chance that the baseline puts at zero is not known to be that small.
+        # A propensity that the baseline puts at zero is not known to be that small.
         self.expected = expit(comparison.linear).clip(0.5 / baseline_rows, 1 - 0.5 / baseline_rows)
         self.everyone = np.zeros(len(self.expected), dtype=np.intp)
         self.overall = self._rate(self.everyone == 0)
@@ -78,7 +77,7 @@ class ColumnChange:
             # An overall rate that is usual between batches is no part of the change.
             self.usual = expit(comparison.levelled(comparison.weights) - comparison.indicator.tilt)
         self.information, self.effect = self._measure()
-        self.gap, self._min_effect = self._gap(self.place), settings.min_effect
+        self.gap, self._min_effect = self._gap(self.place), min_effect
         if self.is_trifle:
             self._look_for_outage(local)
 
@@ -104,7 +103,7 @@ class ColumnChange:
     def _intervals(self, rows: Array) -> tuple[Interval, Interval]:
         """The baseline's rate for such rows, and the batch's."""
         comparison, rate = self.comparison, self._rate(rows)
-        now, before = ((1 / each[rows]).sum() for each in (comparison.repeats, comparison.odds))
+        now, before = ((1 / each[rows]).sum() for each in (comparison.repeats, comparison.crowding))
         return (
             share_interval(rate.expected, before, before),
             share_interval(rate.seen, comparison.indicator.stands_for[rows].sum(), now),
@@ -206,7 +205,7 @@ class ColumnChange:
             before = self.rate_before
         # A fit only comes near the 0% or 100% of a rule.
         rarer = min(before, 1 - before)
-        seen = rarer * (1 / self.comparison.odds[rows]).sum()
+        seen = rarer * (1 / self.comparison.crowding[rows]).sum()
         if self.comparison.cells and rarer < NEARLY_NEVER and seen < 0.5:
             before = float(round(before))
         return Rate(float(weights @ indicator.missing[rows]) / total, before)

@@ -80,15 +80,14 @@ class Comparison:
         if indicator.units is not None:
             level = self.levelled(self.repeats)
             self.repeats = 1 / unit_weights(indicator.units, indicator.missing, expit(level))
-        now = indicator.worth(self.propensities)
+        now = indicator.efficiency(self.propensities)
         before = np.minimum(efficiency(*model.worth, self.propensities), 1 / self.repeats)
-        self.odds = expected.crowding[indicator.rows] * now / before
-        self.weights = 1 / (self.repeats + self.odds)
+        self.crowding = expected.crowding[indicator.rows] * now / before
+        self.weights = 1 / (self.repeats + self.crowding)
 
     def signs(
         self,
         binnings: Sequence[Binning],
-        alpha: float,
         suspects: Sequence[Hit] | None = None,
         however_weak: bool = False,
     ) -> list[Sign]:
@@ -98,9 +97,9 @@ class Comparison:
             # Where batches differ in their rates, that is no sign against a cause.
             lines = self._lines(self.levelled(self.weights) if self.batches > 1 else self.linear)
             for cause in self.cells:
-                signs += self._cause_signs(cause, lines, binnings, alpha)
+                signs += self._cause_signs(cause, lines, binnings)
         share = 1 - RATE_SHARE - CAUSES_SHARE * bool(self.cells)
-        leads = find_leads(self.null, binnings, alpha * share, suspects, however_weak)
+        leads = find_leads(self.null, binnings, suspects, however_weak)
         for lead in leads:
             sign = Sign(lead.log_p_in_part, share * lead.part, lead)
             signs.append(replace(sign, log_p=max(sign.log_p, self._least_log_p(sign))))
@@ -144,10 +143,10 @@ class Comparison:
 
     @cached_property
     def null(self) -> Indicator:
-        """The holes under both batches' rates pooled: one alone may hold a chance to be zero."""
+        """The holes under both batches' rates pooled: one alone may put a propensity at zero."""
         linear, missing = self.linear, self.indicator.missing
         for cells in self.cells.values():
-            known = self.odds * self.weights
+            known = self.crowding * self.weights
             pooled = known * missing + (1 - known) * expit(linear)
             # The half hole keeps a cell that has none in either batch from claiming certainty.
             rows, holes = (
@@ -158,8 +157,8 @@ class Comparison:
             wanted = shares * np.bincount(cells)
             linear = linear + matching_shifts(cells, linear, wanted, np.ones(len(cells)))[cells]
         # A cause that chance hid in the baseline matters more, the larger the batch.
-        caution = 0.5 + 1.5 * (self.odds * self.weights) ** 2
-        weights = 1 / (self.repeats + caution * self.odds)
+        caution = 0.5 + 1.5 * (self.crowding * self.weights) ** 2
+        weights = 1 / (self.repeats + caution * self.crowding)
         return under_model(self.indicator, linear, weights)
 
     def levelled(self, weights: Array) -> Array:
@@ -173,7 +172,7 @@ class Comparison:
         odd = (
             np.abs(self.indicator.missing[rows] - self.null.propensities[rows]) / self.repeats[rows]
         )
-        in_batch = odd @ (self.odds[rows] * self.weights[rows]) / max(odd.sum(), TINY)
+        in_batch = odd @ (self.crowding[rows] * self.weights[rows]) / max(odd.sum(), TINY)
         chance = betainc(max(odd.sum(), TINY), UNSEEN_ROWS + 1, in_batch)
         return float(np.log(chance * sign.share)) if chance > 1e-100 else -np.inf
 
@@ -185,14 +184,14 @@ class Comparison:
             missing,
             propensities,
             weights * self.repeats,
-            weights * self.odds,
+            weights * self.crowding,
             propensities * (1 - propensities),
             (missing - propensities) ** 2,
         ]
         return np.asarray(np.array(lines) * weights)
 
     def _cause_signs(
-        self, cause: Cause, lines: Array, binnings: Sequence[Binning], alpha: float
+        self, cause: Cause, lines: Array, binnings: Sequence[Binning]
     ) -> Iterator[Sign]:
         sums = np.array([np.bincount(self.cells[cause], line, len(cause.rows)) for line in lines])
         present = np.flatnonzero(sums[0] > 0)
@@ -213,7 +212,7 @@ class Comparison:
         ranges = np.maximum(running[:, stops] - running[:, starts], 0)
         log_p = np.minimum(_two_sample_tail(ranges) + np.log(len(starts)), 0)
         gaps = np.abs(ranges[1] - ranges[2]) / np.maximum(ranges[0], TINY)
-        for best in surest_and_widest(log_p, gaps, alpha * share):
+        for best in surest_and_widest(log_p - np.log(share), gaps):
             cells = np.arange(starts[best], stops[best])
             yield Sign(float(log_p[best]), share, cause=cause, cells=cells)
 

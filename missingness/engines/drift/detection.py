@@ -21,6 +21,8 @@ from missingness.results.evidence import Dependence, Evidence
 from missingness.results.mechanism import Cause, ColumnModel, Mechanism
 from missingness.table import Array, Table
 
+# A column that changed this surely, and this much, no longer explains the holes of others.
+CHANGED_P, CHANGED_EFFECT = 0.01, 0.002
 SURELY_EXPECTED = 30
 # Rates that vary by this much, in log odds, may well be zero in some batches.
 WILD = 1.0
@@ -52,8 +54,9 @@ class Detection:
             name for name in tested if batch.columns[name].holes or batch.models[name].holes
         ]
         self.log_share = -float(np.log(max(len(self.tested), 1)))
-        self.log_alpha = float(np.log(settings.alpha)) + self.log_share
+        self.log_alpha = float(np.log(CHANGED_P)) + self.log_share
         self.log_ps: dict[str, float] = {}
+        self.tests: dict[str, list[tuple[Comparison, list[Sign]]]] = {}
         self.changes: dict[str, ColumnChange] = {}
         self.unsettled: dict[str, Array | float] = {}
         self.variations = {name: model.variation for name, model in batch.models.items()}
@@ -77,6 +80,8 @@ class Detection:
             elif batch.columns[name].holes or model.holes:
                 self._test(model)
         self._forget_filled_values()
+        self.changes = self._changes_to_report()
+        self.leaders = {name: by for name, by in self.leaders.items() if by in self.changes}
         return Evidence(
             p_value=self._p_value(self.tested),
             dependences=self._findings(),
@@ -110,31 +115,44 @@ class Detection:
             outcomes.append(self._compare(model, self.unsettled))
         # A changed input may or may not take these holes along: the smaller surprise counts.
         outcome = max(outcomes, key=lambda each: each.log_p)
-        self.log_ps[name], self.unfamiliar[name] = outcome.log_p, outcome.unfamiliar
-        if outcome.log_p <= self.log_alpha:
-            self.changes[name] = self._change(outcome.comparison, outcome.signs)
-        if name not in self.leaders and (name not in self.changes or self.changes[name].is_trifle):
-            self._test_ceiling(model)
+        self.unfamiliar[name] = outcome.unfamiliar
+        self.tests[name] = [(outcome.comparison, outcome.signs)]
+        if name not in self.leaders:
+            self.tests[name] += self._against_ceiling(model)
+        self.log_ps[name] = min(sign.corrected for _, signs in self.tests[name] for sign in signs)
+        if change := self._change(name, self.log_alpha, CHANGED_EFFECT):
+            self.changes[name] = change
         if name in self.changes and not self.changes[name].is_trifle:
             self.unsettled[name] = outcomes[-1].usual_propensities
 
-    def _test_ceiling(self, model: ColumnModel) -> None:
+    def _against_ceiling(self, model: ColumnModel) -> list[tuple[Comparison, list[Sign]]]:
         """The guarantee: whatever the model allows for, only familiar rows excuse a large rise."""
-        name = str(model.column)
-        rate = self.batch.columns[name].holes / self.table.rows
-        if rate < OUTAGE_GAP:
-            return
+        rate = self.batch.columns[str(model.column)].holes / self.table.rows
+        if rate - model.rate * (not model.causes) < OUTAGE_GAP:
+            return []
         comparison = self.batch.compare_strictly(model, self.unsettled)
         indicator, highest = comparison.indicator, model.variation.highest
         explained = expit(comparison.linear - indicator.tilt + highest)
         if rate - np.average(explained, weights=indicator.stands_for) < OUTAGE_GAP:
-            return
-        if (sign := comparison.rate_sign(highest)).corrected <= self.log_alpha:
-            self.log_ps[name] = min(self.log_ps[name], sign.corrected)
-            self.changes[name] = self._change(comparison, [sign])
+            return []
+        return [(comparison, [comparison.rate_sign(highest)])]
 
-    def _change(self, comparison: Comparison, signs: Sequence[Sign]) -> ColumnChange:
-        return ColumnChange(self.batch, comparison, signs, self.log_alpha, self.settings)
+    def _change(self, name: str, log_alpha: float, min_effect: float) -> ColumnChange | None:
+        """From the column's first test that is significant, unless a later one is no trifle."""
+        change = None
+        for comparison, signs in self.tests[name]:
+            is_significant = min(sign.corrected for sign in signs) <= log_alpha
+            if is_significant and (change is None or change.is_trifle):
+                change = ColumnChange(self.batch, comparison, signs, log_alpha, min_effect)
+        return change
+
+    def _changes_to_report(self) -> dict[str, ColumnChange]:
+        alpha, min_effect = self.settings.alpha, self.settings.min_effect
+        if (alpha, min_effect) == (CHANGED_P, CHANGED_EFFECT):
+            return self.changes
+        log_alpha = float(np.log(alpha)) + self.log_share
+        changes = {name: self._change(name, log_alpha, min_effect) for name in self.tested}
+        return {name: change for name, change in changes.items() if change}
 
     def _may_follow(self, name: str, leaders: Sequence[str]) -> bool:
         """Not where it is now empty or complete, or the baseline never saw them missing."""
@@ -157,14 +175,13 @@ class Detection:
                 del self.changes[name]
                 self.unsettled.pop(name, None)
                 self._test(self.batch.models[name])
-        self.leaders = {name: by for name, by in self.leaders.items() if by in self.changes}
 
     def _compare(self, model: ColumnModel, unsettled: Mapping[str, Array | float]) -> _Tested:
         name = str(model.column)
         comparison, expected = self.batch.compare(model, unsettled)
         binnings = self.binnings if self._has_inputs(model) else []
         suspects = self.suspects.get(comparison.indicator.column)
-        raw = comparison.signs(binnings, float(np.exp(self.log_alpha)), suspects)
+        raw = comparison.signs(binnings, suspects)
         signs = comparison.beyond(raw, self.variations[name])
         if self._has_stopped(comparison):
             signs[0] = raw[0]
@@ -224,7 +241,10 @@ class Detection:
         return findings
 
     def _is_alike(self, other: str, name: str) -> bool:
-        change, theirs = self.changes[name], self.changes[self.leaders.get(other, other)]
+        change, theirs = (
+            self.changes[name],
+            self.changes[other if other in self.changes else self.leaders[other]],
+        )
         if not change.column.holes:
             # The sentence gives one rate for the baseline, which must be true of them all.
             before, their_before = (self.batch.models[each].rate for each in (name, other))

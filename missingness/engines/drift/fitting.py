@@ -135,7 +135,7 @@ def _holed(pool: Pool) -> list[Column]:
 
 def _departure(batch: Batch, model: ColumnModel) -> Departure:
     comparison, _ = batch.compare(model, {})
-    return comparison.departure(comparison.signs(batch.binnings, alpha=0.01, however_weak=True))
+    return comparison.departure(comparison.signs(batch.binnings, however_weak=True))
 
 
 def _surest(leads: Sequence[Hit], column: Name) -> float:

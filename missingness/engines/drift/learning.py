@@ -81,7 +81,7 @@ class ModelLearner:
         if self.events < FEWEST_HOLES:
             return []
         suspects = self.suspects if all(term.faint for term in self.terms) else None
-        leads = find_leads(self._null(), self.pool.binnings, WORTH_KEEPING, suspects)
+        leads = find_leads(self._null(), self.pool.binnings, suspects)
         return [lead for lead in leads if lead.log_p < np.log(WORTH_KEEPING)]
 
     def learn(

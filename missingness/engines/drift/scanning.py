@@ -38,16 +38,15 @@ def screen(
     table, *more = pool.tables
     if more or table.group is not None or len(columns) < 2:
         return {}
-    return scan_each(table, columns, binnings, alpha=1.0, share=1.0)
+    return scan_each(table, columns, binnings, share=1.0)
 
 
 def find_leads(
     null: Indicator,
     binnings: Sequence[Binning],
-    alpha: float,
     suspects: Sequence[Hit] | None = None,
     however_weak: bool = False,
 ) -> list[Hit]:
     if null.missing.all() or not null.missing.any():
         return []
-    return scan(FittedNull(null), binnings, alpha, suspects=suspects, however_weak=however_weak)
+    return scan(FittedNull(null), binnings, suspects=suspects, however_weak=however_weak)

@@ -1,4 +1,4 @@
-"""The usual chance of a hole, for rows whose cause holds a value that the baseline cannot place."""
+"""The usual propensity, for rows whose cause holds a value that the baseline cannot place."""
 
 from collections.abc import Collection, Mapping, Sequence
 

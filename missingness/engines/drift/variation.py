@@ -10,7 +10,7 @@ from missingness.engines.core.information import divergence
 from missingness.plain import Name
 from missingness.results.mechanism import Variation
 
-# Three stated priors, which docs/method.md gives with the formulas. A few batches estimate a local
+# Stated priors, which docs/method.md gives with the formulas. A few batches estimate a local
 # variance roughly, so it is taken this much larger; and a local spread is at least this share of
 # the overall one. Without the prior's degrees of freedom, two batches could show nothing unusual.
 MARGIN = 1.5

@@ -1,6 +1,6 @@
 """The null hypothesis under `given`: holes may follow the accepted causes in any way.
 
-Three guards work together. A flexible model gives each row its chance of a hole. The propensities
+Three guards work together. A flexible model gives each row its propensity. These
 are then raked until they add up to the holes along every single cause. Last, rows are compared only
 within small strata that are alike in all the causes. A column that is merely correlated with a
 cause can raise an alarm only where all three fail.
@@ -40,7 +40,7 @@ PAIR_Z = 3.0
 def given_causes(
     indicator: Indicator, accepted: Sequence[Binning], seed: int, masked: Sequence[Column] = ()
 ) -> Indicator:
-    """`holes` under the null that they follow `accepted`, its holes, and those of `masked`."""
+    """`indicator` under the null that it follows `accepted`, its holes, and those of `masked`."""
     columns = list(dict.fromkeys([*(binning.column for binning in accepted), *masked]))
     masks = [mask for column in columns if (mask := column.missing[indicator.rows]).any()]
     if not accepted and not masks:

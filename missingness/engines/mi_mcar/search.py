@@ -19,7 +19,7 @@ from missingness.engines.mi_mcar.accepted import (
 from missingness.engines.mi_mcar.conditioning import given_causes
 from missingness.engines.scan.nulls import FittedNull
 from missingness.engines.scan.robust import robust
-from missingness.engines.scan.search import scan, scan_each, significant
+from missingness.engines.scan.search import SUSPECT, scan, scan_each, significant
 from missingness.engines.scan.shapes import Hit
 from missingness.notes import Note
 from missingness.options import GateOptions
@@ -55,7 +55,7 @@ def search(
         for column in tested
     }
     plain = [column for column in tested if not given[column].columns and table.group is None]
-    uniform = scan_each(table, plain, binnings, settings.alpha, share)
+    uniform = scan_each(table, plain, binnings, share)
 
     def search_one(column: Column) -> Search:
         indicator = Indicator.of(table, column)
@@ -80,9 +80,9 @@ def search_given(
     for _ in range(MOST_IMPLIED + 1):
         others = [each for each in others if not accepted.covers(each)]
         null = given_causes(indicator, accepted.binnings, seed, accepted.columns).weighted_by_unit()
-        hits = _across_and_within_units(null, others, accepted.binnings, settings.alpha, share)
+        hits = _across_and_within_units(null, others, accepted.binnings, share)
         hits = without_selection_bias(null, hits, binnings, settings)
-        best = min(significant(hits, settings.alpha), key=lambda hit: hit.log_p, default=None)
+        best = min(significant(hits, SUSPECT), key=lambda hit: hit.log_p, default=None)
         suspects = [each for each in best.binnings[:2] if not accepted.covers(each)] if best else []
         implied = [each for each in suspects if is_implied(each, accepted, indicator, seed)]
         if not implied:
@@ -100,7 +100,6 @@ def _across_and_within_units(
     indicator: Indicator,
     binnings: Sequence[Binning],
     causes: Sequence[Binning],
-    alpha: float,
     share: float,
 ) -> list[Hit]:
     unseen, scans = _unseen_causes(indicator, binnings, causes), [(indicator, binnings)]
@@ -113,7 +112,7 @@ def _across_and_within_units(
     return [
         hit
         for each, along in scans
-        for hit in _robust_scan(FittedNull(each, unseen), along, causes, alpha, share / len(scans))
+        for hit in _robust_scan(FittedNull(each, unseen), along, causes, share / len(scans))
     ]
 
 
@@ -121,15 +120,14 @@ def _robust_scan(
     null: FittedNull,
     binnings: Sequence[Binning],
     causes: Sequence[Binning],
-    alpha: float,
     share: float,
 ) -> list[Hit]:
-    found = scan(null, binnings, alpha, share, partners=causes)
+    found = scan(null, binnings, share, partners=causes)
     hits = map_threads(partial(robust, null), found, len(null.indicator.missing))
     # A new cause may act only together with an accepted one. If it also shows alone, that is the
     # plainer thing to say.
     singles = [hit for hit in hits if hit.column is not None]
-    told = {*causes, *(hit.binnings[0] for hit in significant(singles, alpha))}
+    told = {*causes, *(hit.binnings[0] for hit in significant(singles, SUSPECT))}
     return [
         _without(hit, causes)
         for hit in hits

@@ -124,5 +124,5 @@ def _widest_gap(table: Table, score: Score, share: float, alpha: float) -> float
         indicator, missing=risk_set.missing[risk_set.rows], offset=score.holes.linear
     )
     null = FittedNull(indicator.weighted_by_unit())
-    hits = significant(scan(null, binnings_of(table.target), alpha, share), alpha)
+    hits = significant(scan(null, binnings_of(table.target), share), alpha)
     return max((span_gap(null.indicator, hit) for hit in hits if hit.span), default=0.0)

@@ -5,7 +5,8 @@ from scipy.special import chdtri
 
 from missingness.engines.core.binning import all_binnings
 from missingness.engines.core.risk_sets import RiskSet
-from missingness.engines.scan.colliders import DOUBT, colliders
+from missingness.engines.scan.colliders import colliders
+from missingness.engines.scan.search import SUSPECT
 from missingness.table import Array, Column, Table
 
 DEEPEST_SPLIT = 4
@@ -30,7 +31,7 @@ def _split(missing: Array, others: Array, depth: int) -> Array:
     rate, rates = missing.mean(), others.mean(axis=0)
     variance = len(missing) * rate * (1 - rate) * rates * (1 - rates)
     chi_squares = ((missing - rate) @ others) ** 2 / (variance + 1e-9)
-    if chi_squares.max() < chdtri(1, DOUBT / len(rates)):
+    if chi_squares.max() < chdtri(1, SUSPECT / len(rates)):
         return labels
     side = others[:, chi_squares.argmax()]
     for label, rows in enumerate((side, ~side)):

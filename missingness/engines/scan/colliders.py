@@ -8,12 +8,9 @@ from collections.abc import Collection, Sequence
 
 from missingness.engines.core.binning import Binning
 from missingness.engines.core.risk_sets import RiskSet
-from missingness.engines.scan.search import scan_each, significant
+from missingness.engines.scan.search import SUSPECT, scan_each, significant
 from missingness.limits import FEWEST_HOLES
 from missingness.table import Column, Table
-
-# Lenient, since to doubt a column only makes the test more cautious.
-DOUBT = 0.05
 
 
 def colliders(
@@ -23,8 +20,8 @@ def colliders(
 
     def followers(holed: Sequence[Column], causes: Collection[Column]) -> frozenset[Column]:
         own = [each for each in binnings if each.column in causes]
-        found = scan_each(table, holed, own, DOUBT, 1 / max(len(holed), 1))
-        return frozenset(column for column, hits in found.items() if significant(hits, DOUBT))
+        found = scan_each(table, holed, own, 1 / max(len(holed), 1))
+        return frozenset(column for column, hits in found.items() if significant(hits, SUSPECT))
 
     holed = [
         column

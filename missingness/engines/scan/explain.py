@@ -98,8 +98,8 @@ class _Candidate:
         return (self.information - CAUTION * self.noise) / cost
 
 
-def explain(indicator: Indicator, hits: Sequence[Hit], trifle: float) -> Explanation:
-    """The best of `hits`. Below `trifle` nats, an outage is put first, since it decides."""
+def explain(indicator: Indicator, hits: Sequence[Hit], least_nats: float) -> Explanation:
+    """The best of `hits`. Below `least_nats`, an outage is put first, since it decides."""
     surest: dict[object, Hit] = {}
     for hit in sorted(hits, key=lambda each: each.log_p):
         surest.setdefault(hit.binnings[0] if len(hit.binnings) == 1 else hit.shape, hit)
@@ -114,7 +114,7 @@ def explain(indicator: Indicator, hits: Sequence[Hit], trifle: float) -> Explana
         if summed.information > PREDICTOR_COST * information:
             causes, information = [summed.cause], summed.information
     gap = 0.0
-    if information < trifle:
+    if information < least_nats:
         gaps = {hit: span_gap(indicator, hit) for hit in hits if hit.span}
         gap = max(gaps.values(), default=0.0)
         if gap >= OUTAGE_GAP:

@@ -11,6 +11,8 @@ from missingness.engines.scan.shapes import Hit, along
 from missingness.parallel import map_threads
 from missingness.table import Column, Table
 
+# Steps that can move a p-value are taken at this fixed level, and never at alpha.
+SUSPECT = 0.05
 # What the products and the linear predictor get between them.
 COMBINATION_SHARE = 0.15
 
@@ -18,7 +20,6 @@ COMBINATION_SHARE = 0.15
 def scan(
     null: UniformNull | FittedNull,
     binnings: Sequence[Binning],
-    alpha: float,
     share: float = 1.0,
     *,
     partners: Sequence[Binning] = (),
@@ -47,7 +48,7 @@ def scan(
             hits = scan_combinations(null.beside(None), every, share * part / spared)
         else:
             tally = null.beside(binning).tally(binning)
-            hits = along(tally, binning, share * part / spared, alpha * spared)
+            hits = along(tally, binning, share * part / spared)
         return [replace(hit, log_share=hit.log_share + math.log(spared), part=part) for hit in hits]
 
     singles = binnings
@@ -60,11 +61,11 @@ def scan(
 
 
 def scan_each(
-    table: Table, columns: Sequence[Column], binnings: Sequence[Binning], alpha: float, share: float
+    table: Table, columns: Sequence[Column], binnings: Sequence[Binning], share: float
 ) -> dict[Column, list[Hit]]:
     """The hits of each column, against holes that fall on any row alike. One pass serves all."""
     found: dict[Column, list[Hit]] = {column: [] for column in columns}
-    for hit in scan(UniformNull(table, columns), binnings, alpha, share) if columns else ():
+    for hit in scan(UniformNull(table, columns), binnings, share) if columns else ():
         found[columns[hit.place]].append(hit)
     return found
 

@@ -21,6 +21,8 @@ ORDERED_SHARES = {"trend": 0.45, "curve": 0.12, "range": 0.33, "overdispersion":
 NOMINAL_SHARES = {"range": 0.7, "overdispersion": 0.3}
 MORE_HOLES_SHARE = 0.75
 THRESHOLD_SHARE = 0.25
+# An outage is looked for at each of these, so that the hits do not depend on alpha.
+LOG_LEVELS = np.log([0.05, 0.01, 1e-4, 1e-8])
 FEWEST_BINS_FOR_OVERDISPERSION = 6
 FEWEST_ROWS_IN_RANGE = 3
 # In standard deviations of the whole sum. A cap only lowers the statistic.
@@ -65,7 +67,7 @@ class Hit:
         return np.asarray((bins >= self.span[0]) & (bins < self.span[1]))
 
 
-def along(tally: Tally, binning: Binning, share: float, alpha: float) -> Iterator[Hit]:
+def along(tally: Tally, binning: Binning, share: float) -> Iterator[Hit]:
     """Every shape's best hit, where it stays below 1 when corrected for having `share` of alpha."""
     shares = dict(ORDERED_SHARES if binning.ordered and binning.size > 2 else NOMINAL_SHARES)
     if binning.size < FEWEST_BINS_FOR_OVERDISPERSION:
@@ -73,7 +75,7 @@ def along(tally: Tally, binning: Binning, share: float, alpha: float) -> Iterato
     for shape, part in shares.items():
         log_share = float(np.log(share * part / sum(shares.values())))
         if shape == "range":
-            yield from _ranges(tally, binning, log_share, alpha)
+            yield from _ranges(tally, binning, log_share)
             continue
         scores: tuple[Array, ...] = ()
         if shape == "overdispersion":
@@ -94,10 +96,11 @@ def side_share(has_more_holes: Array) -> Array:
     return np.asarray(2 * np.where(has_more_holes, MORE_HOLES_SHARE, 1 - MORE_HOLES_SHARE))
 
 
-def surest_and_widest(log_p: Array, gaps: Array, alpha: float) -> list[int]:
-    """Of some ranges, the surest, and the significant one with the widest gap in rates."""
-    gaps = gaps * (log_p <= np.log(alpha))
-    return [*dict.fromkeys(map(int, [log_p.argmin(), *[gaps.argmax()] * bool(gaps.any())]))]
+def surest_and_widest(log_p: Array, gaps: Array) -> list[int]:
+    """Of some ranges, the surest, and at each level the one with the widest gap in rates."""
+    significant = (gaps * (log_p <= level) for level in LOG_LEVELS)
+    widest = (each.argmax() for each in significant if each.any())
+    return [*dict.fromkeys(map(int, [log_p.argmin(), *widest]))]
 
 
 def _line(tally: Tally, scores: Array) -> Array:
@@ -138,7 +141,7 @@ def _overdispersion(tally: Tally) -> Array:
     return np.where(variance > 1e-6, quadratic_tail(*sums), 0.0)
 
 
-def _ranges(tally: Tally, binning: Binning, log_share: float, alpha: float) -> Iterator[Hit]:
+def _ranges(tally: Tally, binning: Binning, log_share: float) -> Iterator[Hit]:
     starts, stops, log_parts = _windows(binning.size) if binning.ordered else _singles(binning)
     if not len(starts):
         return
@@ -178,7 +181,7 @@ def _ranges(tally: Tally, binning: Binning, log_share: float, alpha: float) -> I
     gaps = np.abs(surplus) / np.maximum(rows * (1 - rows / all_rows), TINY)
     for place in np.unique(places[log_p < 0]).tolist():
         mine = np.arange(*np.searchsorted(places, [place, place + 1]))
-        for at in mine[surest_and_widest(log_p[mine], gaps[mine], alpha)]:
+        for at in mine[surest_and_widest(log_p[mine], gaps[mine])]:
             span = int(starts[windows[at]]), int(stops[windows[at]])
             yield Hit(place, float(log_tails[at]), float(log_shares[at]), "range", (binning,), span)
 

@@ -42,13 +42,13 @@ FURTHER_ALPHAS = (0.0, 0.0, 0.1, 0.25)
 
 @dataclass
 class Choice:
-    """`reasons` has the ground for each cause. `clocks` names the id or timestamp of each stretch
-    that was set aside, and `recurring` is true if there was no end to them.
+    """`reasons` has the ground for each cause. `set_aside_by` names the id or timestamp of each
+    stretch that was set aside, and `recurring` is true if there was no end to them.
     """
 
     reasons: dict[Name, Ground] = field(default_factory=dict)
     incidents: list[tuple[Binning, Ground]] = field(default_factory=list)
-    clocks: list[Name] = field(default_factory=list)
+    set_aside_by: list[Name] = field(default_factory=list)
     recurring: bool = False
 
 
@@ -79,14 +79,14 @@ class Selection:
         """`start` has the causes of a column that goes missing with this one."""
         choice = Choice(dict(start))
         is_clear = self._add_causes(choice)
-        if not is_clear or choice.clocks:
+        if not is_clear or choice.set_aside_by:
             is_clear = self._add_wider_holes(choice) or is_clear
         added = [split_cause(self.table, name)[0] for name in choice.reasons if name not in start]
         # Inherited causes stay, unless the other column's own holes now do their work.
         is_own = not start or any(_shared_holes(self.whole, column) for column in added)
-        if is_own and len(choice.reasons) + len(choice.clocks) > 1:
+        if is_own and len(choice.reasons) + len(choice.set_aside_by) > 1:
             # Stand-ins for the clock are not worth accepting unless they let the column pass.
-            self._prune(choice, [] if is_clear else choice.clocks)
+            self._prune(choice, [] if is_clear else choice.set_aside_by)
         return choice
 
     def _add_causes(self, choice: Choice) -> bool:
@@ -190,7 +190,7 @@ class Selection:
         return timed if timed and timed.information >= NEARLY_AS_GOOD * best.information else best
 
     def _set_aside(self, incident: Explanation, choice: Choice) -> None:
-        if len(choice.clocks) == MOST_INCIDENTS:
+        if len(choice.set_aside_by) == MOST_INCIDENTS:
             choice.recurring, self.indicator = True, self.whole
             return
         found, indicator = incident.causes[0], self.indicator
@@ -201,20 +201,20 @@ class Selection:
         intact = not binning.ordered or len(inside) == np.count_nonzero(
             (codes >= inside.min()) & (codes <= inside.max())
         )
-        if not choice.clocks or (share < SHORT and intact):
+        if not choice.set_aside_by or (share < SHORT and intact):
             choice.incidents.append(
                 (binning, _ground(replace(incident, indicator=indicator), binning))
             )
-        choice.clocks.append(binning.column.name)
+        choice.set_aside_by.append(binning.column.name)
         small = share <= 0.5
         kept = ~(found.inside if small else found.known & ~found.inside)
         rows = np.arange(len(self.table))[indicator.rows][kept]
         self.indicator = Indicator.of(self.table, indicator.column, rows)
 
-    def _prune(self, choice: Choice, clocks: Sequence[Name]) -> None:
+    def _prune(self, choice: Choice, set_aside_by: Sequence[Name]) -> None:
         for cause in [*choice.reasons]:
             others = [each for each in choice.reasons if each != cause]
-            if not self._hits([*others, *clocks])[1]:
+            if not self._hits([*others, *set_aside_by])[1]:
                 del choice.reasons[cause]
 
 
