@@ -205,11 +205,17 @@ def scramble(keys: NDArray[np.uint64]) -> NDArray[np.uint64]:
     return keys
 
 
-def row_keys(columns: Sequence[Column], seed: int = 0, places: bool = False) -> NDArray[np.uint64]:
+def row_keys(
+    columns: Sequence[Column],
+    seed: int = 0,
+    places: bool = False,
+    rows: Array | slice | None = None,
+) -> NDArray[np.uint64]:
     """A hash of each row that ignores the columns' names, units and (without `places`) order."""
-    keys = np.zeros(len(columns[0].codes), dtype=np.uint64)
+    rows = slice(None) if rows is None else rows
+    keys = np.zeros(len(columns[0].codes[rows]), dtype=np.uint64)
     for place, column in enumerate(columns):
         content = len(column.levels) * 1_000_003 + column.filled * 7919 + int(column.codes.sum())
         salt = (content + seed + places * place * 104_729) << 32
-        keys += scramble((column.codes + 1).astype(np.uint64) + np.uint64(salt % 2**64))
+        keys += scramble((column.codes[rows] + 1).astype(np.uint64) + np.uint64(salt % 2**64))
     return keys

@@ -16,14 +16,11 @@ from missingness.wording.verdicts import present
 
 def judge(evidence: Evidence, table: Table, settings: GateOptions) -> Result:
     units = [each.name for each in table.columns if each.personal and each.repeats]
-    findings = sorted(
-        (
-            _finding(each, settings.min_effect, units)
-            for each in evidence.dependences
-            if each.p_value <= settings.alpha
-        ),
-        key=lambda finding: (finding.excused, -finding.effect),
+    found = sorted(
+        (each for each in evidence.dependences if each.p_value <= settings.alpha),
+        key=lambda each: (each.is_trifle(settings.min_effect), -each.effect),
     )
+    findings = [_finding(each, settings.min_effect, units) for each in found]
     alarmed = not all(finding.excused for finding in findings)
     obstacles = write_all(evidence.obstacles)
     blocked = bool(obstacles) and settings.on_untested == "fail"
@@ -57,7 +54,8 @@ def judge(evidence: Evidence, table: Table, settings: GateOptions) -> Result:
         or evidence.obstacles
         or (table.group and table.group.name in evidence.untested)
     )
-    return present(result, stated, had_holes, ran, known=not (table.target and table.target.holes))
+    known = not (table.target and table.target.holes)
+    return present(result, stated, had_holes, ran, known, found[0].account if found else None)
 
 
 def _finding(dependence: Dependence, min_effect: float, units: list[Name]) -> Finding:

@@ -25,7 +25,6 @@ from missingness.wording.segments import (
     write_where,
 )
 
-SIMILAR = "otherwise similar rows where it is filled in"
 # The mix of rows is worth a word once it explains this share of a change.
 NOTABLE_MIX = 0.2
 
@@ -112,8 +111,12 @@ def breakdown(dependence: Dependence) -> Breakdown | None:
             "mean": f"mean of {target}",
             "error": f"average error in predicting {target}",
         }.get(account.measure) or f"share of rows where {_state(account)}"
-        pair = _bar("missing", account.there), _bar("filled in, similar rows", account.elsewhere)
-        return Breakdown(measure, str(dependence.column), pair, account.values is None)
+        labels, by = ["missing", "filled in, similar rows"], str(dependence.column)
+        if account.fewest:
+            labels = [f"{account.fewest} or more missing", "fewer, similar rows"]
+            by = join_names(dependence.names, most=3)
+        pair = tuple(map(_bar, labels, (account.there, account.elsewhere)))
+        return Breakdown(measure, by, pair, account.values is None)
     return None
 
 
@@ -173,6 +176,10 @@ def _state(contrast: Contrast) -> str:
 
 def _describe_contrast(names: Sequence[Name], contrast: Contrast) -> str:
     target, who = contrast.target.column, _who(names) if contrast.tested == "alone" else names[0]
+    where, similar = f"where {who} is missing", "otherwise similar rows where it is filled in"
+    if contrast.fewest:
+        where = f"where {contrast.fewest} or more of them are missing"
+        similar = "otherwise similar rows where fewer are"
     there, elsewhere = (
         percents(contrast.there.value, contrast.elsewhere.value)
         if contrast.values is None
@@ -181,18 +188,13 @@ def _describe_contrast(names: Sequence[Name], contrast: Contrast) -> str:
     if contrast.measure == "error":
         how = "worse" if contrast.there.value > contrast.elsewhere.value else "better"
         text = (
-            f"The other columns predict {target} {how} where {who} is missing: the average error "
-            f"is {there} there, against {elsewhere} in {SIMILAR}."
+            f"The other columns predict {target} {how} {where}: the average error is {there} "
+            f"there, against {elsewhere} in {similar}."
         )
     elif contrast.measure == "mean":
-        text = (
-            f"{target} averages {there} where {who} is missing, against {elsewhere} in {SIMILAR}."
-        )
+        text = f"{target} averages {there} {where}, against {elsewhere} in {similar}."
     else:
-        text = (
-            f"{_state(contrast)} in {there} of rows where {who} is missing, "
-            f"against {elsewhere} of {SIMILAR}."
-        )
+        text = f"{_state(contrast)} in {there} of rows {where}, against {elsewhere} of {similar}."
     holes = f"Holes in {join_names(names, most=5)}"
     if contrast.tested == "block":
         return (

@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from missingness.options import GateOptions
 from missingness.results import Finding, Result
+from missingness.results.evidence import Contrast
 from missingness.text import Text, joined, say
 from missingness.wording import notebook
-from missingness.wording.numbers import format_p
+from missingness.wording.numbers import format_p, percent
 
 TITLES = {"mi_mcar": "MI-MCAR", "mi_us": "MI-US", "drift": "Drift"}
 FINDINGS_SHOWN = 5
@@ -24,21 +25,28 @@ CLAIMS = {
     ),
     "drift": ("differ from the baseline", "differ from the baseline"),
 }
-READINGS = (
-    "There are two readings.",
-    "(1) Something that the table does not hold, perhaps the missing value itself, drives both the "
-    "holes and {target}: find it and add it as a column; until then, dropping or imputing these "
-    "rows can bias a model.",
-    "(2) {column} is filled in because of {target} (leakage): keep it out of any model that "
-    "predicts {target}.",
+GAIN = "Knowing the holes in {column} removes {gain} of the error left in predicting {target}."
+LEAK = (
+    "This looks like target leakage: {column} seems to be filled in, or left out, because of "
+    "{target}. Keep it out of any model that predicts {target}.",
+    "To accept it, pass {exclude=}.",
+)
+SOURCE = (
+    "Something that the table does not hold, perhaps the missing value itself, may drive both the "
+    "holes and {target}. Dropping or imputing these rows can then bias a model.",
+    "In a model, keep a missing indicator for {column} (add_indicator in scikit-learn's imputers), "
+    "and watch the column for drift with a baseline.",
     "To accept it, pass {exclude=}.",
 )
 
 
 def present(
-    result: Result, obstacle: str | None, had_holes: bool, ran: bool, known: bool
+    result: Result, obstacle: str | None, had_holes: bool, ran: bool, known: bool, lead: object
 ) -> Result:
-    """`obstacle` fails it without a finding. `known` is false if some rows lack the target."""
+    """`obstacle` fails it without a finding. `known` is false if some rows lack the target.
+
+    `lead` is the account of its first finding.
+    """
     settings, p_value = result.settings, format_p(result.p_value)
     alarms = [finding for finding in result.findings if not finding.excused]
     beyond = " beyond the accepted causes" if settings.given else ""
@@ -67,7 +75,7 @@ def present(
         answer = f"{where} no missing values{', as in the baseline' if is_drift else rows}."
     outcome = ("passed" if result.passed else "failed") + ("" if answer else " without a test")
     summary = Text.of(f"{TITLES[settings.test]} {outcome}: ", answer or "see the notes.")
-    steps = _advice(settings, alarms[0]) if alarms else []
+    steps = _advice(settings, alarms[0], lead) if alarms else []
     result = replace(
         result,
         summary=summary,
@@ -83,11 +91,17 @@ def with_notes(result: Result, notes: Sequence[str]) -> Result:
     return replace(result, message=_message(result), html=_html(result))
 
 
-def _advice(settings: GateOptions, first: Finding) -> list[Text]:
+def _advice(settings: GateOptions, first: Finding, account: object) -> list[Text]:
     if settings.test == "mi_us":
         exclude = [*settings.exclude, first.column, *first.missing_with]
         facts = {"target": settings.target, "column": first.column, "exclude": exclude}
-        return [say(step, **facts) for step in READINGS]
+        if not isinstance(account, Contrast):
+            return [say(step, **facts) for step in SOURCE]
+        if account.fewest:
+            facts["column"] = "this block"
+        gain = percent(account.gain) if account.gain >= 0.001 else "under 0.1%"
+        steps = GAIN, *(LEAK if account.is_leak else SOURCE)
+        return [say(step, gain=gain, **facts) for step in steps]
     if settings.test == "drift":
         template = (
             "If this is a fault, look at what changed in how {column} is loaded. "

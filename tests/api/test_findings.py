@@ -28,11 +28,11 @@ def test_credit_names_income_with_job(shared_table):
     )
 
 
-def test_titanic_names_the_boat_and_gives_both_readings(shared_table):
+def test_titanic_names_the_boat_as_a_leak(shared_table):
     table = shared_table("titanic")
     result = mi_us(table, "survived")
     assert not result.passed and result.findings[0].column == "boat"
-    assert "does not hold" in str(result) and "leakage" in str(result)
+    assert "looks like target leakage" in result.advice
     assert mi_us(table, "survived", exclude=["boat"]).findings[0].column == "body"
 
 

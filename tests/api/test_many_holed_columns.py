@@ -27,10 +27,11 @@ def test_a_source_behind_forty_columns_is_not_a_trifle():
 
 
 def test_related_readings_that_hide_themselves_fail_by_default():
-    assert not any(result.passed for result in results("mnar_related_readings", 5))
+    """MAR among the readings explains much of it, so 2,000 rows fail in three seeds of four."""
+    assert not any(result.passed for result in results("mnar_related_readings", 5, rows=4_000))
 
 
-def test_a_cluster_does_not_depend_on_the_order_of_rows_or_columns():
+def test_a_block_does_not_depend_on_the_order_of_rows_or_columns():
     table = HARD_SCENARIOS["mnar_related_readings"].table(0)
     first, second = (missingness.mi_us(each, "y") for each in (table, table.iloc[::-1, ::-1]))
     assert first.findings[0].description == second.findings[0].description
@@ -40,7 +41,7 @@ def test_a_cluster_does_not_depend_on_the_order_of_rows_or_columns():
 @pytest.mark.parametrize(
     "name", ["mcar_careless_rows", "mar_missed_visits", "mar_overlapping_forms"]
 )
-def test_holes_with_an_innocent_cause_in_common_are_no_cluster(name):
+def test_holes_with_an_innocent_cause_in_common_are_no_block(name):
     found = [each for result in results(name, 4, rows=10_000) for each in result.findings]
     assert not [each for each in found if TOGETHER in each.description]
 
@@ -50,7 +51,7 @@ def plain_table(rng, rows, columns):
     return table.assign(y=rng.normal(size=rows))
 
 
-def test_a_source_that_hides_columns_almost_all_at_once_is_a_cluster():
+def test_a_source_that_hides_columns_almost_all_at_once_is_a_block():
     rng = np.random.default_rng(0)
     table, source = plain_table(rng, 4000, 30), rng.normal(size=4000)
     table["y"] += 0.4 * source
@@ -59,7 +60,7 @@ def test_a_source_that_hides_columns_almost_all_at_once_is_a_cluster():
     assert len(result.findings[0].missing_with) == 29
 
 
-def test_two_sources_are_not_one_cluster():
+def test_two_sources_are_not_one_block():
     rng = np.random.default_rng(0)
     table, sources = plain_table(rng, 3000, 12), rng.normal(size=(2, 3000))
     table["y"] += 0.6 * sources.sum(axis=0)
@@ -131,3 +132,10 @@ def test_a_crowd_of_columns_that_each_say_a_little(shift, passes):
     result = missingness.mi_us(crowd(0, shift), "y", min_effect=0)
     assert result.passed == passes
     assert all("each say a little" in finding.description for finding in result.findings)
+
+
+def test_overlapping_forms_pass_and_a_form_that_follows_the_target_does_not():
+    assert all(result.passed for result in results("mar_overlapping_forms", 6, rows=20_000))
+    table = HARD_SCENARIOS["mar_overlapping_forms"].table(0, 20_000)
+    hide(table, "x2", flip(np.random.default_rng(0), 0.15 * (table.y > 0), len(table)))
+    assert missingness.mi_us(table, "y").findings[0].column == "x2"

@@ -172,3 +172,8 @@ def renumber(keys: Array) -> Array:
 def cell_means(cells: Array, values: Array) -> Array:
     """For each row, the mean of `values` in its cell."""
     return np.asarray((np.bincount(cells, values) / np.maximum(np.bincount(cells), 1))[cells])
+
+
+def evenly(rows: Array, most: int) -> Array:
+    """At most `most` of `rows`, at equal steps."""
+    return rows if len(rows) <= most else rows[np.arange(most) * len(rows) // most]

@@ -78,15 +78,18 @@ def quadratic_tail(excess: ArrayLike, second: ArrayLike, third: ArrayLike) -> Ar
     return chi_square_tail(df + np.divide(excess, scale), df)
 
 
-def whitened_tail(z: Array, correlation: Array, ridge: float) -> tuple[float, Array]:
+def whitened_tail(
+    z: Array, correlation: Array, ridge: float, absent: int = 0
+) -> tuple[float, Array]:
     """The joint tail of correlated normal scores, and the weights that combine them best.
 
-    The ridge keeps a direction with next to no variance from deciding the outcome.
+    The ridge keeps a direction with next to no variance from deciding the outcome. Each of
+    `absent` further scores adds a degree of freedom, as if it were zero.
     """
     variances, axes = np.linalg.eigh(correlation)
     variances = np.maximum(variances, 0)
     weights = axes @ (axes.T @ z / (variances + ridge))
-    shares = variances / (variances + ridge)
+    shares = np.append(variances / (variances + ridge), np.full(absent, 1 / (1 + ridge)))
     excess = z @ weights - shares.sum()
     return float(quadratic_tail(excess, 2 * (shares**2).sum(), 8 * (shares**3).sum())), weights
 

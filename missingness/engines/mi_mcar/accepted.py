@@ -100,7 +100,7 @@ def is_implied(binning: Binning, accepted: Accepted, indicator: Indicator, seed:
     for cause in causes:
         if cell_means(cause.coarse(32)[cause.bins[rows]], scores).var() > NEAR_COPY * spread:
             return False
-    nuisance = Nuisance(causes, rows, None, seed)
+    nuisance = Nuisance(causes, rows, None, np.ones(len(rows)), seed)
     nuisance.start([scores])
     nuisance.add_curves([scores], [scores - nuisance.fit([scores])[0].mean])
     nuisance.add_products([scores - nuisance.fit([scores])[0].mean])

@@ -17,9 +17,8 @@ from missingness.engines.core import basis
 from missingness.engines.core.binning import Binning, in_content_order, renumber
 from missingness.engines.core.indicator import Indicator, varies_within
 from missingness.engines.core.shifts import rake
-from missingness.engines.nuisance import glm
+from missingness.engines.nuisance import glm, trees
 from missingness.engines.nuisance.model import Nuisance
-from missingness.engines.nuisance.trees import rule_leaves
 from missingness.table import Array, Column, Kind
 
 SMALLEST_STRATUM = 10
@@ -48,7 +47,7 @@ def given_causes(
     binnings = in_content_order(accepted) if len(accepted) > 1 else list(accepted)
     # Rows of one unit are no company for each other where the cause is the same for them all.
     repeats = {binning: _rows_per_draw(indicator, binning) for binning in binnings}
-    nuisance = Nuisance(binnings, indicator.rows, indicator.units, seed)
+    nuisance = Nuisance(binnings, indicator.rows, None, np.ones(len(indicator.missing)), seed)
     codes = [
         binning for binning in binnings if _is_code(binning, indicator, nuisance, repeats[binning])
     ]
@@ -84,7 +83,7 @@ def given_causes(
     if margins:
         margins += _telling_pairs([*levels, *faint], indicator.missing)
     if ordered:
-        leaves = renumber(rule_leaves(ordered, indicator.rows, indicator.missing))
+        leaves = renumber(trees.leaves(ordered, indicator.rows, indicator.missing)(indicator.rows))
         smallest = max(SMALLEST_STRATUM * repeat, np.sqrt(len(strata) * repeat) / 2)
         coordinates = [binning.bins[indicator.rows] for binning in ordered]
         strata = _halve(renumber(strata * len(strata) + leaves), coordinates, smallest)
@@ -171,8 +170,10 @@ def _log_odds(binnings: Sequence[Binning], indicator: Indicator, seed: int) -> A
     weights = indicator.weighted_by_unit().weights
     weights = np.ones(len(indicator.missing)) if weights is None else weights
     if len(binnings) > 1 or not binnings[0].ordered or binnings[0].size < 3:
-        nuisance = Nuisance(binnings, indicator.rows, indicator.units, seed)
-        return nuisance.fit_thoroughly([indicator.missing], weights)[0].linear
+        nuisance = Nuisance(binnings, indicator.rows, indicator.units, weights, seed)
+        nuisance.choose_factor([indicator.missing])
+        nuisance.part_one_offs(indicator.missing)
+        return nuisance.grow([indicator.missing])[0].linear
     # Along one cause the strata take every step and bend, so a smooth curve is enough.
     binning = binnings[0]
     mask = (np.arange(binning.size + 1) == binning.size).astype(np.float32)[None]

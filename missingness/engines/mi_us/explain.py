@@ -1,128 +1,126 @@
-"""From a confirmed score to a finding."""
+"""From confirmed scores to a dependence: how large it is, and whether it looks like a leak."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal
 
 import numpy as np
 
 from missingness.engines.core.association import standard
 from missingness.engines.core.binning import binnings_of
-from missingness.engines.core.indicator import Indicator, hole_entropy
 from missingness.engines.core.risk_sets import RiskSet
-from missingness.engines.mi_us.blocks import IndicatorBlock
-from missingness.engines.mi_us.confirm import Score
+from missingness.engines.core.tails import TINY
 from missingness.engines.mi_us.contrast import contrast
-from missingness.engines.mi_us.responses import Response, spread_of
+from missingness.engines.mi_us.gcm import Residuals, Score
+from missingness.engines.mi_us.models import Models
+from missingness.engines.mi_us.responses import spread_of
 from missingness.engines.nuisance import glm
 from missingness.engines.scan.explain import span_gap
 from missingness.engines.scan.nulls import FittedNull
 from missingness.engines.scan.search import scan, significant
-from missingness.options import MethodOptions
-from missingness.results.evidence import Contrast, Dependence
+from missingness.results.evidence import Dependence
 from missingness.table import Array, Table
 
 MOST_OTHER_CLASSES = 12
-LEADING_Z = 1.5
+SURE_GAP = 0.01
 NOTABLE_LEADER = 0.1
+# A leak removes this share of the error in predicting the target, or settles a class one way.
+LEAKED_GAIN = 0.5
+SETTLED_SHARE, FEWEST_SETTLED = 0.01, 20
 
 
-def single_finding(
-    table: Table,
-    score: Score,
-    responses: Sequence[Response],
-    log_p: float,
-    share: float,
-    settings: MethodOptions,
+def describe(
+    models: Models, scores: Sequence[Score], share: float = 0.0, named: Sequence[RiskSet] = ()
 ) -> Dependence:
-    risk_set, leader = score.risk_set, score.risk_set.leader
-    found = _dependence(table, [risk_set], score, log_p, _information(table, score, responses))
-    if leader and leader.holes > NOTABLE_LEADER * risk_set.column.holes:
-        assert isinstance(found.account, Contrast)
-        found = replace(found, account=replace(found.account, among=leader.name))
-    if found.is_trifle(settings.min_effect):
-        return replace(found, gap=_widest_gap(table, score, share, settings.alpha))
-    return found
-
-
-def block_finding(
-    table: Table, block: IndicatorBlock, first: Score, responses: Sequence[Response], log_p: float
-) -> Dependence:
-    """`first` is the score of the surest member. The others' information is in proportion."""
-    risk_sets = [first.risk_set, *(member.risk_set for member in reversed(block.members))]
-    evidence = {member.risk_set.column: member.log_p for member in block.members}
-    information = _information(table, first, responses)
-    information *= sum(evidence.values()) / evidence[first.risk_set.column]
-    return _dependence(table, risk_sets, first, log_p, information, "block")
-
-
-def joint_finding(
-    table: Table, z: Mapping[RiskSet, float], first: Score, log_p: float
-) -> Dependence:
-    """`first` is the score of the risk set with the largest z."""
-    ranked = sorted(z, key=lambda each: -abs(z[each]))
-    leading = [each for place, each in enumerate(ranked) if place < 2 or abs(z[each]) > LEADING_Z]
-    # Twice the rows times the mutual information is a squared score, less one for chance.
-    information = max(sum(each**2 - 1 for each in z.values()), 0.0) / 2 / len(table)
-    return _dependence(table, leading, first, log_p, information, "jointly")
-
-
-def _dependence(
-    table: Table,
-    risk_sets: Sequence[RiskSet],
-    first: Score,
-    log_p: float,
-    information: float,
-    tested: Literal["alone", "block", "jointly"] = "alone",
-) -> Dependence:
+    """The first score leads. `share` of alpha goes to the search for an outage along the target."""
+    table, first = models.table, scores[0]
     assert table.target is not None
-    columns = dict.fromkeys(each.column for each in risk_sets)
-    effect = float(min(information / sum(hole_entropy(table, each) for each in columns), 1.0))
-    name, *mates = dict.fromkeys(c.name for each in risk_sets for c in (each.column, *each.mates))
+    risk_set, leader = first.residuals.risk_set, first.residuals.risk_set.leader
+    information = sum(_information(models, score) for score in scores)
+    entropies = {
+        each.residuals.risk_set.column: each.residuals.risk_set.entropy(table) for each in scores
+    }
+    effect = float(np.clip(information / sum(entropies.values()), 0, 1))
+    gain = _gain(models, first)
+    is_notable = leader is not None and leader.holes > NOTABLE_LEADER * risk_set.column.holes
+    account = replace(
+        contrast(table.target, first),
+        tested="jointly" if named else "block" if risk_set.fewest else "alone",
+        fewest=risk_set.fewest,
+        among=leader.name if leader and is_notable else None,
+        gain=gain,
+        is_leak=gain >= LEAKED_GAIN or _settles_a_class(first.residuals),
+    )
+    name, *mates = dict.fromkeys(
+        c.name for each in named or [risk_set] for c in (each.column, *each.mates)
+    )
+    gap = _widest_gap(table, first, share) if share else 0.0
     return Dependence(
-        column=name,
-        missing_with=tuple(mates),
-        related_to=(table.target.name,),
-        p_value=float(np.exp(log_p)),
-        information=float(information),
-        effect=effect,
-        account=replace(contrast(table.target, first), tested=tested),
-        strongest=effect,
+        name,
+        tuple(mates),
+        (table.target.name,),
+        1.0,
+        max(information, 0.0),
+        effect,
+        account,
+        effect,
+        gap,
     )
 
 
-def _information(table: Table, score: Score, responses: Sequence[Response]) -> float:
-    """What the target adds to the other columns in predicting the holes, in nats per row."""
-    column, rows, weights = score.risk_set.column, score.risk_set.rows, score.nuisance.weights
-    missing, values = score.risk_set.missing[rows], score.response.values[rows]
-    fitted = score.target.mean
-    odds, level, left = map(
-        standard, (np.clip(score.holes.linear, -12, 12), fitted, values - fitted)
-    )
+def _information(models: Models, score: Score) -> float:
+    """I(R; Y | X) in nats per row: what the target adds to the log-likelihood of the indicator."""
+    found = score.residuals
+    indicator, rows = found.indicator, found.risk_set.rows
+    odds, level, left = map(standard, (np.clip(found.log_odds, -12, 12), found.fitted, score.left))
     known = [np.ones(len(odds)), odds, level, odds * level]
-    others = [each.values[rows] for each in responses if each is not score.response and each.levels]
-    added = [left, standard(spread_of(values, fitted)), left * odds, left * level]
+    others = [
+        each.values[rows] for each in models.responses if each is not found.response and each.levels
+    ]
+    added = [left, standard(spread_of(found.values, found.fitted)), left * odds, left * level]
     added += map(standard, others[:MOST_OTHER_CLASSES])
-    per_hole, per_value = 1 / column.keep_missing, 1 / column.keep_filled
 
     def misfit(lines: Sequence[Array]) -> float:
         design = glm.Design(np.array(lines, dtype=np.float32), np.arange(len(lines)))
-        fit = glm.fit(design, missing, weights)
-        losses = glm.log_loss(missing, fit.linear + np.log(per_hole / per_value))
-        by_chance = fit.edf.sum() / 2 * min(per_hole, per_value) / weights.mean()
-        return float(losses @ np.where(missing, per_hole, per_value) + by_chance)
+        fit = glm.fit(design, indicator.missing, found.weights)
+        losses = glm.log_loss(indicator.missing, fit.linear - indicator.tilt)
+        by_chance = fit.edf.sum() / 2 / indicator.keep_rarer / found.weights.mean()
+        return float(losses @ indicator.stands_for + by_chance)
 
-    return max(misfit(known) - misfit([*known, *added]), 0.0) / table.rows
+    return (misfit(known) - misfit([*known, *added])) / models.table.rows
 
 
-def _widest_gap(table: Table, score: Score, share: float, alpha: float) -> float:
-    """The most by which a class or range of the target changes the rate of holes."""
-    assert table.target is not None
-    risk_set = score.risk_set
-    indicator = Indicator.of(table, risk_set.column, risk_set.rows)
-    indicator = replace(
-        indicator, missing=risk_set.missing[risk_set.rows], offset=score.holes.linear
+def _gain(models: Models, score: Score) -> float:
+    """The share of the target's remaining squared error that the holes remove, out of sample."""
+    found = score.residuals
+    halves = (np.argsort(models.order) % 2)[found.risk_set.rows]
+    # A block's own values explain part of what its design leaves.
+    errors = score.left if found.risk_set.fewest else found.values - found.fitted
+    weights = found.indicator.stands_for
+    products, squares = (
+        np.bincount(halves, weights * found.holes * each, 2) for each in (errors, found.holes)
     )
-    null = FittedNull(indicator.weighted_by_unit())
-    hits = significant(scan(null, binnings_of(table.target), share), alpha)
+    left = errors - (products / (squares + TINY))[1 - halves] * found.holes
+    return max(1 - float(weights @ left**2) / (float(weights @ errors**2) + TINY), 0.0)
+
+
+def _settles_a_class(found: Residuals) -> bool:
+    """Whether rows with, or without, the value all but never have a class that many should."""
+    if found.values.dtype != bool:
+        return False
+    missing = found.indicator.missing
+    pairs = (found.values, found.fitted), (~found.values, 1 - found.fitted)
+    return any(
+        (expected := fitted[side].sum()) >= FEWEST_SETTLED
+        and values[side].sum() <= SETTLED_SHARE * expected
+        for side in (missing, ~missing)
+        for values, fitted in pairs
+    )
+
+
+def _widest_gap(table: Table, score: Score, share: float) -> float:
+    """The most by which a class or range of the target surely changes the rate of holes."""
+    assert table.target is not None
+    found = score.residuals
+    null = FittedNull(replace(found.indicator, offset=found.log_odds).weighted_by_unit())
+    hits = significant(scan(null, binnings_of(table.target), share), SURE_GAP)
     return max((span_gap(null.indicator, hit) for hit in hits if hit.span), default=0.0)

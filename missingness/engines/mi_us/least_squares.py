@@ -36,7 +36,7 @@ class LeastSquares:
         self, nuisance: Nuisance, lines: Sequence[Array], with_factor: bool = True
     ) -> None:
         self.nuisance, self.lines, self.blocks = nuisance, lines, nuisance.block_of_feature
-        self.factor = nuisance.levels() if with_factor else None
+        self.factor = nuisance.levels(nuisance.rows) if with_factor else None
         self.means = np.array([line.mean() for line in lines], dtype=np.float32)
         size, rows = len(self.blocks), len(nuisance.weights)
         self.gram, self.moments = np.zeros((size, size)), np.zeros((size, len(lines)))

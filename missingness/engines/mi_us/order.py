@@ -39,11 +39,6 @@ class Order:
         after = self._reaches[own].any(axis=0) & ~self._reaches[:, own].any(axis=1)
         return frozenset(self.columns[at] for at in np.flatnonzero(after).tolist())
 
-    def dependence(self, columns: Sequence[Column]) -> Array:
-        """For each of these columns, how clearly its holes follow the values of another."""
-        places = self._places(columns)
-        return np.asarray(self.strength[np.ix_(places, places)].max(axis=0))
-
     @cached_property
     def _reaches(self) -> Array:
         # A column's strong links to later holes give its own holes faint links to later values.

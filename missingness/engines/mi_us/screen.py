@@ -1,4 +1,4 @@
-"""A quick test of every risk set at once, from one Gram matrix, to find the suspects."""
+"""The GCM with least squares, for every risk set from one Gram matrix, to find the suspects."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -15,9 +15,7 @@ from missingness.engines.mi_us.responses import Response, spread_of
 from missingness.engines.nuisance.model import Nuisance
 from missingness.table import Array, Column
 
-MOST_FEATURES = 1_500
-RESPONSES_THAT_SHAPE = 4
-ECHO_P = 1e-4
+FOLLOWS_P = 1e-4
 
 
 @dataclass(frozen=True)
@@ -27,9 +25,9 @@ class Screening:
     `residuals` is what the other columns leave of each risk set, and `unexplained` the share of
     each response's variance.
     `causes` marks, for a risk set that they predict, the blocks of the design that may do so.
-    `follows` is, by risk set and column of `hidden`, the t-score of its holes on that column's
-    values. `echoes` is, by risk set, holed column and response, the shift expected where that
-    column is one of `hidden`; `echo` is each row's part in the test of that, by response.
+    `follows` is, by risk set and column of `hidden`, the t-score of its holes on those values.
+    `expected_shifts` is, by risk set, column of `hidden` and response, the shift expected where
+    that column is missing. `weighted_parts` has each row's part in the test of that, by response.
     """
 
     shift: Array
@@ -40,33 +38,19 @@ class Screening:
     causes: Array
     hidden: Sequence[Column]
     follows: Array
-    echoes: Array
-    echo: Array
+    expected_shifts: Array
+    weighted_parts: Array
 
     @property
-    def echo_sizes(self) -> Array:
-        return np.asarray((self.echoes**2).sum(axis=1))
+    def expected_sizes(self) -> Array:
+        return np.asarray((self.expected_shifts**2).sum(axis=1))
 
     def emphasis(self, at: int, place: int) -> Array:
         """The shift expected in each row, for one risk set and response."""
-        expected = np.zeros(self.echo.shape[1], dtype=np.float32)
-        for source in np.flatnonzero(self.echoes[at, :, place]).tolist():
-            expected += self.echoes[at, source, place] * self.hidden[source].missing
+        expected = np.zeros(self.weighted_parts.shape[1], dtype=np.float32)
+        for source in np.flatnonzero(self.expected_shifts[at, :, place]).tolist():
+            expected += self.expected_shifts[at, source, place] * self.hidden[source].missing
         return expected
-
-
-def shape_design(nuisance: Nuisance, responses: Sequence[Response]) -> None:
-    """Grow the shared design by what the target needs; what it does not need cannot confound."""
-    values = [each.values for each in responses]
-    nuisance.start(values, most=MOST_FEATURES)
-    leading = values[:RESPONSES_THAT_SHAPE]
-    nuisance.choose_factor(leading)
-    system = LeastSquares(nuisance, leading)
-    # Terms chosen with the holes already fitted would take up noise and spare the holes' part.
-    masks = np.array([False, *(block.is_mask for block in nuisance.blocks)])
-    residuals = list(next(system.residuals([system.solve(range(len(leading)), masks)])))
-    nuisance.add_curves(leading, residuals)
-    nuisance.add_products(residuals)
 
 
 def screen(
@@ -85,8 +69,8 @@ def screen(
         causes=np.zeros((len(risk_sets), len(nuisance.blocks) + 1), dtype=bool),
         hidden=[nuisance.blocks[at].owners[0] for at in holed],
         follows=np.zeros((len(risk_sets), len(holed)), dtype=np.float32),
-        echoes=np.zeros((len(risk_sets), len(holed), count), dtype=np.float32),
-        echo=np.zeros((count, rows), dtype=np.float32),
+        expected_shifts=np.zeros((len(risk_sets), len(holed), count), dtype=np.float32),
+        weighted_parts=np.zeros((count, rows), dtype=np.float32),
     )
     for at, solution, left, causes in _regressions(nuisance, risk_sets, responses):
         risk_set = risk_sets[at]
@@ -94,15 +78,18 @@ def screen(
         found.causes[at] = causes
         slopes = solution.scores[sources]
         t = slopes / np.sqrt(np.einsum("ij,ij->i", left, left) / solution.spare + TINY)
-        found.follows[at], found.echoes[at] = t[:, -1], _echoes(slopes, t, found.hidden)
+        found.follows[at], found.expected_shifts[at] = (
+            t[:, -1],
+            _expected_shifts(slopes, t, found.hidden),
+        )
         variances = np.clip(risk_set.missing - holes, 0, 1) * risk_set.at_risk
         variances *= 1 - variances
         noise = float(holes @ holes) / solution.spare
         variances *= noise * rows / max(float(variances.sum()), TINY)
         test = partial(_tail, holes, noise, variances, 1 - 2 * float(risk_set.missing.mean()))
         for place, response in enumerate(responses):
-            if found.echoes[at, :, place].any():
-                found.echo[place] += (
+            if found.expected_shifts[at, :, place].any():
+                found.weighted_parts[place] += (
                     holes * left[place] * found.emphasis(at, place) * risk_set.at_risk
                 )
             wide = spread_of(response.values, response.values - left[place])
@@ -138,9 +125,9 @@ def _regressions(
                 yield at, solution, left, system.causes(count + at, dropped[at])
 
 
-def _echoes(slopes: Array, t: Array, hidden: Sequence[Column]) -> Array:
+def _expected_shifts(slopes: Array, t: Array, hidden: Sequence[Column]) -> Array:
     """How much each holed column makes the holes and each response vary together, where known."""
-    if not len(t) or (t[:, -1] ** 2).sum() < chdtri(len(t), ECHO_P):
+    if not len(t) or (t[:, -1] ** 2).sum() < chdtri(len(t), FOLLOWS_P):
         return np.zeros_like(t[:, :-1])
     known = np.array([column.filled for column in hidden])
     clear = (np.abs(t[:, -1:]) > CAUSE_Z) & (np.abs(t[:, :-1]) > CAUSE_Z)

@@ -23,7 +23,7 @@ PENALTY_ROUNDS = 2
 FIRST_PENALTY = 4.0
 PENALTY_RANGE = (0.01, 1e12)
 NEGLIGIBLE_EDF = 0.02
-SETTLED_NATS = 0.5
+SETTLED_NATS = 1.5
 EXACT_NATS = 0.01
 FARTHEST_CROSSING = 6.0
 
@@ -237,10 +237,10 @@ class _EvidencePenalty(_Newton):
         working = self.equations.weights * self.linear + self.weights * (self.values - mean)
         moments = self.equations.moments(working)
         slopes, effects = self._solve(self.equations, moments)
+        self.level_penalty = float(self._best_penalty(self.level_edf, effects @ effects))
         for _ in range(PENALTY_ROUNDS):
             sizes = np.bincount(self.blocks, slopes**2, len(self.edf))
             self.penalties[1:] = self._best_penalty(self.edf, sizes)[1:]
-            self.level_penalty = float(self._best_penalty(self.level_edf, effects @ effects))
             slopes, effects = self._solve(self.equations, moments)
         linear = predict(self.features, self.factor, slopes, effects)
         return np.concatenate([slopes, effects]), linear

@@ -16,8 +16,8 @@ from missingness.engines.core.tails import TINY
 from missingness.engines.nuisance import trees
 from missingness.engines.nuisance.glm import Fit
 from missingness.engines.nuisance.single_index import Edge, fit_edge
-from missingness.engines.nuisance.terms import Terms
-from missingness.table import Array, Kind
+from missingness.engines.nuisance.terms import ByRow, Terms, line_of
+from missingness.table import Array, Column, Kind
 
 MOST_BINNINGS = 5
 MOST_CANDIDATES = 24
@@ -34,7 +34,7 @@ NEAR_EDGE = (-0.08, -0.02, 0.0, 0.02, 0.08)
 class Jump:
     """Each row's cell, under a rule on `binnings`."""
 
-    cells: Array
+    cells: ByRow
     binnings: Sequence[Binning]
 
 
@@ -46,12 +46,12 @@ def find_jumps(
     if not (shared := _shared(design, numbers, holes, target)):
         return []
     values = _left_to(design, shared, target, fit)
-    found = [Jump(trees.step_leaves(shared, design.rows, values), shared)]
+    found = [Jump(trees.leaves(shared, design.rows, values), shared)]
     edge = _best_edge(design, shared, values)
     # A column with a small weight in a score shows in the target, but hardly in the holes.
     while edge and len(shared) < MOST_BINNINGS:
         others = [binning for binning in numbers if binning not in shared]
-        tilts = [edge.tilt(design.line(binning)) for binning in others]
+        tilts = [edge.tilt(line_of(binning)(design.rows)) for binning in others]
         if max(tilts, default=0.0) < TILT_Z:
             break
         wider = [*shared, others[np.argmax(tilts)]]
@@ -59,14 +59,14 @@ def find_jumps(
             break
         shared, edge = wider, tilted
     if edge:
-        found.append(Jump(np.searchsorted(NEAR_EDGE, edge.beyond), shared))
+        found.append(Jump(lambda rows: np.searchsorted(NEAR_EDGE, edge.beyond(rows)), shared))
     return found
 
 
-def is_better(cells: Array, target: Array, before: Fit, after: Fit) -> bool:
+def is_better(cells: int, target: Array, before: Fit, after: Fit) -> bool:
     losses = [np.sum((target - fit.mean) ** 2) + TINY for fit in (before, after)]
     gain = len(target) / 2 * np.log(losses[0] / losses[1])
-    return bool(gain > trees.RULE_EVIDENCE + NATS_PER_CELL * np.count_nonzero(np.bincount(cells)))
+    return bool(gain > trees.RULE_EVIDENCE + NATS_PER_CELL * cells)
 
 
 def _candidates(design: Terms, binnings: Sequence[Binning], fit: Fit) -> list[Binning]:
@@ -104,7 +104,7 @@ def _shared(
 
 
 def _best_edge(design: Terms, binnings: Sequence[Binning], values: Array) -> Edge | None:
-    edges = [fit_edge(lines, standard(values)) for lines in _scales(design, binnings)]
+    edges = [fit_edge(lines, design.rows, standard(values)) for lines in _scales(binnings)]
     return min(filter(None, edges), key=lambda edge: edge.misfit @ edge.misfit, default=None)
 
 
@@ -118,33 +118,32 @@ def _left_to(design: Terms, binnings: Sequence[Binning], target: Array, fit: Fit
     columns = {binning.column for binning in binnings}
     # Other holes that follow the same rule have taken some of its credit.
     own = [False, *(each.is_mask or columns.issuperset(each.owners) for each in design.blocks)]
-    slopes = np.where(np.array(own)[design.block_of_feature], fit.slopes, 0).astype(np.float32)
-    part = np.concatenate([slopes @ design.features(span) for span in design.spans()])
+    part = design.predictor(np.array(own)[design.block_of_feature] * fit.slopes)(design.rows)
     if target.dtype == bool:
         part = part * fit.mean * (1 - fit.mean)
     return np.asarray(target - fit.mean + part)
 
 
-def _scales(design: Terms, binnings: Sequence[Binning]) -> Iterator[Array]:
+def _scales(binnings: Sequence[Binning]) -> Iterator[list[ByRow]]:
     """The binnings as they would add up in a rule on their ranks, their sum or their ratio."""
     if len(binnings) < 2:
         return
-    scores = [design.line(binning) for binning in binnings]
-    yield np.array(scores)
+    scores = [*map(line_of, binnings)]
+    yield scores
     for in_logs in (False, True):
-        lines = [_as_written(binning, design.rows, in_logs) for binning in binnings]
-        if any(line is not None for line in lines):
-            pairs = zip(lines, scores, strict=True)
-            yield np.array([score if line is None else line for line, score in pairs])
+        lines = [_as_written(binning.column, in_logs) for binning in binnings]
+        if any(lines):
+            yield [line or score for line, score in zip(lines, scores, strict=True)]
 
 
-def _as_written(binning: Binning, rows: Array | slice, in_logs: bool) -> Array | None:
-    """A number's own values, with its holes at their mean. None if it has no such scale."""
-    column = binning.column
+def _as_written(column: Column, in_logs: bool) -> ByRow | None:
+    """A number's own values, standardised, with its holes at zero. None if it has no such scale."""
     if column.kind is not Kind.NUMBER:
         return None
-    levels, codes = column.levels.astype(float), column.codes[rows]
+    levels, counts = column.levels.astype(float), column.counts
     if not np.isfinite(levels).all() or (in_logs and levels[0] <= 0):
         return None
-    values = (np.log(levels) if in_logs else levels / np.abs(levels).max())[codes]
-    return standard(np.where(codes < 0, values[codes >= 0].mean(), values))
+    levels = np.log(levels) if in_logs else levels / np.abs(levels).max()
+    levels -= np.average(levels, weights=counts)
+    scaled = np.append(levels / (np.sqrt(np.average(levels**2, weights=counts)) + TINY), 0)
+    return lambda rows: np.asarray(scaled[column.codes[rows]])

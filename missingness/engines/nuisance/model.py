@@ -1,12 +1,11 @@
-"""Learning how some responses depend on a set of binnings, with no more than the data asks for.
+"""A model of some responses on some columns, with no more terms than the data asks for.
 
 All responses share one design, which starts with straight lines and grows by what any of them
-needs: curves, products, large categories, exact rules and, last, boosted trees. So a feature that
-matters to one response is also controlled for in the other.
+needs. So a feature that matters to one response is also controlled for in the other.
 """
 
 from collections.abc import Sequence
-from copy import copy
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -18,9 +17,10 @@ from missingness.engines.core.tails import TINY, chi_square_tail
 from missingness.engines.nuisance import jumps, trees
 from missingness.engines.nuisance.glm import Fit
 from missingness.engines.nuisance.normal_equations import gram
-from missingness.engines.nuisance.terms import USED, Block, Terms
+from missingness.engines.nuisance.terms import USED, Block, ByRow, Rows, Terms, groups_of, line_of
 from missingness.table import Array, Column, row_keys
 
+# Limits on work.
 MOST_FEATURES = 400
 WORK_PER_FEATURE = 1e7
 ROWS_PER_FEATURE = 3
@@ -28,17 +28,17 @@ MOST_CURVES = 12
 MOST_KNOTS = 48
 ROWS_PER_KNOT = 64
 MOST_PRODUCTS = 12
-MOST_FLAGS = 400
-MOST_FLAG_CELLS = 100_000_000
-FEWEST_CODES = 5
 MOST_NUMBERED_CODES = 20
 MOST_RULE_BINNINGS = 3
 MOST_TREE_BINNINGS = 24
 MOST_CELL_BINNINGS = 8
 MOST_GRIDS = 2
+# The fineness of terms.
+FEWEST_CODES = 5
 GRID = 12
 TREE_BINS = 128
 INDEX_STEPS = 16
+# The p-values at which a term is added. One too many costs little, so they are lenient.
 POSSIBLE, LIKELY, CLEAR = np.log([0.2, 0.01, 1e-4])
 PRODUCT_Z = 3.3
 
@@ -46,45 +46,50 @@ PRODUCT_Z = 3.3
 class Nuisance(Terms):
     """A design, with the steps that grow it."""
 
-    def fit_thoroughly(self, responses: Sequence[Array], weights: Array | None = None) -> list[Fit]:
-        """Grow the design in full, and fit it. The first response is a column's holes."""
-        self.start(responses, weights)
-        self.choose_factor(responses)
-        self.part_one_offs(responses[0])
+    def grow(
+        self, responses: Sequence[Array], whole: tuple[Rows, Array] | None = None
+    ) -> list[Fit]:
+        """Grow the design in full, and fit it. The first response is a column's holes.
+
+        If its rows are a sample, `whole` has all the rows and their holes, to place exact rules.
+        """
+        self.start(responses)
         fits = self.fit(responses)
-        residuals = [each - fit.mean for each, fit in zip(responses, fits, strict=True)]
+        residuals = _residuals(responses, fits)
         before, target = len(self.blocks), responses[-1]
-        candidates: list[jumps.Jump] = []
+        found = []
         if len(responses) > 1:
-            candidates = jumps.find_jumps(self, self.binnings, responses[0], target, fits[-1])
+            found = jumps.find_jumps(self, self.binnings, responses[0], target, fits[-1])
         self.add_curves(responses, residuals)
         self.add_products(residuals)
-        self._add_codes(residuals)
         self._add_cells(responses, residuals)
-        self._add_rules(responses[0])
-        indices = [index for fit in fits if (index := self._index(fit)) is not None]
+        self._add_rules(responses[0], whole)
+        indices = [index for fit in fits if (index := self._index(fit))]
         self._add_single_indices(indices, residuals)
         if len(self.blocks) > before:
             fits = self.fit(responses, fits)
-        if self._add_jumps(candidates, target, fits[-1]):
+        before, fits[-1] = len(self.blocks), self._add_jumps(found, target, fits[-1])
+        self._add_finer_splines(_residuals(responses, fits))
+        if len(self.blocks) > before:
             fits = self.fit(responses, fits)
-        if self._add_finer_splines(responses, fits):
+        if self._add_trees(self.binnings, responses, fits, indices):
             fits = self.fit(responses, fits)
-        return self.fit(responses, fits) if self._add_trees(responses, fits, indices) else fits
+        return fits
 
-    def start(
-        self, responses: Sequence[Array], weights: Array | None = None, most: int = MOST_FEATURES
-    ) -> None:
+    def grow_for_target(self, binnings: Sequence[Binning], holes: Array, target: Array) -> Fit:
+        """Add what jumps and trees on some binnings can still predict, and fit the target."""
+        (fit,) = self.fit([target])
+        fits = [self._add_jumps(jumps.find_jumps(self, binnings, holes, target, fit), target, fit)]
+        if self._add_trees(binnings, [target], fits):
+            fits = self.fit([target], fits)
+        return fits[0]
+
+    def start(self, responses: Sequence[Array], most: int = MOST_FEATURES) -> None:
         """Straight lines and masks; where there are too many, those most related to a response."""
-        count = len(responses[0])
-        self.weights = np.ones(count) if weights is None else weights
+        count = len(self.weights)
         affordable = max(np.sqrt(WORK_PER_FEATURE * most / count), 60)
         room = min(most, affordable, max(count / ROWS_PER_FEATURE, 8))
-        tables = {
-            binning: basis.straight(binning)
-            for binning in self.binnings
-            if binning.ordered or binning.is_named
-        }
+        tables = {b: basis.straight(b) for b in self.binnings if b.ordered or b.is_named}
         masks = [each for each in self.masked if each.holes and each.missing[self.rows].any()]
         sources: list[Binning | Column] = [*tables, *masks]
         sizes = np.array([*map(len, tables.values()), *[1] * len(masks)])
@@ -98,14 +103,22 @@ class Nuisance(Terms):
             if isinstance(source, Binning):
                 self._add_table(source, source, tables[source])
             else:
-                mask = source.missing[self.rows]
-                table = np.array([[0, 1]] - mask.mean(), dtype=np.float32)
-                self._add(source, Block(table, (source,), mask.view(np.uint8), is_mask=True))
+                table = np.array([[0, 1]] - source.missing[self.rows].mean(), dtype=np.float32)
+                cells = source.missing.view(np.uint8).__getitem__
+                self._add(source, Block((source,), 1, cells, table, is_mask=True))
 
     def choose_factor(self, responses: Sequence[Array]) -> None:
         """Give each level of one large category an effect of its own."""
-        if self.factor is None:
-            self.factor = next(iter(self._codes(responses)), (None,))[0]
+        self.factor = next(iter(self._codes(responses)), (None,))[0]
+
+    def confounding_codes(self, residuals: Sequence[Array]) -> list[Binning]:
+        """The further large categories that every response still follows, the surest first."""
+        return [
+            binning
+            for binning, log_ps in sorted(self._codes(residuals), key=lambda each: max(each[1]))
+            if max(log_ps) < (POSSIBLE if binning.is_named else LIKELY)
+            and binning is not self.factor
+        ]
 
     def add_curves(self, responses: Sequence[Array], residuals: Sequence[Array]) -> None:
         knots = int(np.clip(len(self.weights) ** 0.25, 2, 12))
@@ -128,12 +141,7 @@ class Nuisance(Terms):
             return
         sums, variances = np.zeros((2, len(residuals), len(terms), len(terms)))
         for span in self.spans():
-            values = np.array(
-                [
-                    term.at(self.rows[span] if isinstance(self.rows, np.ndarray) else span)
-                    for term in terms
-                ]
-            )
+            values = np.array([term.at(self.rows_in(span)) for term in terms])
             squares, weights = values * values, self.weights[span]
             for at, each in enumerate(residuals):
                 sums[at] += (values * (weights * each[span]).astype(np.float32)) @ values.T
@@ -144,55 +152,26 @@ class Nuisance(Terms):
         for flat in np.argsort(-z, axis=None, kind="stable")[:MOST_PRODUCTS]:
             left, right = divmod(int(flat), len(terms))
             first, second = terms[left].binning, terms[right].binning
-            if z[left, right] > bar and (first.column, first.part) != (
-                second.column,
-                second.part,
-            ):
-                # Ranks level off in the tails and normal scores do not: the fit may mix the two.
-                product = [terms[left].at(self.rows) * terms[right].at(self.rows)]
-                if terms[left].is_rank or terms[right].is_rank:
-                    product.append(self._unbounded(terms[left]) * self._unbounded(terms[right]))
-                self._add((left, right), Block(np.array(product), (first.column, second.column)))
-
-    def with_trees_on(
-        self, binnings: Sequence[Binning], holes: Array, target: Array
-    ) -> tuple["Nuisance", Fit]:
-        """This design and what jumps and trees on some binnings can still predict, fitted."""
-        grown = copy(self)
-        grown.blocks, grown._added = [*self.blocks], {*self._added}
-        fits = self.fit([target])
-        candidates = jumps.find_jumps(self, binnings, holes, target, fits[0])
-        if grown._add_jumps(candidates, target, fits[0]):
-            fits = grown.fit([target], fits)
-        part = Nuisance(binnings, self.rows, self.units, self.seed)
-        if part._add_trees([target], fits):
-            grown.blocks += part.blocks
-            fits = grown.fit([target], fits)
-        return grown, fits[0]
+            if z[left, right] > bar and (first.column, first.part) != (second.column, second.part):
+                self._add((left, right), _product(terms[left], terms[right]))
 
     def is_rough(self, binning: Binning, response: Array) -> bool:
         """Whether the values of a number act one by one, as the numbers of stores do."""
         in_order = binning
         if not binning.ordered:
-            in_order = next(
-                each
-                for each in self.binnings
-                if each.column is binning.column and each.ordered and not each.part
-            )
+            own = (each for each in self.binnings if each.column is binning.column)
+            in_order = next(each for each in own if each.ordered and not each.part)
         groups = self.groups(in_order, max(2, min(32, binning.size // 4)))
-        return bool(
-            between(self._bins(binning), [standard(response - cell_means(groups, response))])[0]
-            < CLEAR
-        )
+        left = standard(response - cell_means(groups, response))
+        return bool(between(binning.bins[self.rows], [left])[0] < CLEAR)
 
     def _codes(self, responses: Sequence[Array]) -> list[tuple[Binning, list[float]]]:
         """The large categories that some response follows, the likeliest confounder first."""
         scaled = [standard(each) for each in responses]
         found = [
-            (binning, between(self._bins(binning), scaled))
-            for binning in self.binnings
-            if binning.discrete
-            and binning.size > (basis.MOST_LEVELS if binning.is_named else FEWEST_CODES)
+            (each, between(each.bins[self.rows], scaled))
+            for each in self.binnings
+            if each.discrete and each.size > (basis.MOST_LEVELS if each.is_named else FEWEST_CODES)
         ]
 
         def worth(each: tuple[Binning, list[float]]) -> tuple[bool, int, float]:
@@ -205,156 +184,149 @@ class Nuisance(Terms):
             (binning, log_ps)
             for place, (binning, log_ps) in enumerate(found)
             if binning.is_named
-            or (
-                place < MOST_NUMBERED_CODES
-                and any(self.is_rough(binning, each) for each in responses)
-            )
+            or (place < MOST_NUMBERED_CODES and any(self.is_rough(binning, r) for r in responses))
         ]
 
-    def _add_codes(self, residuals: Sequence[Array]) -> None:
-        """Flag the levels of further large categories that every response still follows."""
-        count = len(self.weights)
-        room = min(MOST_FLAGS, count // 4, MOST_FLAG_CELLS // count)
-        for binning, log_ps in sorted(self._codes(residuals), key=lambda each: max(each[1])):
-            shared = len(log_ps) > 1 and max(log_ps) < (POSSIBLE if binning.is_named else LIKELY)
-            if shared and binning is not self.factor and room > 2:
-                table = basis.flags(binning, room)
-                room -= len(table)
-                self._add_table((binning, "flags"), binning, table)
-
-    def _add_finer_splines(self, responses: Sequence[Array], fits: Sequence[Fit]) -> bool:
-        """Add finer curves where one has left a pattern, as a season does. False if none has."""
+    def _add_finer_splines(self, residuals: Sequence[Array]) -> None:
+        """Add finer curves where one has left a pattern, as a season does."""
         knots = int(np.clip(len(self.weights) / ROWS_PER_KNOT, 8, MOST_KNOTS))
-        left = [standard(each - fit.mean) for each, fit in zip(responses, fits, strict=True)]
-        curved = [
-            binning
-            for binning in self.binnings
-            if (binning, "curve") in self._added and binning.size > knots / 2
-        ]
+        left = [standard(each) for each in residuals]
+        curved = [b for b in self.binnings if (b, "curve") in self._added and b.size > knots / 2]
         log_ps = [min(between(self.groups(binning, knots), left)) for binning in curved]
         wavy = [at for at in np.argsort(log_ps, kind="stable")[:MOST_GRIDS] if log_ps[at] < LIKELY]
         for at in wavy:
             self._add_table((curved[at], "finer"), curved[at], basis.curves(curved[at], knots))
-        return bool(wavy)
 
     def _add_cells(self, responses: Sequence[Array], residuals: Sequence[Array]) -> None:
         """Flag the cells of two binnings where every response follows their combination."""
-        binnings = self.binnings
-        if len(binnings) > MOST_CELL_BINNINGS:
-            binnings = self._most_related(responses, MOST_CELL_BINNINGS, 0.0)
-        sides = {
-            binning: self.groups(binning, 4 if binning.ordered and binning.size > GRID else GRID)
-            for binning in binnings
-        }
-        left = [standard(each) for each in residuals]
-        found = []
+        binnings = self._most_related(self.binnings, responses, MOST_CELL_BINNINGS)
+        is_fine = {each: each.ordered and each.size > GRID for each in binnings}
+        sides = {each: groups_of(each, 4 if is_fine[each] else GRID) for each in binnings}
+
+        def cells(first: Binning, second: Binning, rows: Rows) -> Array:
+            return np.asarray(sides[first](rows) * (GRID + 1) + sides[second](rows))
+
+        left, found = [standard(each) for each in residuals], []
         for first, second in combinations(binnings, 2):
-            if not all(binning.ordered and binning.size > GRID for binning in (first, second)):
-                log_ps = between(sides[first] * (GRID + 1) + sides[second], left)
+            if not (is_fine[first] and is_fine[second]):
+                log_ps = between(cells(first, second, self.rows), left)
                 if min(log_ps) < LIKELY and max(log_ps) < POSSIBLE and sum(log_ps) < CLEAR:
                     found.append((sum(log_ps), first, second))
         for _, first, second in sorted(found, key=lambda each: each[0])[:MOST_GRIDS]:
             self._add_flags(
-                (first, second),
-                sides[first] * (GRID + 1) + sides[second],
-                first.column,
-                second.column,
+                (first, second), partial(cells, first, second), first.column, second.column
             )
 
-    def _index(self, fit: Fit) -> Array | None:
+    def _index(self, fit: Fit) -> ByRow | None:
         """The quantile of each row in a fit's sum of several features."""
         if np.count_nonzero(fit.edf > USED) < 3:
             return None
-        index = fit.linear if self.factor is None else fit.linear - fit.effects[self.levels()]
-        cuts = np.quantile(index, np.arange(1, TREE_BINS) / TREE_BINS, method="lower")
+        every = self.predictor(fit.slopes)(slice(None))
+        own = every[self.rows]
+        cuts = np.quantile(own, np.arange(1, TREE_BINS) / TREE_BINS, method="lower")
         # The margin keeps equal rows together, whatever the rounding of their sums.
-        return np.searchsorted(cuts + 1e-4 * index.std(), index)
+        return np.searchsorted(cuts + 1e-4 * own.std(), every).__getitem__
 
-    def _add_single_indices(self, indices: Sequence[Array], residuals: Sequence[Array]) -> None:
+    def _add_single_indices(self, indices: Sequence[ByRow], residuals: Sequence[Array]) -> None:
         """Let the responses bend or jump along a linear predictor, as under a rule on a ratio."""
         left = [standard(each) for each in residuals]
         for index in indices:
-            bands = index * INDEX_STEPS // TREE_BINS
-            if min(between(bands, left)) < LIKELY:
-                self._add_flags(object(), bands, *self.columns)
+            bands = index(slice(None)) * INDEX_STEPS // TREE_BINS
+            if min(between(bands[self.rows], left)) < LIKELY:
+                self._add_flags(object(), bands.__getitem__, *self.columns)
                 # The direction is estimated, so each step may lean along its leaders.
-                flags = np.arange(INDEX_STEPS)[:, None] == bands
-                for binning in self._most_related([index * 1.0], MOST_GRIDS, CLEAR):
+                own = [index(self.rows) * 1.0]
+                for binning in self._most_related(self.binnings, own, MOST_GRIDS, CLEAR):
                     if binning.ordered:
-                        self._add(object(), Block(flags * self.line(binning), tuple(self.columns)))
+                        leaning = partial(_within_bands, bands, line_of(binning))
+                        self.blocks.append(Block(tuple(self.columns), INDEX_STEPS, leaning))
 
-    def _add_rules(self, missing: Array) -> None:
+    def _add_rules(self, missing: Array, whole: tuple[Rows, Array] | None) -> None:
         """Flag the rows of each exact rule, such as "under 35", that the holes follow."""
-        binnings = [
-            binning
-            for binning in self._most_related([missing], MOST_RULE_BINNINGS, CLEAR)
-            if binning.ordered
-        ]
-        if not binnings or "rules" in self._added:
+        related = self._most_related(self.binnings, [missing], MOST_RULE_BINNINGS, CLEAR)
+        if not (ordered := [each for each in related if each.ordered]):
             return
-        leaves = trees.rule_leaves(binnings, self.rows, missing)
-        self._add_flags("rules", leaves, *(binning.column for binning in binnings))
+        leaves = trees.leaves(ordered, self.rows, missing)
+        # Where a rule leaves nothing to chance, a few rows on the wrong side would decide the test.
+        if whole is not None and np.isin(cell_means(leaves(self.rows), missing), (0, 1)).any():
+            leaves = trees.leaves(ordered, *whole)
+        self._add_flags("rules", leaves, *(each.column for each in ordered))
 
-    def _add_jumps(self, candidates: Sequence[jumps.Jump], target: Array, fit: Fit) -> bool:
-        """Flag the cells of each jump that fits the target better. False if none does."""
-        before = len(self.blocks)
-        for jump in candidates:
+    def _add_jumps(self, found: Sequence[jumps.Jump], target: Array, fit: Fit) -> Fit:
+        """Flag the cells of each jump that fits the target better, and give its latest fit."""
+        for jump in found:
             kept = len(self.blocks)
-            self._add_flags(jump, jump.cells, *(binning.column for binning in jump.binnings))
+            self._add_flags(jump, jump.cells, *(each.column for each in jump.binnings))
             if len(self.blocks) > kept:
                 (trial,) = self.fit([target], [fit])
-                if jumps.is_better(jump.cells, target, fit, trial):
+                if jumps.is_better(self.blocks[-1].width, target, fit, trial):
                     fit = trial
                 else:
                     self.blocks.pop()
-        return len(self.blocks) > before
+        return fit
 
     def _add_trees(
-        self, responses: Sequence[Array], fits: Sequence[Fit], indices: Sequence[Array] = ()
+        self,
+        binnings: Sequence[Binning],
+        responses: Sequence[Array],
+        fits: Sequence[Fit],
+        indices: Sequence[ByRow] = (),
     ) -> bool:
         """Add what boosted trees, out of sample, can still predict. False if that is nothing."""
-        residuals = [each - fit.mean for each, fit in zip(responses, fits, strict=True)]
-        binnings = self.binnings
-        if len(binnings) > MOST_TREE_BINNINGS:
-            binnings = self._most_related([*responses, *residuals], MOST_TREE_BINNINGS, 0.0)
+        residuals, before = _residuals(responses, fits), len(self.blocks)
+        binnings = self._most_related(binnings, [*responses, *residuals], MOST_TREE_BINNINGS)
         if not binnings:
             return False
-        inputs = trees.Inputs.of(
-            [*(self.groups(binning, TREE_BINS) for binning in binnings), *indices],
-            self._order(responses),
-            self.units,
-        )
-        before = len(self.blocks)
+        inputs = [*(groups_of(each, TREE_BINS) for each in binnings), *indices]
+        rows = np.arange(len(binnings[0].bins))[self.rows]
+        booster = trees.Booster(inputs, rows, self._order(responses), self.units, self.seed)
         for each in residuals:
-            if (prediction := trees.predict_left_over(inputs, each, self.seed)) is not None:
-                feature = standard(prediction).astype(np.float32)[None]
-                self.blocks.append(Block(feature, tuple(binning.column for binning in binnings)))
+            if prediction := booster.left_over(each, len(binnings[0].bins)):
+                self.blocks.append(Block(tuple(b.column for b in binnings), 1, prediction))
         return len(self.blocks) > before
-
-    def _unbounded(self, term: basis.Term) -> Array:
-        table = basis.straight(term.binning)[0] if term.is_rank else term.scores
-        return np.asarray(table.take(self._bins(term.binning)))
 
     def _relation(self, source: Binning | Column, scaled: Sequence[Array]) -> float:
         if isinstance(source, Column):
             return min(between(source.missing[self.rows].astype(np.intp), scaled))
         if not source.ordered:
             return min(between(self.groups(source, basis.MOST_LEVELS), scaled))
-        line = np.append(source.scores, 0).take(self._bins(source))
-        return float(
-            chi_square_tail(max((line @ each) ** 2 for each in scaled) / (line @ line + TINY), 1)
-        )
+        line = np.append(source.scores, 0).take(source.bins[self.rows])
+        squared = max((line @ each) ** 2 for each in scaled) / (line @ line + TINY)
+        return float(chi_square_tail(squared, 1))
 
-    def _most_related(self, responses: Sequence[Array], most: int, log_p: float) -> list[Binning]:
+    def _most_related(
+        self, binnings: Sequence[Binning], responses: Sequence[Array], most: int, log_p: float = 0.0
+    ) -> list[Binning]:
+        if len(binnings) <= most and not log_p:
+            return list(binnings)
         scaled = [standard(each) for each in responses]
-        relations = [min(between(self.groups(binning, 32), scaled)) for binning in self.binnings]
+        relations = [min(between(self.groups(binning, 32), scaled)) for binning in binnings]
         order = np.argsort(relations, kind="stable")[:most]
-        return [self.binnings[place] for place in order if relations[place] <= log_p]
+        return [binnings[place] for place in order if relations[place] <= log_p]
 
     def _order(self, responses: Sequence[Array]) -> Array:
         """An order of the rows that follows from their contents alone."""
-        keys = row_keys(self.columns, self.seed)[self.rows]
+        keys = row_keys(self.columns, self.seed, rows=self.rows)
         order = np.argsort(keys)
         if (np.diff(keys[order]) == 0).any():
             order = np.lexsort([*(np.round(each * 1.0, 4) for each in responses), keys])
         return order
+
+
+def _residuals(responses: Sequence[Array], fits: Sequence[Fit]) -> list[Array]:
+    return [each - fit.mean for each, fit in zip(responses, fits, strict=True)]
+
+
+def _product(*pair: basis.Term) -> Block:
+    """Ranks level off in the tails and normal scores do not: the fit may mix the two."""
+    first, second = pair
+    forms: list[tuple[ByRow, ByRow]] = [(first.at, second.at)]
+    if first.is_rank or second.is_rank:
+        left, right = (line_of(each.binning) if each.is_rank else each.at for each in pair)
+        forms.append((left, right))
+    owners = tuple(each.binning.column for each in pair)
+    return Block(owners, len(forms), lambda rows: np.array([a(rows) * b(rows) for a, b in forms]))
+
+
+def _within_bands(bands: Array, line: ByRow, rows: Rows) -> Array:
+    return np.asarray((np.arange(INDEX_STEPS)[:, None] == bands[rows]) * line(rows))

@@ -1,8 +1,11 @@
 """Weighted least squares with a ridge, and with one large factor solved level by level."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy import sparse
 from scipy.linalg import lapack
+from scipy.sparse.linalg import LinearOperator, cg
 
 from missingness.engines.core.tails import TINY
 from missingness.table import Array
@@ -10,6 +13,8 @@ from missingness.table import Array
 BLOCK = 1 << 13
 # The relative error of sums in single precision, which is all that tells collinear features apart.
 ROUNDING = 2e-5
+FAINT_RIDGE = 1e-4
+MOST_ITERATIONS = 12
 
 
 def gram(features: Array, weights: Array | None = None) -> Array:
@@ -58,16 +63,18 @@ class NormalEquations:
 
     def __init__(self, features: Array, factor: Array | None, weights: Array) -> None:
         self.features, self.factor, self.weights = features, factor, weights
-        self.gram = gram(features, weights)
+        self.gram, self._level_penalty = gram(features, weights), -1.0
         self.level_mass = np.zeros(0) if factor is None else np.bincount(factor, weights)
         self.level_sums = np.zeros((len(features), len(self.level_mass)))
         if factor is not None:
             self.level_sums = sums_by_level(features, factor, weights, len(self.level_mass))
 
     def penalise(self, penalties: Array, level_penalty: float) -> None:
-        self.level_scale = 1 / (self.level_mass + level_penalty)
-        shared = self.level_sums * np.sqrt(self.level_scale)
-        reduced = self.gram - shared @ shared.T
+        if level_penalty != self._level_penalty:
+            self.level_scale = 1 / (self.level_mass + level_penalty)
+            shared = self.level_sums * np.sqrt(self.level_scale)
+            self._reduced, self._level_penalty = self.gram - shared @ shared.T, level_penalty
+        reduced = self._reduced.copy()
         reduced[np.diag_indices_from(reduced)] += penalties + ROUNDING * np.diag(self.gram) + 1e-9
         self.root = inverse_root(reduced)
 
@@ -103,9 +110,43 @@ def predict(features: Array, factor: Array | None, slopes: Array, effects: Array
     return np.asarray(linear if factor is None else linear + effects[factor])
 
 
-def project_out(features: Array, factor: Array | None, weights: Array, values: Array) -> Array:
-    """What is left of `values` after an unshrunk weighted regression."""
-    equations = NormalEquations(features, factor, weights)
-    equations.penalise(np.full(len(features), 1e-4), 1e-4)
-    solution = equations.solve(*equations.moments(weights * values))
-    return np.asarray(values - predict(features, factor, *solution))
+class Projection:
+    """What an unshrunk weighted regression on features and on large categories leaves of a line.
+
+    The first factor is solved exactly with the features, and the others by conjugate gradients,
+    so that no category is ever a dense matrix.
+    """
+
+    def __init__(self, features: Array, factors: Sequence[Array], weights: Array) -> None:
+        self.equations = NormalEquations(features, factors[0] if factors else None, weights)
+        self.equations.penalise(np.full(len(features), FAINT_RIDGE), FAINT_RIDGE)
+        self.cells, self.flags = features.size + 20 * len(weights), None
+        if others := factors[1:]:
+            rows = np.arange(len(weights))
+            ones = np.ones(len(rows))
+            self.flags = sparse.hstack([sparse.csr_array((ones, (rows, f))) for f in others], "csr")
+
+    def __call__(self, values: Array) -> Array:
+        left, flags, weights = self._exactly(values), self.flags, self.equations.weights
+        if flags is None:
+            return left
+
+        def moments(effects: Array) -> Array:
+            return np.asarray(
+                flags.T @ (weights * self._exactly(flags @ effects)) + FAINT_RIDGE * effects
+            )
+
+        effects, _ = cg(
+            LinearOperator((flags.shape[1],) * 2, moments, dtype=float),
+            flags.T @ (weights * left),
+            M=sparse.diags(1 / (flags.T @ weights + FAINT_RIDGE)),
+            # What is left then moves a score by a fraction of its standard error.
+            rtol=0.3 / np.sqrt(len(weights)),
+            maxiter=MOST_ITERATIONS,
+        )
+        return np.asarray(left - self._exactly(flags @ effects))
+
+    def _exactly(self, values: Array) -> Array:
+        equations = self.equations
+        solution = equations.solve(*equations.moments(equations.weights * values))
+        return np.asarray(values - predict(equations.features, equations.factor, *solution))

@@ -10,7 +10,8 @@ from itertools import islice
 import numpy as np
 
 from missingness.engines.core.binning import Binning, binnings_of, renumber
-from missingness.engines.nuisance.trees import RULE_EVIDENCE, rule_leaves
+from missingness.engines.nuisance import trees
+from missingness.engines.nuisance.trees import RULE_EVIDENCE
 from missingness.table import Array, Column, Kind
 
 MOST_OUTAGES = 20
@@ -25,7 +26,7 @@ def rule_flags(columns: Sequence[Column], rows: Array, missing: Array) -> Array:
         return np.empty((len(rows), 0), dtype=bool)
     steps = [binning.steps[0][rows] for binning in binnings if binning.ordered]
     steps += islice(_within_groups(binnings, rows), MOST_PAIRS)
-    leaves = renumber(rule_leaves(binnings, rows, missing))
+    leaves = renumber(trees.leaves(binnings, rows, missing)(rows))
     flags = [leaves == leaf for leaf in range(leaves.max() + 1)] if leaves.any() else []
     # Against one rate, a rule can hide an outage. Against the leaves' rates, its ends can blur.
     whole = np.zeros_like(leaves)

@@ -1,7 +1,5 @@
 """Running many fits: in parallel, each on one thread, behind one progress bar."""
 
-import sys
-import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -12,18 +10,16 @@ from typing import TypeVar
 from joblib import Parallel, delayed, effective_n_jobs
 from threadpoolctl import ThreadpoolController
 
+from missingness.progress import Show, progress
+
 Item = TypeVar("Item")
 Output = TypeVar("Output")
-Show = Callable[[str, int, int], None]
 
 TASKS_PER_WORKER = 4
-QUIET_SECONDS = 2.0
 
 
 @dataclass(frozen=True)
 class Workers:
-    """`show` takes the name of a stage, the tasks that are done, and their number."""
-
     pool: Parallel
     batch: int
     show: Show
@@ -42,7 +38,7 @@ class Workers:
 def start_workers(n_jobs: int) -> Iterator[Workers]:
     count = effective_n_jobs(n_jobs)
     # Workers that are threads share the warning filters, and may leave each other's in place.
-    with warnings.catch_warnings(), _one_thread(), Parallel(n_jobs) as pool, _progress() as show:
+    with warnings.catch_warnings(), _one_thread(), Parallel(n_jobs) as pool, progress() as show:
         yield Workers(pool, 1 if count == 1 else TASKS_PER_WORKER * count, show)
 
 
@@ -61,33 +57,3 @@ def _controller() -> ThreadpoolController:
 def _run(work: Callable[[Item], Output], item: Item) -> Output:
     with _one_thread():
         return work(item)
-
-
-@contextmanager
-def _progress() -> Iterator[Show]:
-    """A bar on a terminal, once a run has proved long. Logs stay clean."""
-    if not (sys.stderr and sys.stderr.isatty()):
-        yield lambda stage, done, total: None
-        return
-    from rich.console import Console
-    from rich.progress import Progress
-
-    bar = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
-    task = bar.add_task("Preparing", total=None)
-
-    def show(stage: str, done: int, total: int) -> None:
-        if done:
-            bar.update(task, completed=done)
-        else:
-            bar.reset(task, description=stage, total=total)
-
-    # A timer, since a single task can take most of a run.
-    delay = threading.Timer(QUIET_SECONDS, bar.start)
-    delay.start()
-    try:
-        yield show
-    finally:
-        delay.cancel()
-        delay.join()
-        if bar.live.is_started:
-            bar.stop()

@@ -4,13 +4,13 @@ Rows are grouped by the holes of every column, also of those whose values are le
 MCAR any such grouping is independent of the values, so the statistic keeps its distribution.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 from scipy.special import chdtrc
 
 from missingness.engines.core.together import distinct_rows
+from missingness.engines.nuisance.normal_em import PatternRows, em_steps, filled_deviations
 from missingness.notes import Note, Refusal
 from missingness.plain import Name
 from missingness.results.summaries import LittleResult
@@ -20,7 +20,6 @@ MOST_COLUMNS = 500
 MOST_STEPS = 2_000
 TOLERANCE = 1e-10  # the gain in log-likelihood, per row, at which EM stops
 COLLINEAR = 1e-8  # the share of a column's variance that the others leave unexplained
-CELLS_PER_BATCH = 2_000_000
 FEWEST_ROWS_PER_PATTERN = 2
 
 
@@ -67,34 +66,6 @@ def run(table: Table) -> tuple[LittleResult, dict[Name, Note], list[Note]]:
     return found, left_out, notes
 
 
-@dataclass(frozen=True)
-class _Data:
-    """Rows whose sums and cross-products are, pattern by pattern, those of the table.
-
-    A real row has the weight 1. `missing` and `counts` go by pattern, and holes hold zero.
-    """
-
-    values: Array
-    weights: Array
-    pattern: Array
-    missing: Array
-    counts: Array
-
-    def without(self, columns: list[int]) -> "_Data":
-        values, missing = (np.delete(each, columns, axis=1) for each in (self.values, self.missing))
-        return _Data(values, self.weights, self.pattern, missing, self.counts)
-
-
-@dataclass(frozen=True)
-class _Batch:
-    """Patterns with equally many holes, so that their small matrices stack."""
-
-    rows: Array
-    pattern: Array
-    holes: Array
-    counts: Array
-
-
 def _obstacle(column: Column) -> Note | None:
     if column.kind is Kind.OPAQUE or (column.kind is Kind.CATEGORY and len(column.levels) > 2):
         return Note("no_mean")
@@ -119,7 +90,7 @@ def _standardized(column: Column) -> Array:
     return np.asarray(np.append(levels, 0.0)[column.codes])
 
 
-def _condense(columns: list[Column], pattern: Array, counts: Array) -> _Data:
+def _condense(columns: list[Column], pattern: Array, counts: Array) -> PatternRows:
     """Replace a common pattern's rows by a root of their Gram matrix, which is all that EM uses."""
     order = np.argsort(pattern, kind="stable")
     rows = np.array([np.ones(len(order)), *(_standardized(each)[order] for each in columns)]).T
@@ -130,61 +101,19 @@ def _condense(columns: list[Column], pattern: Array, counts: Array) -> _Data:
         rows[start : start + width] = np.linalg.qr(rows[start : start + count], mode="r")
         keep[start + width : start + count] = False
     missing = np.column_stack([column.missing[order[starts]] for column in columns])
-    return _Data(rows[keep, 1:], rows[keep, 0], pattern[order][keep], missing, counts)
+    return PatternRows(rows[keep, 1:], rows[keep, 0], pattern[order][keep], missing, counts)
 
 
-def _batches(data: _Data) -> Iterator[_Batch]:
-    sizes = data.missing.sum(axis=1)
-    for size in np.unique(sizes[sizes > 0]):
-        rows = np.flatnonzero(sizes[data.pattern] == size)
-        step = max(1, CELLS_PER_BATCH // int(size) ** 2)
-        for part in np.split(rows, range(step, len(rows), step)):
-            patterns, local = np.unique(data.pattern[part], return_inverse=True)
-            holes = np.nonzero(data.missing[patterns])[1].reshape(-1, size)
-            yield _Batch(part, local, holes, np.bincount(local, data.weights[part] ** 2))
-
-
-def _expect(
-    data: _Data, batches: list[_Batch], mean: Array, precision: Array
-) -> tuple[Array, Array, float]:
-    """Deviations with holes filled, and the sums of the holes' covariances and log-determinants."""
-    width = len(mean)
-    filled = (data.values - data.weights[:, None] * mean) * ~data.missing[data.pattern]
-    pull = filled @ precision
-    spread, log_det = np.zeros(width * width), 0.0
-    for batch in batches:
-        cells = batch.holes[:, :, None] * width + batch.holes[:, None, :]
-        block = precision.ravel()[cells]
-        covariance = np.linalg.inv(block)
-        at = batch.rows[:, None], batch.holes[batch.pattern]
-        filled[at] = -np.einsum("rij,rj->ri", covariance[batch.pattern], pull[at])
-        weighted = covariance * batch.counts[:, None, None]
-        spread += np.bincount(cells.ravel(), weighted.ravel(), width * width)
-        log_det -= float(batch.counts @ np.linalg.slogdet(block)[1])
-    return filled, spread.reshape(width, width), log_det
-
-
-def _estimate(data: _Data) -> tuple[Array, Array, bool] | list[int]:
+def _estimate(data: PatternRows) -> tuple[Array, Array, bool] | list[int]:
     """The mean, the precision and whether EM converged; or else the columns that are collinear."""
-    rows, width = int(data.counts.sum()), data.values.shape[1]
-    batches = list(_batches(data))
-    mean, covariance = np.zeros(width), np.eye(width)
     previous = -np.inf
-    for _ in range(MOST_STEPS):
-        precision = np.linalg.inv(covariance)
-        filled, spread, log_det = _expect(data, batches, mean, precision)
-        products = filled.T @ filled
-        log_det = rows * np.linalg.slogdet(covariance)[1] - log_det
-        likelihood = -(log_det + np.vdot(products, precision)) / (2 * rows)
-        if likelihood - previous < TOLERANCE:
-            return mean, precision, True
-        previous = likelihood
-        shift = data.weights @ filled / rows
-        mean = mean + shift
-        covariance = (products + (spread + spread.T) / 2) / rows - np.outer(shift, shift)
-        if collinear := _collinear(covariance):
+    for step in islice(em_steps(data), MOST_STEPS):
+        if step.likelihood - previous < TOLERANCE:
+            return step.mean, step.precision, True
+        if collinear := _collinear(step.next_covariance):
             return collinear
-    return mean, np.linalg.inv(covariance), False
+        previous = step.likelihood
+    return step.mean, step.precision, False
 
 
 def _collinear(covariance: Array) -> list[int]:
@@ -199,9 +128,9 @@ def _collinear(covariance: Array) -> list[int]:
     return found
 
 
-def _statistic(data: _Data, mean: Array, precision: Array) -> float:
+def _statistic(data: PatternRows, mean: Array, precision: Array) -> float:
     """A deviation filled with its expectation is as far from zero as its observed part."""
-    filled = _expect(data, list(_batches(data)), mean, precision)[0]
+    filled = filled_deviations(data, mean, precision)
     starts = np.flatnonzero(np.diff(data.pattern, prepend=-1))
     sums = np.add.reduceat(filled * data.weights[:, None], starts)
     return float((((sums @ precision) * sums).sum(axis=1) / data.counts).sum())

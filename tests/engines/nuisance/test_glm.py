@@ -8,6 +8,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 
 from missingness.engines.core.shifts import matching_shifts, rake
 from missingness.engines.nuisance import glm
+from missingness.engines.nuisance.normal_equations import Projection
 
 ROWS = 3_000
 
@@ -61,3 +62,12 @@ def test_shifts_and_raking_are_unpenalised_logistic_fits():
     )
     both = reference(np.column_stack([flags, side]), 1e-4, values, ones)
     assert rake(np.zeros(ROWS), [factor, side], values) == pytest.approx(both, abs=0.05)
+
+
+def test_a_projection_on_two_large_categories_is_least_squares():
+    features, factor, linear, weights, rng = problem()
+    second = rng.integers(60, size=ROWS)
+    values = linear + rng.normal(size=60)[second] + rng.normal(size=ROWS)
+    columns = np.hstack([features.T, np.eye(40)[factor], np.eye(60)[second]])
+    left = Projection(features.astype(np.float32), [factor, second], weights)(values)
+    assert left == pytest.approx(values - reference(columns, 1e-6, values, weights), abs=0.03)

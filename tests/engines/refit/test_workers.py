@@ -9,7 +9,7 @@ from joblib import parallel_config
 from sklearn.impute import SimpleImputer
 
 from benchmarks.scenarios import SCENARIOS
-from missingness import MissingnessError, mi_us
+from missingness import MissingnessError, mi_us, progress
 from missingness.engines.refit import workers
 
 QUICK = {"alpha": 0.25, "n_resamples": 3}
@@ -27,7 +27,7 @@ def stderr(monkeypatch):
         stream.isatty = lambda: terminal
         monkeypatch.setenv("TERM", "xterm")
         monkeypatch.setattr(sys, "stderr", stream)
-        monkeypatch.setattr(workers, "QUIET_SECONDS", quiet)
+        monkeypatch.setattr(progress, "QUIET_SECONDS", quiet)
         return stream
 
     return replace

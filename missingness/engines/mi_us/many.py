@@ -1,0 +1,133 @@
+"""Many indicators that each shift the target a little: in any way, or as the data would suggest.
+
+The first is a quadratic form of their scores. The second is a weighted GCM. If holes follow a
+column's values where they are known, and so does the target, both may go on following them where
+they are hidden. That fixes the sign and the rows of every shift at once.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import log_ndtr
+
+from missingness.engines.core.risk_sets import RiskSet
+from missingness.engines.core.tails import LOG_2, TINY, whitened_tail
+from missingness.engines.mi_us.models import Models
+from missingness.engines.mi_us.order import Order
+from missingness.engines.mi_us.screen import Screening
+from missingness.engines.nuisance.normal_equations import correlations
+from missingness.table import Array, Column
+
+# Ridges on the scores' correlations, without which a direction with no variance would decide.
+RIDGE, WEIGHTED_RIDGE, SOURCE_RIDGE = 0.1, 0.3, 0.01
+# Limits on work. They can only raise a p-value.
+MOST_MODELLED = 64
+MOST_FLEXIBLE = 8
+DOMINANT = 0.4
+FIRST_LOOK = 16
+HOPELESS = np.log(0.2)
+
+
+def quadratic_screen(z: Array, correlation: Array, rows: int) -> Array:
+    """A log p-value for each response, from the screen's scores by risk set and response."""
+    return np.array([whitened_tail(each, correlation, _ridge(len(z), rows))[0] for each in z.T])
+
+
+def common_source_screen(z: Array, correlation: Array, rows: int) -> Array:
+    """The same, along the sum of indicators that the others predict best: what they share."""
+    variances, axes = np.linalg.eigh(correlation)
+    spread = np.sqrt(max(variances[0], 0) + SOURCE_RIDGE + len(z) / rows)
+    return np.asarray(LOG_2 + log_ndtr(-np.abs(axes[:, 0] @ z) / spread))
+
+
+def weighted_screen(screening: Screening) -> Array:
+    spread = np.sqrt(
+        np.einsum("ij,ij->i", screening.weighted_parts, screening.weighted_parts) + TINY
+    )
+    return np.asarray(log_ndtr(-screening.weighted_parts.sum(axis=1) / spread))
+
+
+@dataclass(frozen=True, eq=False)
+class JointPart:
+    """What is kept of one risk set's score: as it is, and less what MAR would give."""
+
+    z: float
+    z_beyond_mar: float
+    spread: float
+    by_unit: Array
+
+
+@dataclass(frozen=True, eq=False)
+class JointTest:
+    """For the response at `place`. `suspects` are the risk sets that the screen suspects alone."""
+
+    models: Models
+    screening: Screening
+    order: Order
+    risk_sets: Sequence[RiskSet]
+    suspects: Collection[int]
+    place: int
+    is_weighted: bool
+
+    def confirm(self, log_bar: float) -> tuple[float, dict[int, float]]:
+        """The log p-value with logistic or flexible models, and the score of each risk set.
+
+        Below `log_bar`, it must also stand with each risk set's later columns left out.
+        """
+        screening, place = self.screening, self.place
+        says = (
+            screening.expected_sizes[:, place] if self.is_weighted else screening.z[:, place] ** 2
+        )
+        ranked = [int(at) for at in np.argsort(-says, kind="stable") if says[at]]
+        modelled = ranked[: max(MOST_MODELLED, len(ranked) // 3)]
+        parts: dict[int, JointPart] = {}
+        for rank, at in enumerate(modelled):
+            is_suspect = at in self.suspects and rank < MOST_FLEXIBLE
+            parts[at] = self._part(at, is_suspect or says[at] > DOMINANT * says.sum())
+            if len(parts) == FIRST_LOOK < len(ranked) / 2 and self._combine(parts, 0) > HOPELESS:
+                return 0.0, {}
+        unmodelled = len(ranked) - len(modelled)
+        log_p = self._combine(parts, unmodelled) if parts else 0.0
+        if log_p <= log_bar:
+            laters = {at: self.order.later(self.risk_sets[at]) for at in parts}
+            in_order = {at: self._part(at, False, later) for at, later in laters.items() if later}
+            log_p = max(log_p, self._combine(parts | in_order, unmodelled))
+        return log_p, {at: part.z for at, part in parts.items()}
+
+    def _part(
+        self, at: int, is_flexible: bool, without: frozenset[Column] = frozenset()
+    ) -> JointPart:
+        models, risk_set = self.models, self.risk_sets[at]
+        response, units = models.responses[self.place], models.table.units
+        emphasis = self.screening.emphasis(at, self.place) if self.is_weighted else None
+        if is_flexible:
+            residuals = models.flexible(risk_set, response, of_spread=False)
+        else:
+            fewer = replace(risk_set, left_out=risk_set.left_out | without)
+            residuals = models.logistic(fewer, response, self.screening.causes[at])
+        score = residuals.score(emphasis)
+        beyond = residuals.score(emphasis, models.expected(risk_set, response))
+        line = np.zeros(len(risk_set.missing), dtype=np.float32)
+        line[risk_set.rows] = score.parts
+        by_unit = line if units is None else np.bincount(units, line)
+        return JointPart(score.z, beyond.z, score.spread, by_unit)
+
+    def _combine(self, parts: Mapping[int, JointPart], unmodelled: int) -> float:
+        """The weaker of the two ways. The `unmodelled` add degrees of freedom and no evidence."""
+        lines = np.array([part.by_unit for part in parts.values()], dtype=np.float32)
+        correlation = correlations(lines)
+        ways = np.array([(part.z, part.z_beyond_mar) for part in parts.values()]).T
+        if not self.is_weighted:
+            ridge = _ridge(*lines.shape)
+            return max(whitened_tail(z, correlation, ridge, unmodelled)[0] for z in ways)
+        expected = [part.spread for part in parts.values()]
+        weights = np.linalg.solve(correlation + WEIGHTED_RIDGE * np.eye(len(lines)), expected)
+        return float(
+            log_ndtr(-(ways @ weights).min() / np.sqrt(weights @ correlation @ weights + TINY))
+        )
+
+
+def _ridge(risk_sets: int, rows: int) -> float:
+    """The more scores per row, the less their correlations can be trusted."""
+    return RIDGE + 4 * risk_sets / rows
