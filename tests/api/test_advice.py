@@ -42,3 +42,9 @@ def test_the_gain_is_the_share_of_the_error_that_the_indicator_explains(rows):
     table["y"] = table.a + table.b.isna() + rng.normal(size=rows)
     gain = re.search(r"removes (\d+)%", missingness.mi_us(table, "y").advice)
     assert int(gain[1]) == pytest.approx(100 * 0.25 / 1.25, abs=3)
+
+
+def test_an_exact_rule_on_a_tail_of_the_target_is_called_a_leak():
+    x, y = np.random.default_rng(0).normal(size=(2, 20_000))
+    frame = pd.DataFrame({"x": np.where(y > 2.8, np.nan, x), "y": y})
+    assert "leakage" in str(missingness.mi_us(frame, "y"))

@@ -9,8 +9,9 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 
 from missingness.engines.core.risk_sets import RiskSet
+from missingness.engines.core.together import TOGETHER
 from missingness.engines.nuisance.normal_equations import correlations
-from missingness.table import Table
+from missingness.table import Array, Column, Table
 
 FEWEST_MEMBERS = 4
 # The correlation that links two indicators, and its standard errors.
@@ -24,9 +25,7 @@ def find_blocks(table: Table, risk_sets: Sequence[RiskSet]) -> list[RiskSet]:
     columns = [*dict.fromkeys(each.column for each in risk_sets if each.column not in mates)]
     if len(columns) < FEWEST_MEMBERS:
         return []
-    masks = np.array([column.missing[table.uniform] for column in columns], dtype=np.float32)
-    masks -= masks.mean(axis=1, keepdims=True)
-    linked = correlations(masks) > max(LINKED, LINKED_Z / np.sqrt(masks.shape[1]))
+    linked = _of_indicators(table, columns) > max(LINKED, LINKED_Z / np.sqrt(table.uniform.sum()))
     in_company = linked.sum(axis=1) >= FEWEST_MEMBERS
     labels = connected_components(linked & np.outer(in_company, in_company), directed=False)[1]
     blocks = []
@@ -46,3 +45,27 @@ def find_blocks(table: Table, risk_sets: Sequence[RiskSet]) -> list[RiskSet]:
                 RiskSet(first, missing, table.uniform, left_out, tuple(rest), fewest=fewest)
             )
     return blocks
+
+
+def find_rivals(table: Table, risk_sets: Sequence[RiskSet]) -> list[list[RiskSet]]:
+    """Pairs of forms, of which nearly every row has just one. Each would explain the other."""
+    columns = [*dict.fromkeys(c for each in risk_sets for c in (each.column, *each.mates))]
+    correlation = _of_indicators(table, columns)
+    labels = connected_components(np.abs(correlation) >= TOGETHER, directed=False)[1]
+    rivals = []
+    for label in np.unique(labels[correlation.min(axis=1) <= -TOGETHER])[:MOST_BLOCKS]:
+        members = np.flatnonzero(labels == label)
+        among = correlation[np.ix_(members, members)]
+        left_out, pair = frozenset(columns[at] for at in members), []
+        for side in divmod(int(among.argmin()), len(members)):
+            column = columns[members[side]]
+            mates = (columns[at] for at in members[among[side] > 0] if columns[at] is not column)
+            missing = column.missing & table.uniform
+            pair.append(RiskSet(column, missing, table.uniform, left_out, tuple(mates)))
+        rivals.append(pair)
+    return rivals
+
+
+def _of_indicators(table: Table, columns: Sequence[Column]) -> Array:
+    masks = np.array([column.missing[table.uniform] for column in columns], dtype=np.float32)
+    return correlations(masks - masks.mean(axis=1, keepdims=True))

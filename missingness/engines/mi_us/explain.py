@@ -23,8 +23,8 @@ from missingness.table import Array, Table
 MOST_OTHER_CLASSES = 12
 SURE_GAP = 0.01
 NOTABLE_LEADER = 0.1
-# A leak removes this share of the error in predicting the target, or settles a class one way.
-LEAKED_GAIN = 0.5
+# In a leak the holes predict the target, the target all but decides them, or they settle a class.
+LEAKED_GAIN, LEAKED_EFFECT = 0.5, 0.8
 SETTLED_SHARE, FEWEST_SETTLED = 0.01, 20
 
 
@@ -48,7 +48,7 @@ def describe(
         fewest=risk_set.fewest,
         among=leader.name if leader and is_notable else None,
         gain=gain,
-        is_leak=gain >= LEAKED_GAIN or _settles_a_class(first.residuals),
+        is_leak=gain >= LEAKED_GAIN or effect >= LEAKED_EFFECT or _settles_a_class(first.residuals),
     )
     name, *mates = dict.fromkeys(
         c.name for each in named or [risk_set] for c in (each.column, *each.mates)

@@ -15,6 +15,7 @@ from missingness.engines.core.risk_sets import RiskSet
 from missingness.engines.core.shifts import level_shift
 from missingness.engines.core.tails import LOG_2, TINY, bernoulli_cumulants, normal_score, sum_tail
 from missingness.engines.mi_us.responses import Response, spread_of
+from missingness.engines.nuisance import glm
 from missingness.engines.nuisance.glm import Fit
 from missingness.engines.nuisance.model import Nuisance
 from missingness.engines.nuisance.normal_equations import Projection
@@ -58,44 +59,58 @@ class Residuals:
         self.indicator = indicator = risk_set.indicator(table).weighted_by_unit()
         rows, missing = risk_set.rows, indicator.missing
         self.weights = np.ones(len(missing)) if indicator.weights is None else indicator.weights
-        self.values, is_sample = response.values[rows], model.rows is not rows
-        self.log_odds, self.linear = (
+        self.values, is_sample = response.values[rows], model.is_sample
+        log_odds, linear = (
             np.broadcast_to(model.linear(fit, rows), missing.shape) for fit in fits[:2]
         )
         if is_sample:
-            self.log_odds = self.log_odds + level_shift(self.log_odds, missing, self.weights)
-        self.holes = missing - (propensities := expit(self.log_odds))
-        self.fitted = expit(self.linear) if self.values.dtype == bool else self.linear
-        # Firth's correction: a fit comes nearer to 0 and 1 than the truth where a row has much say.
+            log_odds = log_odds + level_shift(log_odds, missing, self.weights)
+        self._leave(log_odds, linear)
         leverage = np.zeros(len(table))
         leverage[model.rows] = fits[0].leverage / model.weights
-        firth = propensities + np.minimum(leverage[rows], 1) * (0.5 - propensities)
+        leverage = leverage[rows]
+        whole = self._what_fits_use(model, fits)
+        further = self._further_factors(whole)
+        factors = [each for each in (whole.levels(rows), *further) if each is not None]
+        if further or model.defers_factor:
+            (log_odds, of_levels), (linear, _) = (
+                glm.backfit(model.predictor(fit.slopes)(rows), factors, each, self.weights)
+                for fit, each in zip(fits, (missing, self.values), strict=False)
+            )
+            self._leave(log_odds, linear)
+            leverage += of_levels / self.weights
+        propensities = missing - self.holes
+        # Firth's correction: a fit comes nearer to 0 and 1 than the truth where a row has much say.
+        firth = propensities + np.minimum(leverage, 1) * (0.5 - propensities)
         self.cumulants = bernoulli_cumulants(firth)[0], *bernoulli_cumulants(propensities)[1:]
-        self.errors = self.values - self.fitted
-        self.project = self._projection(model, fits, propensities)
+        # Under these weights, the errors of the fits cancel.
+        weights = self.weights * (propensities * (1 - propensities) + 1e-6)
+        self.project = Projection(whole.features(), factors, weights)
         if self.of_spread:
             # The rows of the sample would otherwise be fitted better than the rest.
             fitted = self.values - self.project(self.errors) if is_sample else self.fitted
             self.errors = spread_of(self.values, fitted) - model.linear(fits[2], rows)
 
-    def _projection(self, model: Nuisance, fits: Sequence[Fit], propensities: Array) -> Projection:
-        """Onto whatever a fit relies on, with the weights under which its errors cancel."""
+    def _leave(self, log_odds: Array, linear: Array) -> None:
+        self.log_odds, self.linear = log_odds, linear
+        self.holes = self.indicator.missing - expit(log_odds)
+        self.fitted = expit(linear) if self.values.dtype == bool else linear
+        self.errors = self.values - self.fitted
+
+    def _what_fits_use(self, model: Nuisance, fits: Sequence[Fit]) -> Nuisance:
         used = np.zeros(len(model.blocks) + 1, dtype=bool)
         for fit in fits:
             used[: len(fit.edf)] |= fit.edf > USED
-        rows = self.risk_set.rows
-        whole = model.on(rows, self.indicator.units, self.weights)
+        whole = model.on(self.risk_set.rows, self.indicator.units, self.weights)
         whole.keep(used, ())
         if max(fit.factor_edf for fit in fits) <= 2 and not model.defers_factor:
             whole.factor = None
+        return whole
+
+    def _further_factors(self, whole: Nuisance) -> list[Array]:
         codes = whole.confounding_codes([self.holes, self.errors])[: MOST_FACTORS - 1]
         room = max(len(self.weights) // ROWS_PER_LEVEL // max(len(codes), 1), 2)
-        factors = [
-            whole.levels(rows),
-            *(whole.groups(each, min(room, each.size)) for each in codes),
-        ]
-        weights = self.weights * (propensities * (1 - propensities) + 1e-6)
-        return Projection(whole.features(), [f for f in factors if f is not None], weights)
+        return [whole.groups(each, min(room, each.size)) for each in codes]
 
     def score(self, emphasis: Array | None = None, expected: Array | None = None) -> Score:
         """`emphasis` weighs each row of the table. The sum that `expected` gives is taken off."""

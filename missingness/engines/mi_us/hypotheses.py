@@ -9,9 +9,10 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from missingness.engines.core.association import standard
 from missingness.engines.core.risk_sets import RiskSet
 from missingness.engines.core.tails import TINY
-from missingness.engines.mi_us.blocks import find_blocks
+from missingness.engines.mi_us.blocks import find_blocks, find_rivals
 from missingness.engines.mi_us.explain import describe
 from missingness.engines.mi_us.many import (
     JointTest,
@@ -64,6 +65,7 @@ class Hypotheses:
     def __init__(self, models: Models, risk_sets: Sequence[RiskSet]) -> None:
         self.models, self.risk_sets, self.table = models, risk_sets, models.table
         self.blocks = find_blocks(self.table, risk_sets)
+        self.rivals = find_rivals(self.table, risk_sets)
         weights = np.array([each.weight for each in risk_sets])
         weights /= weights.sum()
         # The effective number of indicators is 1 / sum of squared weights.
@@ -71,6 +73,9 @@ class Hypotheses:
             MOST_MANY_SHARE, MANY_SHARE_PER_INDICATOR * (1 / (weights @ weights) - 1)
         )
         self.shares = weights * (1 - self.many_share)
+        self.block_share = (
+            self.many_share * BLOCK_PART / max(len(self.blocks) + len(self.rivals), 1)
+        )
         self.by_response = np.array([each.share for each in models.responses])
         self.screening = screen(models.shared, risk_sets, models.responses)
         by_test = np.outer([1 - SPREAD_SHARE, SPREAD_SHARE], self.by_response)
@@ -95,7 +100,8 @@ class Hypotheses:
                         self.screened[at, kind, place], confirm, (self.risk_sets[at].column,)
                     )
                 )
-        for block in reversed([each for one in self.blocks for each in self._of_block(one)]):
+        blocks = [each for one in self.blocks for each in self._of_block(one)]
+        for block in reversed([*blocks, *map(self._of_rivals, self.rivals)]):
             surer = [at for at, each in enumerate(found) if each.screened < block.screened]
             found.insert(max(surer, default=-1) + 1, block)
         if self.many_share > TINY:
@@ -128,7 +134,6 @@ class Hypotheses:
 
     def _of_block(self, block: RiskSet) -> list[Hypothesis]:
         """Its members, given each other, must say something between them, and not just one."""
-        share = self.many_share * BLOCK_PART / len(self.blocks)
         members = np.flatnonzero([each.column in block.left_out for each in self.risk_sets])
         z, screens = self.screening.z, (quadratic_screen, common_source_screen)
 
@@ -143,7 +148,7 @@ class Hypotheses:
         )
 
         def confirm(place: int) -> tuple[float, Describe]:
-            log_share = float(np.log(share * self.by_response[place]))
+            log_share = float(np.log(self.block_share * self.by_response[place]))
             score = self.models.fairly(
                 block, self.models.responses[place], False, np.log(SUSPECT) + log_share
             )
@@ -155,8 +160,30 @@ class Hypotheses:
             for at in best
         ]
 
+    def _of_rivals(self, pair: Sequence[RiskSet]) -> Hypothesis:
+        """Both must tell, since one form may be a fallback that the other's values call for."""
+        models, rows = self.models, pair[0].rows
+        holes = standard(pair[0].missing[rows])
+        place = int(np.argmax([abs(standard(r.values[rows]) @ holes) for r in models.responses]))
+        response = models.responses[place]
+        log_share = float(np.log(self.block_share * self.by_response[place] + TINY))
+        no_causes = np.zeros(1, dtype=bool)
+        screened = max(models.logistic(each, response, no_causes).score().log_p for each in pair)
+
+        def confirm() -> tuple[float, Describe]:
+            log_bar = np.log(SUSPECT) + log_share
+            scores = [models.fairly(each, response, False, log_bar) for each in pair]
+            log_p = max(each.log_p for each in scores)
+            return log_p - log_share, partial(describe, models, scores[:1])
+
+        return Hypothesis(screened - log_share, confirm, (pair[0].column, *pair[0].mates))
+
     def _of_all(self, is_weighted: bool) -> Hypothesis:
-        part = WEIGHTED_PART if is_weighted else 1 - WEIGHTED_PART - BLOCK_PART * bool(self.blocks)
+        part = (
+            WEIGHTED_PART
+            if is_weighted
+            else 1 - WEIGHTED_PART - BLOCK_PART * bool(self.blocks or self.rivals)
+        )
         log_shares = np.log(self.many_share * part * self.by_response)
         screening, models = self.screening, self.models
         if is_weighted:

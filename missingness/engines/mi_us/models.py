@@ -178,5 +178,5 @@ class Models:
             missing = risk_set.missing[rows]
             weights = unit_weights(units, missing, weights * missing.mean())
         model = design.on(rows, units, weights)
-        model.is_sample = len(weights) == MOST_FITTED_ROWS
+        model.is_sample = not isinstance(rows, slice) and not (risk_set and rows is risk_set.rows)
         return model

@@ -4,7 +4,8 @@
 """
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,12 +13,14 @@ from scipy import sparse
 from scipy.sparse.linalg import spsolve
 from scipy.special import expit, logit
 
+from missingness.engines.core.association import standard
 from missingness.engines.nuisance.normal_equations import NormalEquations, predict
 from missingness.table import Array
 
 MOST_STEPS = 15
 MOST_RIDGE_STEPS = 25
 MOST_DENSE_FEATURES = 300
+MOST_SWEEPS = 2
 MOST_HALVINGS = 12
 PENALTY_ROUNDS = 2
 FIRST_PENALTY = 4.0
@@ -38,6 +41,7 @@ class Design:
     features: Array
     blocks: Array
     factor: Array | None = None
+    offset: Array | float = 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +90,28 @@ def fit(design: Design, values: Array, weights: Array, start: Fit | None = None)
         level_penalty=search.level_penalty,
         equations=search.equations,
     )
+
+
+def backfit(
+    linear: Array, factors: Sequence[Array], values: Array, weights: Array
+) -> tuple[Array, Array]:
+    """`linear` with a shrunk effect for each level of several factors, and the rows' leverage.
+
+    It gets a new slope, since log odds that left out a factor are too near to zero.
+    """
+    line = np.broadcast_to(linear, values.shape)
+    features = np.array([np.ones(len(values)), standard(line)], dtype=np.float32)
+    effects = np.zeros((len(factors), len(values)))
+    fits: dict[int, Fit] = {}
+    for at in [*range(len(factors))] * min(len(factors), MOST_SWEEPS):
+        design = Design(features, np.arange(2), factors[at], effects.sum(axis=0) - effects[at])
+        start = fits.get(at)
+        if start is not None:
+            own = predict(features, factors[at], start.slopes, start.effects)
+            start = replace(start, linear=own + design.offset)
+        fits[at] = fit(design, values, weights, start)
+        effects[at] = fits[at].effects[factors[at]]
+    return fits[at].linear, np.sum([each.leverage for each in fits.values()], axis=0)
 
 
 def fit_ridge(
@@ -197,7 +223,7 @@ class _EvidencePenalty(_Newton):
     def __init__(self, design: Design, values: Array, weights: Array, start: Fit | None) -> None:
         self.values, self.weights = values, weights
         self.features, self.blocks, self.factor = design.features, design.blocks, design.factor
-        self.live = np.arange(len(self.blocks))
+        self.offset, self.live = design.offset, np.arange(len(self.blocks))
         self.equations: NormalEquations | None = None
         count = int(self.blocks.max()) + 1
         self.edf: Array = np.ones(count)
@@ -208,7 +234,7 @@ class _EvidencePenalty(_Newton):
         effects = np.zeros(0 if self.factor is None else int(self.factor.max()) + 1)
         average = float(np.average(values, weights=weights))
         slopes[0] = logit(np.clip(average, 1e-6, 1 - 1e-6)) if self.is_binary else average
-        self.linear = np.full(len(values), slopes[0])
+        self.linear = np.full(len(values), slopes[0]) + self.offset
         self.least_noise = 1e-6 * float(np.var(values)) + 1e-12
         if start is not None:
             self.edf[: len(start.edf)] = start.edf
@@ -228,13 +254,14 @@ class _EvidencePenalty(_Newton):
             self.point = np.delete(self.point, np.flatnonzero(~live))
             self.live, self.blocks = self.live[live], self.blocks[live]
             self.features = self.features[live]
-            self.linear = predict(self.features, self.factor, *self.parts(self.point))
+            self.linear = self._linear(*self.parts(self.point))
 
     def propose(self, mean: Array) -> tuple[Array, Array]:
         if self.is_binary or self.equations is None:
             curvature = mean * (1 - mean) + 1e-7 if self.is_binary else 1.0
             self.equations = NormalEquations(self.features, self.factor, self.weights * curvature)
-        working = self.equations.weights * self.linear + self.weights * (self.values - mean)
+        own = self.linear - self.offset
+        working = self.equations.weights * own + self.weights * (self.values - mean)
         moments = self.equations.moments(working)
         slopes, effects = self._solve(self.equations, moments)
         self.level_penalty = float(self._best_penalty(self.level_edf, effects @ effects))
@@ -242,8 +269,7 @@ class _EvidencePenalty(_Newton):
             sizes = np.bincount(self.blocks, slopes**2, len(self.edf))
             self.penalties[1:] = self._best_penalty(self.edf, sizes)[1:]
             slopes, effects = self._solve(self.equations, moments)
-        linear = predict(self.features, self.factor, slopes, effects)
-        return np.concatenate([slopes, effects]), linear
+        return np.concatenate([slopes, effects]), self._linear(slopes, effects)
 
     def penalty(self, point: Array) -> float:
         slopes, effects = self.parts(point)
@@ -256,6 +282,9 @@ class _EvidencePenalty(_Newton):
         if not self.is_binary:
             squares = float(self.weights @ (self.values - self.linear) ** 2)
             self.noise = max(squares / max(float(self.weights.sum()) - edf, 1.0), self.least_noise)
+
+    def _linear(self, slopes: Array, effects: Array) -> Array:
+        return np.asarray(predict(self.features, self.factor, slopes, effects) + self.offset)
 
     def _solve(
         self, equations: NormalEquations, moments: tuple[Array, Array]

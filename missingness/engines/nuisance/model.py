@@ -37,7 +37,6 @@ MOST_GRIDS = 2
 FEWEST_CODES = 5
 GRID = 12
 TREE_BINS = 128
-INDEX_STEPS = 16
 # The p-values at which a term is added. One too many costs little, so they are lenient.
 POSSIBLE, LIKELY, CLEAR = np.log([0.2, 0.01, 1e-4])
 PRODUCT_Z = 3.3
@@ -64,14 +63,14 @@ class Nuisance(Terms):
         self.add_products(residuals)
         self._add_cells(responses, residuals)
         self._add_rules(responses[0], whole)
-        indices = [index for fit in fits if (index := self._index(fit))]
-        self._add_single_indices(indices, residuals)
         if len(self.blocks) > before:
             fits = self.fit(responses, fits)
         before, fits[-1] = len(self.blocks), self._add_jumps(found, target, fits[-1])
         self._add_finer_splines(_residuals(responses, fits))
         if len(self.blocks) > before:
             fits = self.fit(responses, fits)
+        # Along a fit's own linear predictor, trees can learn any link, and a rule on a product.
+        indices = [index for fit in fits if (index := self._index(fit))]
         if self._add_trees(self.binnings, responses, fits, indices):
             fits = self.fit(responses, fits)
         return fits
@@ -227,20 +226,6 @@ class Nuisance(Terms):
         # The margin keeps equal rows together, whatever the rounding of their sums.
         return np.searchsorted(cuts + 1e-4 * own.std(), every).__getitem__
 
-    def _add_single_indices(self, indices: Sequence[ByRow], residuals: Sequence[Array]) -> None:
-        """Let the responses bend or jump along a linear predictor, as under a rule on a ratio."""
-        left = [standard(each) for each in residuals]
-        for index in indices:
-            bands = index(slice(None)) * INDEX_STEPS // TREE_BINS
-            if min(between(bands[self.rows], left)) < LIKELY:
-                self._add_flags(object(), bands.__getitem__, *self.columns)
-                # The direction is estimated, so each step may lean along its leaders.
-                own = [index(self.rows) * 1.0]
-                for binning in self._most_related(self.binnings, own, MOST_GRIDS, CLEAR):
-                    if binning.ordered:
-                        leaning = partial(_within_bands, bands, line_of(binning))
-                        self.blocks.append(Block(tuple(self.columns), INDEX_STEPS, leaning))
-
     def _add_rules(self, missing: Array, whole: tuple[Rows, Array] | None) -> None:
         """Flag the rows of each exact rule, such as "under 35", that the holes follow."""
         related = self._most_related(self.binnings, [missing], MOST_RULE_BINNINGS, CLEAR)
@@ -326,7 +311,3 @@ def _product(*pair: basis.Term) -> Block:
         forms.append((left, right))
     owners = tuple(each.binning.column for each in pair)
     return Block(owners, len(forms), lambda rows: np.array([a(rows) * b(rows) for a, b in forms]))
-
-
-def _within_bands(bands: Array, line: ByRow, rows: Rows) -> Array:
-    return np.asarray((np.arange(INDEX_STEPS)[:, None] == bands[rows]) * line(rows))

@@ -146,7 +146,7 @@ class Terms:
 
     @property
     def defers_factor(self) -> bool:
-        """Whether it has too many levels for its rows to fit, and is left to a projection."""
+        """Whether it has too many levels for its rows to fit, and is left to all rows."""
         return self.is_sample and self.factor is not None and self.factor.size > MOST_SAMPLED_LEVELS
 
     def _fitted_levels(self, rows: Rows) -> Array | None:
