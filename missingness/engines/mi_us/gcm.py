@@ -47,6 +47,8 @@ class Residuals:
     With a third fit, of `spread_of` the response, it is that spread which is tested.
     """
 
+    errors: Array
+
     def __init__(
         self,
         table: Table,
