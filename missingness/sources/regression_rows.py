@@ -45,7 +45,7 @@ def read_rows(source: Source, settings: ImpactOptions) -> tuple[pd.DataFrame, li
     """
     assert settings.target is not None
     names = [settings.target, *settings.predictors]
-    sample = source.sample(names, settings)
+    sample = source.sample(names, settings.but(target=None))
     frame = sample.frame.set_axis(names, axis="columns")
     if sample.draws is not None:
         # The extra rows that a sample keeps for rare holes would bias the coefficients.

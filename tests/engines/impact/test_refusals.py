@@ -45,7 +45,7 @@ def table(mixed):
         ("y", ["id"], "'id': it has 400 categories"),
         ("y", ["ratio"], "'ratio': it holds infinite"),
         ("y", ["age", "months"], "'months': it follows exactly"),
-        ("y", ["a", "b"], "holes in 'a', 'b'.*max_rows=100"),
+        ("y", ["a", "b"], "holes in 'a' and 'b'.*max_rows=100"),
     ],
 )
 def test_a_column_that_cannot_be_modelled_is_named(table, target, predictors, message):
