@@ -31,16 +31,26 @@ def go_together(table: Table, columns: Sequence[Column]) -> Array:
 
 def nearly_same(masks: Sequence[Array] | Array, weights: Array | None) -> Array:
     """For each two masks, whether they are equal or closely correlated."""
+    both = overlaps(masks, weights)
+    shares = np.diag(both)
+    return np.asarray((phi(both) >= TOGETHER) | (np.add.outer(shares, shares) - 2 * both < 1e-12))
+
+
+def overlaps(masks: Sequence[Array] | Array, weights: Array | None = None) -> Array:
+    """For each two masks, the share of rows that are in both."""
     count, both = len(masks[0]), np.zeros((len(masks), len(masks)))
     for start in range(0, count, ROWS_AT_ONCE):
         span = slice(start, start + ROWS_AT_ONCE)
         block = np.array([mask[span] for mask in masks], dtype=np.float32)
         both += (block if weights is None else block * weights[span]) @ block.T
-    both /= count if weights is None else weights.sum()
+    return np.asarray(both / (count if weights is None else weights.sum()))
+
+
+def phi(both: Array) -> Array:
+    """The correlations of masks, from their `overlaps`."""
     shares = np.diag(both)
     spread = np.sqrt(np.maximum(shares * (1 - shares), 1e-18))
-    correlation = (both - np.outer(shares, shares)) / np.outer(spread, spread)
-    return np.asarray((correlation >= TOGETHER) | (np.add.outer(shares, shares) - 2 * both < 1e-12))
+    return np.asarray((both - np.outer(shares, shares)) / np.outer(spread, spread))
 
 
 def lie_within(

@@ -9,8 +9,7 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 
 from missingness.engines.core.risk_sets import RiskSet
-from missingness.engines.core.together import TOGETHER
-from missingness.engines.nuisance.normal_equations import correlations
+from missingness.engines.core.together import TOGETHER, overlaps, phi
 from missingness.table import Array, Column, Table
 
 FEWEST_MEMBERS = 4
@@ -19,13 +18,27 @@ LINKED, LINKED_Z = 0.1, 3.0
 MOST_BLOCKS = 3
 
 
-def find_blocks(table: Table, risk_sets: Sequence[RiskSet]) -> list[RiskSet]:
-    """From the holes alone, the largest first."""
+def blocks_and_rivals(
+    table: Table, risk_sets: Sequence[RiskSet]
+) -> tuple[list[RiskSet], list[list[RiskSet]]]:
+    """From the holes alone."""
+    columns = [*dict.fromkeys(c for each in risk_sets for c in (each.column, *each.mates))]
+    correlation = phi(overlaps([column.missing[table.uniform] for column in columns]))
+    return _blocks(table, risk_sets, columns, correlation), _rivals(table, columns, correlation)
+
+
+def _blocks(
+    table: Table, risk_sets: Sequence[RiskSet], holed: Sequence[Column], correlation: Array
+) -> list[RiskSet]:
+    """The largest first. `correlation` is that of the indicators of `holed`."""
     mates = {mate for each in risk_sets for mate in each.mates}
     columns = [*dict.fromkeys(each.column for each in risk_sets if each.column not in mates)]
     if len(columns) < FEWEST_MEMBERS:
         return []
-    linked = _of_indicators(table, columns) > max(LINKED, LINKED_Z / np.sqrt(table.uniform.sum()))
+    places = [holed.index(column) for column in columns]
+    linked = correlation[np.ix_(places, places)] > max(
+        LINKED, LINKED_Z / np.sqrt(table.uniform.sum())
+    )
     in_company = linked.sum(axis=1) >= FEWEST_MEMBERS
     labels = connected_components(linked & np.outer(in_company, in_company), directed=False)[1]
     blocks = []
@@ -47,10 +60,8 @@ def find_blocks(table: Table, risk_sets: Sequence[RiskSet]) -> list[RiskSet]:
     return blocks
 
 
-def find_rivals(table: Table, risk_sets: Sequence[RiskSet]) -> list[list[RiskSet]]:
+def _rivals(table: Table, columns: list[Column], correlation: Array) -> list[list[RiskSet]]:
     """Pairs of forms, of which nearly every row has just one. Each would explain the other."""
-    columns = [*dict.fromkeys(c for each in risk_sets for c in (each.column, *each.mates))]
-    correlation = _of_indicators(table, columns)
     labels = connected_components(np.abs(correlation) >= TOGETHER, directed=False)[1]
     rivals = []
     for label in np.unique(labels[correlation.min(axis=1) <= -TOGETHER])[:MOST_BLOCKS]:
@@ -64,8 +75,3 @@ def find_rivals(table: Table, risk_sets: Sequence[RiskSet]) -> list[list[RiskSet
             pair.append(RiskSet(column, missing, table.uniform, left_out, tuple(mates)))
         rivals.append(pair)
     return rivals
-
-
-def _of_indicators(table: Table, columns: Sequence[Column]) -> Array:
-    masks = np.array([column.missing[table.uniform] for column in columns], dtype=np.float32)
-    return correlations(masks - masks.mean(axis=1, keepdims=True))

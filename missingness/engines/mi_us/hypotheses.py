@@ -12,7 +12,7 @@ import numpy as np
 from missingness.engines.core.association import standard
 from missingness.engines.core.risk_sets import RiskSet
 from missingness.engines.core.tails import TINY
-from missingness.engines.mi_us.blocks import find_blocks, find_rivals
+from missingness.engines.mi_us.blocks import blocks_and_rivals
 from missingness.engines.mi_us.explain import describe
 from missingness.engines.mi_us.many import (
     JointTest,
@@ -64,8 +64,7 @@ class Hypothesis:
 class Hypotheses:
     def __init__(self, models: Models, risk_sets: Sequence[RiskSet]) -> None:
         self.models, self.risk_sets, self.table = models, risk_sets, models.table
-        self.blocks = find_blocks(self.table, risk_sets)
-        self.rivals = find_rivals(self.table, risk_sets)
+        self.blocks, self.rivals = blocks_and_rivals(self.table, risk_sets)
         weights = np.array([each.weight for each in risk_sets])
         weights /= weights.sum()
         # The effective number of indicators is 1 / sum of squared weights.
