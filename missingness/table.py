@@ -109,7 +109,8 @@ class Column:
     def counts(self) -> Array:
         """How often each level occurs."""
         if len(self.levels) == self.filled:
-            return np.ones(self.filled, dtype=np.intp)
+            # It takes no memory.
+            return np.broadcast_to(np.intp(1), self.filled)
         return np.bincount(self.codes + 1, minlength=len(self.levels) + 1)[1:]
 
     @property

@@ -139,7 +139,7 @@ def _among_labels(column: Column, words: Words, markers: Collection[str]) -> Ite
 
 def _at_ends(column: Column) -> Iterator[Suspect]:
     levels = column.levels
-    if column.kind is Kind.OPAQUE or levels.dtype.kind == "m" or not len(levels):
+    if column.kind is Kind.OPAQUE or levels.dtype.kind == "m" or not column.repeats:
         return
     counts = column.counts
     if counts.max() < FEWEST_REPEATS:
@@ -244,14 +244,14 @@ class _Others:
             return
         if values[0] == 0 and self._has_no_room_for_zero():
             yield 0
-        for at in np.flatnonzero((counts >= SPIKE) & (np.abs(values) >= 97)).tolist():
-            beside = np.delete(
-                counts[max(at - NEIGHBOURS, 0) : at + NEIGHBOURS + 1], min(at, NEIGHBOURS)
-            )
+        likely = np.flatnonzero((counts >= SPIKE) & (np.abs(values) >= 97))
+        # Padded, so that each value has its neighbours on both sides.
+        around = np.pad(counts, NEIGHBOURS)[likely[:, None] + np.arange(2 * NEIGHBOURS + 1)]
+        around[:, NEIGHBOURS] = 0
+        for at in likely[counts[likely] > STANDS_OUT * around.max(axis=1)].tolist():
             # The last of an unbroken run is where the values were capped, as ages are.
             is_cap = at == len(values) - 1 and values[at] - values[at - 1] <= 1
-            is_spike = counts[at] > STANDS_OUT * beside.max() and not is_cap
-            if is_spike and is_code(values[at]) and not (self.is_price and values[at] > 0):
+            if not is_cap and is_code(values[at]) and not (self.is_price and values[at] > 0):
                 yield at
 
     def _has_no_room_for_zero(self) -> bool:
