@@ -76,10 +76,8 @@ def _judged(nights: Nights, numbers: Sequence[int], planting: set[int]) -> list[
 def _planted(night: Night, rng: np.random.Generator) -> Iterator[Planted]:
     table, settings = night.table, night.result.settings
     assert night.monitor is not None and isinstance(settings, MonitorOptions)
-    if table.draws is not None:
-        table = table.part(table.uniform)
-        even = (replace(x, keep_missing=table.keep, keep_filled=table.keep) for x in table.columns)
-        table = replace(table, columns=tuple(even), spots=())
+    # The exact counts know nothing of what is planted.
+    table = replace(table, spots=())
     # By their values, so that the order of the rows changes nothing.
     draws = np.empty(len(table))
     draws[np.argsort(row_keys(table.columns))] = rng.random(len(table))
@@ -92,10 +90,8 @@ def _planted(night: Night, rng: np.random.Generator) -> Iterator[Planted]:
         column = columns[rng.integers(len(columns))]
         if (rows := _segment(table, column, share, rng)) is None:
             continue
-        codes = np.where(rows & (draws < loss), -1, column.codes).astype(np.int32)
-        damaged = replace(column, codes=codes, holes=round(np.mean(codes < 0) * table.rows))
-        others = (damaged.take(np.arange(len(table))) if x is column else x for x in table.columns)
-        evidence = weigh(replace(table, columns=tuple(others)), settings, night.monitor.examine)
+        damaged = table.with_holes({column.name: rows & (draws < loss)})
+        evidence = weigh(damaged, settings, night.monitor.examine)
         found = any(column.name in each.names for each in evidence.alarms(settings.min_effect))
         yield Planted(share, loss, column.name, found)
 

@@ -48,6 +48,8 @@ class Nights:
         reach = reach or max(ages_of_history(settings.window, (7,))) + settings.delay + 1
         self.settings = settings
         self.timeline = Timeline(source, settings, reach, settings.at or settings.since)
+        if settings.at is None:
+            self.timeline.end_at_present()
         self.ages = ages_of_history(settings.window, self.timeline.cycles)
         since, self._timeless = settings.since, self.timeline.rows_without_time()
         self.first = -math.inf if since is None else self.timeline.number_of(since, "since")

@@ -262,6 +262,19 @@ class Table:
             draws=None if self.draws is None else self.draws[rows],
         )
 
+    def with_holes(self, lost: Mapping[Name, Array]) -> "Table":
+        """With more holes in some columns, which are then tested on the uniform sample."""
+
+        def changed(column: Column) -> Column:
+            new = lost[column.name] & ~column.missing
+            holes = min(column.holes + round(_share(new, self.uniform) * self.rows), self.rows)
+            codes = np.where(new, -1, column.codes).astype(np.int32)
+            even = replace(column, keep_missing=self.keep, keep_filled=self.keep)
+            return replace(even, codes=codes, holes=holes).take(np.arange(len(self)))
+
+        columns = (changed(each) if each.name in lost else each for each in self.columns)
+        return replace(self, columns=tuple(columns))
+
     def part(self, chosen: NDArray[np.bool_]) -> "Table":
         """The rows `chosen` as a table of their own. In a sample, its counts are estimates."""
         part = self.take(np.flatnonzero(chosen))

@@ -4,8 +4,6 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from missingness.accepting import Settings, entry_for, with_entries
 from missingness.limits import SMALLEST_P
 from missingness.notes import Note
@@ -15,7 +13,7 @@ from missingness.results import Finding, Result, Segment
 from missingness.results.evidence import Absence, Dependence, Evidence
 from missingness.segment import Condition, Labels
 from missingness.selecting import feature_of, holding, meets
-from missingness.table import Column, Table
+from missingness.table import Table
 from missingness.wording import findings as wording
 from missingness.wording.notes import worded_refusals, write, write_all
 from missingness.wording.verdicts import present
@@ -115,19 +113,12 @@ def _passes(evidence: Evidence, settings: GateOptions) -> bool:
 
 def _counting(table: Table) -> Table:
     """The table with its doubtful placeholders as holes."""
-
-    def counted(column: Column) -> Column:
-        if not (values := table.doubted.get(column.name)):
-            return column
-        lost = meets(Labels(feature_of(column), tuple(values)), column)
-        holes = min(column.holes + round(lost[table.uniform].mean() * table.rows), table.rows)
-        codes = np.where(lost, -1, column.codes).astype(np.int32)
-        even = replace(
-            column, codes=codes, holes=holes, keep_missing=table.keep, keep_filled=table.keep
-        )
-        return even.take(np.arange(len(table)))
-
-    return replace(table, columns=tuple(map(counted, table.columns)))
+    return table.with_holes(
+        {
+            name: meets(Labels(feature_of(table[name]), tuple(values)), table[name])
+            for name, values in table.doubted.items()
+        }
+    )
 
 
 def _finding(

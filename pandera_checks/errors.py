@@ -6,12 +6,11 @@ The check itself returns a plain False. Pandera would drop the rows that a check
 import functools
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from pandera.errors import SchemaError
 
 from missingness.sources.reading import is_a
-from missingness.sources.selection import mask_of
+from missingness.sources.selection import columns_at_fault
 
 
 def extend_errors(kind: Any) -> None:
@@ -30,24 +29,21 @@ def extend_errors(kind: Any) -> None:
 
 def _add_rows(error: Any) -> None:
     """Each case is the name of the column at fault, since the row's own value is missing."""
-    alarms = [each for each in error.check.result.findings if each.at_fault and not each.excused]
     frame, most = error.data, error.check.n_failure_cases
     is_polars = is_a(frame, "polars", "DataFrame", "LazyFrame")
-    if not alarms or most == 0 or not (is_polars or isinstance(frame, pd.DataFrame)):
+    if most == 0 or not (is_polars or isinstance(frame, pd.DataFrame)):
         return
-    masks = np.array([mask_of([each.at_fault], frame, collect=True) for each in alarms])
-    rows = np.flatnonzero(masks.any(axis=0))[:most]
-    if not len(rows):
+    blamed = columns_at_fault(error.check.result.findings, frame)
+    if blamed.empty:
         return
-    names = np.array([str(each.column) for each in alarms], dtype=object)[
-        masks.argmax(axis=0)[rows]
-    ]
+    shown = blamed.iloc[:most]
     if is_polars:
         import polars as pl
         from pandera.constants import CHECK_OUTPUT_KEY
 
-        error.failure_cases = pl.DataFrame({"failure_case": names.tolist()})
-        error.check_output = pl.DataFrame({CHECK_OUTPUT_KEY: ~masks.any(axis=0)})
+        error.failure_cases = pl.DataFrame({"failure_case": shown.tolist()})
+        is_sound = ~pl.int_range(pl.len()).is_in(blamed.index.tolist())
+        error.check_output = frame.lazy().select(is_sound.alias(CHECK_OUTPUT_KEY)).collect()
     else:
-        index = frame.index[rows].to_flat_index()
-        error.failure_cases = pd.DataFrame({"index": index, "failure_case": names})
+        index = frame.index[shown.index].to_flat_index()
+        error.failure_cases = pd.DataFrame({"index": index, "failure_case": shown.to_numpy()})

@@ -1,9 +1,7 @@
 """What an alert says of the failures, as lines of plain text that fit the room it has."""
 
 import json
-import re
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from great_expectations.checkpoint.checkpoint import CheckpointResult
@@ -13,6 +11,7 @@ from great_expectations.expectations.registry import list_registered_expectation
 from gx_missingness.actions.names import one_line
 from gx_missingness.enforcement import crash_cause
 from gx_missingness.expectations import MissingnessExpectation
+from missingness.wording.verdicts import write_entry
 
 Drawn = TypeVar("Drawn")
 MOST_FINDINGS = 5
@@ -30,6 +29,7 @@ class Failure(NamedTuple):
     summary: str
     findings: list[str]
     advice: str
+    entries: list[str]
     is_critical: bool
 
 
@@ -72,12 +72,13 @@ def _failures(result: CheckpointResult) -> Iterator[Failure]:
                 summary = details.get("summary") or "It failed. This result_format has no details."
             severity = FailureSeverity(configuration.severity)
             name = configuration.description or configuration.type
-            findings = details.get("findings", ())
+            alarms = [each for each in details.get("findings", ()) if not each["excused"]]
             yield Failure(
                 title=f"{suite.suite_name} on {suite.asset_name}: {name} ({severity.value})",
                 summary=summary,
-                findings=[each["description"] for each in findings if not each["excused"]],
+                findings=[each["description"] for each in alarms],
                 advice=details.get("advice") or "",
+                entries=[write_entry(each["entry"]) for each in alarms],
                 is_critical=severity == FailureSeverity.CRITICAL,
             )
 
@@ -93,20 +94,8 @@ def _lines(failure: Failure, most_findings: int, room_for_advice: int) -> Iterat
     if len(json.dumps(failure.advice)) > room_for_advice:
         yield Line(f"The advice is too long for this message: {ELSEWHERE}")
         return
-    words, to_paste = _split_off_json(failure.advice)
-    if words:
-        yield Line(one_line(words))
-    if to_paste:
-        yield Line(to_paste, "code")
-
-
-def _split_off_json(advice: str) -> tuple[str, str]:
-    for opening in re.finditer(r"[\[{]", advice):
-        words, rest = advice[: opening.start()], advice[opening.start() :]
-        with suppress(ValueError, RecursionError):
-            json.loads(rest)
-            return words.strip(), rest.strip()
-    return advice, ""
+    for line in failure.advice.split("\n") if failure.advice else ():
+        yield Line(line, "code") if line in failure.entries else Line(one_line(line))
 
 
 def _more(count: int, thing: str) -> str:

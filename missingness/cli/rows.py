@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from missingness.atomic import write_text
@@ -11,7 +10,7 @@ from missingness.cli.output import ROWS_HEADER
 from missingness.results import Result
 from missingness.sources.files import Loaded
 from missingness.sources.files.sheet import writable
-from missingness.sources.selection import mask_of
+from missingness.sources.selection import columns_at_fault
 
 # A spreadsheet would run text that starts with one of these.
 FORMULA = r"^(?=[=+\-@\t\r])"
@@ -19,14 +18,10 @@ FORMULA = r"^(?=[=+\-@\t\r])"
 
 def write_rows(path: Path, file: Loaded, results: Iterable[Result]) -> int:
     """Each row once, after the column of its first finding and its place in the file."""
-    alarms = [x for each in results for x in each.findings if x.at_fault and not x.excused]
-    columns = np.full(len(file.frame), None, dtype=object)
-    for finding in reversed(alarms):
-        assert finding.at_fault is not None
-        columns[mask_of([finding.at_fault], file)] = str(finding.column)
-    chosen = pd.notna(columns)
-    front = pd.DataFrame({ROWS_HEADER: columns[chosen], "missingness_line": file.lines[chosen]})
-    rows = pd.concat([front, file.frame[chosen].reset_index(drop=True)], axis="columns")
+    blamed = columns_at_fault((x for each in results for x in each.findings), file)
+    places = blamed.index.to_numpy()
+    front = pd.DataFrame({ROWS_HEADER: blamed.to_numpy(), "missingness_line": file.lines[places]})
+    rows = pd.concat([front, file.frame.iloc[places].reset_index(drop=True)], axis="columns")
     rows = rows.replace(FORMULA, "'", regex=True)
     header = pd.Series(rows.columns, dtype=object).replace(FORMULA, "'", regex=True).tolist()
     write_text(path, writable(rows.to_csv(index=False, header=header, lineterminator="\n")))

@@ -2,8 +2,10 @@
 
 import copy
 import datetime
+import math
 import re
 from collections.abc import Collection, Sequence
+from functools import cached_property
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -11,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from missingness.errors import MissingnessError
+from missingness.limits import FEWEST_ROWS
 from missingness.options import ReadOptions, TimeOptions
 from missingness.segment import Value
 from missingness.selecting import as_number
@@ -31,6 +34,11 @@ YEAR_LAST = re.compile(
 )
 LAST_TIME = np.datetime64(datetime.datetime.max, "us")
 NO_PERIOD = np.iinfo(np.int64).min
+# Every zone's clock is less than this ahead of UTC.
+AHEAD_OF_UTC = datetime.timedelta(hours=15)
+LONGEST_PAUSE = datetime.timedelta(days=366)
+# In any collation, times that are written year first sort between these.
+FIRST_TEXT, LAST_TEXT = "1900", "A"
 
 
 class Timeline:
@@ -43,6 +51,8 @@ class Timeline:
         assert settings.time is not None
         self._source, self._settings, self.name = source, settings, settings.time
         self._is_ranged, self.is_in_memory = False, isinstance(source, PandasSource)
+        # The spans and the values that ranges of periods pass over.
+        self._outside: tuple[list[tuple[Any, Any]], list[Any]] = [], [None]
         if self.is_in_memory:
             self._values = to_series(dict(source.layout.columns)[self.name])
         else:
@@ -120,15 +130,37 @@ class Timeline:
         if not self._is_ranged:
             return [int(each) for each in np.unique(self._numbers) if each != NO_PERIOD]
         assert self.latest is not None
-        first = self._read(pd.Series(self._source.greatest(self.name, -1), dtype=object))
-        return [*range(int(self.numbers_in(first)[0]), self.latest + 1)]
+        return [*range(self._number(self._least), self.latest + 1)]
 
     def rows_without_time(self) -> int:
+        """Those whose time is missing or unreadable, or was passed over by `end_at_present`."""
         if self.is_in_memory:
             return int(np.count_nonzero(self._numbers == NO_PERIOD))
-        lacking = self._source.within(self.name, [], [None])
-        sample = lacking.sample([self.name], ReadOptions(max_rows=100))
-        return len(sample.frame) if sample.census is None else sample.census.rows
+        spans, values = self._outside
+        unread = [] if self._is_ranged else self._values[self._numbers == NO_PERIOD].tolist()
+        return self._count(self._source.within(self.name, spans, [*values, *unread]))
+
+    def end_at_present(self) -> None:
+        """Pass over the times that are still to come, if they are mistakes or placeholders.
+
+        They are not if the latest has enough rows and follows on the others, as bookings do.
+        """
+        if self.latest is None or not _has_times(self._column):
+            return
+        now = datetime.datetime.now(datetime.UTC).replace(tzinfo=None) + AHEAD_OF_UTC
+        present = math.floor(self.number_of(now, "at"))
+        if self.latest <= present or (last := self._last_up_to(present)) is None:
+            return
+        before, latest = (
+            datetime.datetime.fromisoformat(str(self.start_of(each or 0)))
+            for each in (self._last_up_to(self.latest - 1), self.latest)
+        )
+        is_short = self._count(self.source_of([self.latest])) < FEWEST_ROWS
+        if is_short or latest - before > LONGEST_PAUSE:
+            if self._is_ranged:
+                self._pass_over(self._bound(present + 1), self._values.iloc[0])
+            self._numbers = np.where(self._numbers > present, NO_PERIOD, self._numbers)
+            self.latest = last
 
     def source_of(self, numbers: Sequence[int]) -> Source:
         chosen = np.isin(self._numbers, numbers)
@@ -149,13 +181,53 @@ class Timeline:
         part._column = self._column.take(rows)
         return part
 
+    @cached_property
+    def _least(self) -> Any:
+        """Of a source whose periods are ranges."""
+        is_text = self._column.stored.form is Form.ISO
+        return (self._year_first if is_text else self._source).greatest(self.name, -1)[0]
+
+    @property
+    def _year_first(self) -> Source:
+        return self._source.within(self.name, [(FIRST_TEXT, LAST_TEXT)], [])
+
+    def _pass_over(self, low: Any, high: Any) -> None:
+        self._outside[0].append((low, high))
+        self._outside[1].append(high)
+
+    def _last_up_to(self, number: int) -> int | None:
+        """The last period with rows that is no later than this one."""
+        if not self._is_ranged:
+            last = int(self._numbers[self._numbers <= number].max(initial=NO_PERIOD))
+            return None if last == NO_PERIOD else last
+        earlier = self._source.within(self.name, [(self._least, self._bound(number + 1))], [])
+        return next(map(self._number, earlier.greatest(self.name, 1)), None)
+
+    def _number(self, value: Any) -> int:
+        column = self._read(pd.Series([value], dtype=object))
+        if not _has_times(column):
+            raise MissingnessError(
+                f"The time {self.name!r} holds {value!r}, which is no date. Correct those rows."
+            )
+        return int(self.numbers_in(column)[0])
+
+    def _count(self, rows: Source) -> int:
+        sample = rows.sample([self.name], ReadOptions(max_rows=100))
+        return len(sample.frame) if sample.census is None else sample.census.rows
+
     def _fetched(self, reach: int, at: Any) -> "pd.Series[Any]":
         """The latest value if periods are ranges, and all of text that only Python can order."""
         values = self._source.greatest(self.name, 1)
-        column = self._read(pd.Series(values, dtype=object))
         is_text = bool(values) and isinstance(values[0], str)
-        if self._settings.period and column.stored.form in (Form.TIME, Form.ZONED, Form.ISO):
-            self._is_ranged = bool(values)
+        # A word among times that are text would be their greatest value.
+        times = self._year_first.greatest(self.name, 1) if is_text else values
+        form = self._read(pd.Series(times, dtype=object)).stored.form
+        if self._settings.period and form in (Form.TIME, Form.ZONED, Form.ISO):
+            if is_text:
+                self._outside[0].append(("", FIRST_TEXT))
+            if times != values:
+                self._pass_over(LAST_TEXT, values[0])
+            self._is_ranged, values = bool(values), times
         elif values:
             is_bounded = not is_text and not self._settings.period and at is None
             values = self._source.greatest(self.name, reach if is_bounded else MOST_VALUES)
@@ -194,7 +266,8 @@ class Timeline:
             return text[:10] if text.endswith("00:00") else text
         if isinstance(like, datetime.datetime):
             return moment if like.tzinfo else moment.replace(tzinfo=None)
-        return (moment + datetime.timedelta(days=1, microseconds=-1)).date()
+        is_within_day = moment.time() > datetime.time() and moment.date() < datetime.date.max
+        return moment.date() + datetime.timedelta(days=is_within_day)
 
 
 def _has_times(column: Column) -> bool:

@@ -1,11 +1,13 @@
 """The rows of a user's own frame that lie in any of some segments."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from missingness.errors import MissingnessError, unknown_name
+from missingness.results import Finding
 from missingness.segment import Feature, Segment
 from missingness.selecting import rows_in
 from missingness.sources.clocks import in_zone
@@ -41,6 +43,17 @@ def mask_of(segments: Sequence[Segment], data: Any, collect: bool = False) -> Ar
     columns = tuple(map(read, features.values()))
     table = Table(columns, len(columns[0].codes))
     return np.asarray(np.any([rows_in(each, table) for each in segments], axis=0))
+
+
+def columns_at_fault(findings: Iterable[Finding], data: Any) -> "pd.Series[Any]":
+    """By place, the rows behind the findings that fail, and the column of each one's first."""
+    blamed = [
+        pd.Series(str(each.column), np.flatnonzero(mask_of([each.at_fault], data, collect=True)))
+        for each in findings
+        if each.at_fault and not each.excused
+    ]
+    every = pd.concat(blamed) if blamed else pd.Series(index=np.arange(0))
+    return every[~every.index.duplicated()].sort_index().astype(object)
 
 
 def rows_of(segments: Sequence[Segment], data: Any) -> Any:

@@ -127,11 +127,13 @@ MONITOR = {
     "short_history": "There is too little history: {count} periods before {period} have {rows} "
     "rows or more, and a test needs {fewest}. If that time is a mistake, name the period to test "
     "with at. Otherwise pass {on_untested=warn} until there is.",
-    "period_without_time": "{count:,} rows have no {name}, which could be a whole period. Name the "
-    "period to test with at, or leave those rows out.",
+    "period_without_time": "{count:,} rows have a {name} that is missing, unreadable or in the "
+    "future, and they could be a whole period. Name the period "
+    "to test with at, or leave those rows out.",
     "no_period": "Each value of {name} was taken as a batch, and no earlier one has {rows} rows. "
     "If it is a timestamp, pass {period=day}, or another length.",
-    "rows_without_time": "Not tested: {count:,} rows that have no {name}, and so no period.",
+    "rows_without_time": "Not tested: {count:,} rows whose {name} is missing, unreadable or in "
+    "the future.",
     "late_values": "If {name} always arrives late, so that the newest rows lack it, pass {delay=}.",
 }
 LITTLE = {

@@ -1,8 +1,9 @@
 """The summary, the advice and the message of MI-MCAR, MI-US and drift."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from missingness.options import GateOptions
 from missingness.results import Finding, Result
@@ -87,9 +88,7 @@ def present(
     outcome = ("passed" if result.passed else "failed") + ("" if answer else " without a test")
     summary = Text.of(f"{TITLES[settings.test]} {outcome}: ", answer or "see the notes.")
     steps = _advice(settings, alarms[0], lead) if alarms else []
-    entries = [
-        json.dumps(each.entry.to_dict(), ensure_ascii=False) for each in alarms[:FINDINGS_SHOWN]
-    ]
+    entries = [write_entry(each.entry.to_dict()) for each in alarms[:FINDINGS_SHOWN]]
     if short := [each for each in entries if len(each) <= LONGEST_ENTRY]:
         steps.append(joined([say(ENTRIES[len(short) > 1]), *short], "\n"))
     elif entries:
@@ -139,6 +138,11 @@ def _advice(settings: GateOptions, first: Finding, account: object) -> list[Text
             f"{{method=auto}}, which can accept a cause; {{method={method}}} cannot."
         )
     return [say(template, column=first.column)]
+
+
+def write_entry(entry: Mapping[str, Any]) -> str:
+    """On one line, to paste."""
+    return json.dumps(entry, ensure_ascii=False)
 
 
 def write_excuse(reason: str | None) -> str:

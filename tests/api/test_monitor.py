@@ -143,7 +143,7 @@ def test_a_backtest_judges_each_period_as_monitor_does(tmp_path):
 def test_a_day_that_lost_its_times_does_not_leave_yesterday_to_pass():
     table = orders(10, steady)
     assert "could be a whole period" in monitor(table.mask(table["at"] >= day(9))).summary
-    with pytest.warns(MissingnessWarning, match="3 rows that have no at"):
+    with pytest.warns(MissingnessWarning, match="3 rows whose at is missing"):
         assert monitor(table.assign(at=table["at"].mask(table.index < 3))).passed
 
 
@@ -159,3 +159,17 @@ def test_a_backtest_counts_the_days_without_rows():
     table = orders(10, steady, rows=100)
     nights = missingness.backtest(table[table.index // 100 != 7], "at", period="day")
     assert "which would have failed too: 1." in nights.summary
+
+
+def test_a_table_that_runs_on_into_the_future_keeps_its_latest_period():
+    table = orders(20, outage(19, 19))
+    table["at"] += pd.Timestamp.now().normalize() - day(10)
+    assert monitor(table).findings[0].related_to == ("store",)
+
+
+def test_a_load_that_is_all_dated_far_ahead_does_not_pass():
+    table = orders(20, steady).astype({"at": "datetime64[us]"})
+    table.loc[table["at"] >= day(19), "at"] = np.datetime64("9999-12-31", "us")
+    with pytest.warns(MissingnessWarning, match="in the future"):
+        result = monitor(table)
+    assert not result.passed and "whole period" in result.summary

@@ -44,7 +44,9 @@ GX_OWN = {
     "email": EmailAction,
 }
 HOSTILE = "<!channel> @here *b* `c` [d](e) <img src=x> &amp;"
-ENTRY = json.dumps({"column": "a  <b> & *c* `d` é", "where": [{"in": ["x_y_z", "\\"]}]})
+ENTRY = json.dumps(
+    {"column": "a  <b> & *c* `d` é", "where": [{"in": ["x_y_z", "\\"]}]}, ensure_ascii=False
+)
 
 
 class Webhook(BaseHTTPRequestHandler):
@@ -148,6 +150,7 @@ class ExpectMissingnessToFailAsTold(MissingnessExpectation):
 
 def told(findings=(), excused=(), advice="", summary="It broke.", severity="critical", **result):
     listed = [{"description": each, "excused": each in excused} for each in (*excused, *findings)]
+    listed = [{**each, "entry": json.loads(ENTRY)} for each in listed]
     details = {"summary": summary, "findings": listed, "advice": advice}
     return ExpectMissingnessToFailAsTold(meta={"details": details, **result}, severity=severity)
 
@@ -229,11 +232,21 @@ def test_further_findings_are_counted(service):
     assert "3 more findings" in service.text()
 
 
-@pytest.mark.parametrize("separator", ["\n", " "])
-def test_the_json_to_paste_is_whole_and_set_apart(service, separator):
-    check([service.action()], [told(advice=f"To accept [it], paste:{separator}{ENTRY}")])
+def test_the_json_to_paste_is_whole_and_set_apart(service):
+    check([service.action()], [told(["an alarm"], advice=f"To accept [it], paste:\n{ENTRY}")])
     assert "To accept [it], paste:" in service.texts()
     assert ENTRY in service.texts()
+
+
+def test_each_entry_of_a_real_result_is_set_apart(service):
+    table = loans()
+    table["row"] = table.index
+    table["lost"] = table["row"].mod(7).where(table["row"] > 200)
+    result = check([service.action()], frame=table)
+    findings = outcomes(result)[0].result["details"]["findings"]
+    entries = [json.dumps(each["entry"]) for each in findings if not each["excused"]]
+    assert len(entries) > 1
+    assert set(entries) <= set(service.texts())
 
 
 def test_advice_that_cannot_fit_is_left_out_whole(service):

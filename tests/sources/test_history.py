@@ -2,6 +2,7 @@
 
 from functools import cache
 
+import pandas as pd
 import pyarrow as pa
 import pytest
 
@@ -44,3 +45,23 @@ def test_a_backtest_and_a_baseline_cut_any_source(store):
     nights = missingness.backtest(data, since="2024-01-08", **options).to_frame()
     assert nights["passed"].tolist() == [True, True, True, False]
     assert missingness.Baseline.fit(data, **options).to_dict()["batches"] == 12
+
+
+@pytest.mark.parametrize("name", ["timestamp", "zoned", "text", "date"])
+@pytest.mark.parametrize("strays", [2, 40])
+def test_times_far_ahead_do_not_become_the_latest_period(store, name, strays):
+    table, (written, options) = orders(12, outage(11, 11), rows=150), TIMES[name]
+    table.loc[: strays - 1, "at"] = pd.Timestamp(2199, 12, 31)
+    data = store(pa.Table.from_pandas(table.assign(at=written(table["at"]))))
+    with pytest.warns(missingness.MissingnessWarning, match=f"Not tested: {strays} rows"):
+        result = missingness.monitor(data, "at", **options)
+    assert result.rows == 150 and result.findings[0].related_to == ("store",)
+
+
+@pytest.mark.parametrize("text", ["", "0000-00-00", "unknown"])
+def test_text_that_is_no_time_is_counted(store, text):
+    table = orders(12, outage(11, 11), rows=150).astype({"at": str})
+    table.loc[:2, "at"] = text
+    data = store(pa.Table.from_pandas(table))
+    with pytest.warns(missingness.MissingnessWarning, match="Not tested: 3 rows"):
+        assert not missingness.monitor(data, "at", period="day").passed

@@ -69,6 +69,8 @@ def _robust_tail(null: FittedNull, hit: Hit) -> float:
         if indicator.weights is not None and covered >= WHOLE_UNITS * touched.sum():
             return hit.log_tail
         log_p = min(log_p, _votes(units[inside], indicator.missing[inside], propensities[inside]))
+    if log_p >= hit.log_share:
+        return log_p
     # Units that all escaped a run agree with each other too, so the runs elsewhere set the scale.
     tiles = _tiles(hit, indicator, scores)
     return max(log_p, hit.log_tail / _design_effect(indicator, tiles, residuals, variances, known))
@@ -82,13 +84,19 @@ def _gain_of_strata(
     second, third, fourth = (known * each for each in bernoulli_cumulants(propensities))
     excess = (known * (indicator.missing - propensities)) @ scores
     scores = scores - np.average(scores, weights=second + TINY)
-    assumed = second @ scores**2 + 1e-6
+    squares, centred_squares = scores**2, centred**2
+    assumed = second @ squares + 1e-6
     sizes = np.bincount(indicator.strata, known)
-    exact = (second * centred**2) @ (sizes / np.maximum(sizes - 1, 1))[indicator.strata]
+    exact = (second * centred_squares) @ (sizes / np.maximum(sizes - 1, 1))[indicator.strata]
     # What little a near-copy varies within strata is where the model's own errors lie.
     exact = max(exact, LEAST_VARIANCE * assumed)
-    after = sum_tail(excess, exact, third @ centred**3, fourth @ centred**4)
-    return float(after - sum_tail(excess, assumed, third @ scores**3, fourth @ scores**4))
+    after, before = sum_tail(
+        excess,
+        [exact, assumed],
+        [third @ (centred_squares * centred), third @ (squares * scores)],
+        [fourth @ centred_squares**2, fourth @ squares**2],
+    )
+    return float(after - before)
 
 
 def _scores(hit: Hit, indicator: Indicator) -> Array:

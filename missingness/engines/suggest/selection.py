@@ -182,11 +182,14 @@ class Selection:
             for hit in found.hits
             if hit.log_p <= np.log((self.settings if self._is_barred(hit) else self.lenient).alpha)
         ]
-        if hits:
-            left = explain(found.indicator, hits, self.lenient.min_effect * self.entropy)
-            if is_trifle(left.information / self.entropy, left.gap, self.lenient.min_effect):
-                hits = []
-        return found.indicator, hits
+        # The surest hit is seldom a trifle, and then the others need no measuring.
+        surest = sorted(hits, key=lambda hit: hit.log_p)[:1]
+        is_clear = all(self._is_trifle(found.indicator, some) for some in (surest, hits) if some)
+        return found.indicator, [] if is_clear else hits
+
+    def _is_trifle(self, indicator: Indicator, hits: Sequence[Hit]) -> bool:
+        left = explain(indicator, hits, self.lenient.min_effect * self.entropy)
+        return is_trifle(left.information / self.entropy, left.gap, self.lenient.min_effect)
 
     def _is_barred(self, hit: Hit) -> bool:
         return any(

@@ -25,6 +25,7 @@ from missingness.sources.source import (
     Plan,
     Sample,
     Source,
+    any_of,
     plan_sample,
 )
 from missingness.sources.storage import to_series
@@ -167,20 +168,20 @@ class LazySource(Source):
             columns.append(column)
             fields[name] = _Field(alias, hole, False, shown if is_zoneless else None)
         query = query.select(columns)
-        if self._window:
-            name, spans, values = self._window
-            time = nw.col(fields[name].alias)
-            if own_zones[fields[name].alias] and query.implementation.is_polars():
-                # It compares times only within one zone, and takes Python's as UTC.
-                time = time.dt.convert_time_zone("UTC")
-            tests = [(time >= low) & (time < high) for low, high in spans]
-            tests += [fields[name].hole if each is None else time == each for each in values]
-            query = (
-                query.filter(nw.any_horizontal(tests, ignore_nulls=True))
-                if tests
-                else query.head(0)
-            )
-        return query, fields
+        return self._in_window(query, fields), fields
+
+    def _in_window(self, query: Query, fields: dict[Name, _Field]) -> Query:
+        if self._window is None:
+            return query
+        name, spans, values = self._window
+        time = nw.col(fields[name].alias)
+        has_zone = getattr(query.collect_schema()[fields[name].alias], "time_zone", None)
+        if has_zone and query.implementation.is_polars():
+            # It compares times only within one zone.
+            time = time.dt.convert_time_zone("UTC")
+        tests = [(time >= _in_utc(low)) & (time < _in_utc(high)) for low, high in spans]
+        tests += [fields[name].hole if each is None else time == _in_utc(each) for each in values]
+        return query.filter(any_of(tests)) if tests else query.head(0)
 
     def _census(
         self, query: Query, fields: dict[Name, _Field], settings: ReadOptions
@@ -256,6 +257,10 @@ def _is_opaque(dtype: DType) -> bool:
     """Lists, documents and the like, of which only the holes are fetched."""
     plain = (nw.String, nw.Categorical, nw.Enum, nw.Boolean, nw.Binary)
     return not (dtype.is_numeric() or dtype.is_temporal() or dtype in plain)
+
+
+def _in_utc(value: Any) -> Any:
+    return value.astimezone(datetime.UTC) if getattr(value, "tzinfo", None) else value
 
 
 def _uniform(key: str) -> nw.Expr:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -90,10 +91,8 @@ class PandasSource(Source):
         else:
             groups = factorize(values)[0] + 1
         rows = np.bincount(groups)
-        masks = (
-            find_holes(to_series(stored[n]), settings.missing_values_of(n)) for n in test.rates
-        )
-        holes = [np.bincount(groups[mask], minlength=len(rows)) for mask in masks]
+        lost = (self._rows_lacking(name, settings.missing_values_of(name)) for name in test.rates)
+        holes = [np.bincount(groups.take(each), minlength=len(rows)) for each in lost]
         chosen = np.flatnonzero(test(rows, holes)[1:]) + 1
         chosen = chosen[np.argsort(-rows[chosen], kind="stable")[:MOST_OUTLIERS]]
         members = np.flatnonzero(np.isin(groups, chosen))
@@ -106,6 +105,17 @@ class PandasSource(Source):
         )
         extremes = (values.iloc[members[each]].reset_index(drop=True) for each in ends)
         return pd.DataFrame(dict(enumerate([*extremes, rows[chosen], *(x[chosen] for x in holes)])))
+
+    def _rows_lacking(self, name: Name, declared: Sequence[Any]) -> Array:
+        """Kept, since each grouping asks for them."""
+        if (key := (name, repr(declared))) not in self._holes:
+            values = to_series(dict(self.layout.columns)[name])
+            self._holes[key] = np.flatnonzero(find_holes(values, declared)).astype(np.uint32)
+        return self._holes[key]
+
+    @cached_property
+    def _holes(self) -> dict[object, Array]:
+        return {}
 
 
 class Rows(PandasSource):

@@ -97,11 +97,8 @@ class SqlSource(Source):
         key = dialect.hour_of(group) if hourly else [dialect.group_key(group)]
         keys = (each.label(f"key{at}") for at, each in enumerate(key))
         # Labelled first, since some databases do not match a key that holds a parameter.
-        rows = (
-            sa.select(group.value.label("own"), *flags, *keys)
-            .where(group.value.is_not(None))
-            .subquery()
-        )
+        known = sa.select(group.value.label("own"), *flags, *keys).where(group.value.is_not(None))
+        rows = dialect.to_group_by_hour(known) if hourly else known.subquery()
         own, *rest = rows.c
         counts = [sa.func.count(), *map(sa.func.count, rest[: len(holed)])]
         ends: list[Any] = [sa.func.min(own), sa.func.max(own)] if hourly else [rest[-1]] * 2

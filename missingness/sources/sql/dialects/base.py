@@ -87,6 +87,9 @@ class Dialect:
             return [sa.func.substring(self._text(column), whole(1), whole(13))]
         return [sa.extract(part, column.value) for part in ("year", "month", "day", "hour")]
 
+    def to_group_by_hour(self, rows: "sa.Select[Any]") -> sa.Subquery:
+        return rows.subquery()
+
     def root(self, value: Expression, storage: Storage, kind: Any) -> Expression:
         """A table's column in a form that the other methods never refuse."""
         return value
