@@ -14,12 +14,15 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from typing import Any
+from unittest import mock
 
 import psutil
 import pyspark
 from pyspark.sql import DataFrame, SparkSession, functions
 
 from benchmarks.lost_weights import LOST, memory_and_verdict
+from missingness.sources.frames.lazy import LazySource
 
 
 def start_spark(folder: str, one_process: bool) -> SparkSession:
@@ -85,11 +88,20 @@ def measure(rows: int, one_process: bool) -> str:
         definition = source.add_dataframe_asset("sales").add_batch_definition_whole_dataframe("all")
         batch = definition.get_batch({"dataframe": frame})
         expectation, outcomes = ExpectMissingnessToBeCompletelyAtRandom(), []
-        test = timed(lambda: outcomes.append(batch.validate(expectation)))
+        first = timed(lambda: batch.validate(expectation))
+        exact, outliers = [], LazySource.outliers
+
+        def timed_outliers(*arguments: Any) -> Any:
+            found = []
+            exact.append(timed(lambda: found.append(outliers(*arguments)))[1])
+            return found[0]
+
+        with mock.patch.object(LazySource, "outliers", timed_outliers):
+            test = timed(lambda: outcomes.append(batch.validate(expectation)))
     details = outcomes[0].result["details"]
     return (
-        f"| {details['rows']:,} | {count[0]:.2f} s | {test[0]:.1f} s | {test[0] / count[0]:.1f} "
-        f"| {count[1]:.1f} s | {test[1]:.1f} s | {test[1] / count[1]:.1f} "
+        f"| {details['rows']:,} | {count[1]:.1f} s | {first[1]:.1f} s | {test[1]:.1f} s "
+        f"| {(test[1] - sum(exact)) / count[1]:.1f} | {sum(exact) / count[1]:.1f} "
         f"| {memory_and_verdict(details)} |"
     )
 
@@ -100,8 +112,8 @@ def main() -> None:
     parser.add_argument("--one-process", action="store_true", help="use Spark's local mode")
     arguments = parser.parse_args()
     print(
-        "| Rows | Null count | Validation | Ratio | Null count, CPU | Validation, CPU | CPU ratio "
-        "| Python's peak memory | Store found |\n" + "|---" * 9 + "|"
+        "| Rows | Null count | First validation | Second | Its sample and test, as a ratio "
+        "| Exact counts add | Python's peak memory | Store found |\n" + "|---" * 8 + "|"
     )
     for rows in arguments.rows:
         # A fresh process for each size, so that each has its own peak.

@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit
 
 import missingness
 from benchmarks.streams import START, day, orders, outage, rising, steady, weekly
@@ -173,3 +174,14 @@ def test_a_load_that_is_all_dated_far_ahead_does_not_pass():
     with pytest.warns(MissingnessWarning, match="in the future"):
         result = monitor(table)
     assert not result.passed and "whole period" in result.summary
+
+
+def test_a_label_that_swings_widely_still_has_its_outage_found():
+    swings = np.random.default_rng(0).normal(0, 0.8, (2, 40, 5))
+
+    def stormy(period, table):
+        store = table["store"].map("ABCDE".index)
+        usual = expit(-5.3 + swings[0, period, 0] + swings[1, period, store])
+        return np.where((period == 39) & (store == 1), 0.55, usual)
+
+    assert failures(orders(40, stormy), range(28, 40), alpha=1e-4) == [39]

@@ -27,7 +27,7 @@ def sum_tail(total: ArrayLike, second: ArrayLike, third: ArrayLike, fourth: Arra
     """
     variance = np.maximum(second, TINY)
     z = np.abs(total) / np.sqrt(variance)
-    skew = np.maximum(np.sign(total) * third, 0) / variance**1.5
+    skew = np.maximum(np.multiply(np.sign(total), third), 0) / variance**1.5
     jump = np.maximum(np.maximum(skew, np.sqrt(np.maximum(fourth, 0)) / variance), 1e-3)
     up = (1 + skew / jump) / 2
     down = 1 - up

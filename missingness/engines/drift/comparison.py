@@ -18,7 +18,7 @@ from missingness.engines.core.shifts import level_shift, matching_shifts
 from missingness.engines.core.tails import LOG_2, TINY, chi_square_tail, two_by_two_tail
 from missingness.engines.drift.expectation import Expectation
 from missingness.engines.drift.scanning import find_leads, under_model
-from missingness.engines.drift.variation import beyond_spread, shift_of, spread_along
+from missingness.engines.drift.variation import FAR_Z, beyond_spread, shift_of, spread_along
 from missingness.engines.scan.shapes import (
     Hit,
     count_ranges,
@@ -26,6 +26,7 @@ from missingness.engines.scan.shapes import (
     side_share,
     surest_and_widest,
 )
+from missingness.limits import OUTAGE_GAP
 from missingness.plain import Name
 from missingness.results.mechanism import Axis, Cause, ColumnModel, Variation
 from missingness.table import Array
@@ -133,7 +134,9 @@ class Comparison:
                 moved = shift(whole)
                 spread = variation.rate if moved > 0 else variation.fall
             elif sign.is_absolute and rows is not None:
-                moved, spread = shift(lines @ rows), float(np.hypot(spread, variation.rate))
+                spread = float(np.hypot(spread, variation.rate))
+                usual = beyond_spread(sign.log_p, shift(lines @ rows), spread, self.batches)
+                return min(usual, self._outage_log_p(rows, FAR_Z * spread))
             elif rows is None:
                 # The root mean square of a change that lies all over a column.
                 moved = np.sqrt(-2 * sign.log_p / max(information, TINY))
@@ -142,6 +145,12 @@ class Comparison:
             return beyond_spread(sign.log_p, moved, spread, self.batches)
 
         return [replace(each, log_p=discounted(each)) if each.corrected else each for each in signs]
+
+    def _outage_log_p(self, rows: Array, allowance: float) -> float:
+        """Student's tails are long, but a rate that lies an outage above its usual range is one."""
+        sums = (self._lines(self.linear + allowance) @ rows)[:, None]
+        is_outage = sums[1, 0] - sums[2, 0] >= OUTAGE_GAP * sums[0, 0]
+        return float(_two_sample_tail(sums)[0]) if is_outage else 0.0
 
     def rows_of(self, sign: Sign) -> Array | None:
         """The rows that a sign lies in, if it has its own."""

@@ -1,6 +1,6 @@
 """Learning one column's model: add the surest cause, until the scan finds no more."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,13 +12,13 @@ from missingness.engines.core.shifts import level_shift
 from missingness.engines.core.tails import bernoulli_cumulants, sum_tail
 from missingness.engines.core.together import nearly_same
 from missingness.engines.drift.axes import Placed, in_cells, place
-from missingness.engines.drift.cutting import Ruler, label_axis, reading_of
+from missingness.engines.drift.cutting import reading_of
 from missingness.engines.drift.effects import Fitted, fit_alone, fit_effects
 from missingness.engines.drift.pooling import Pool
+from missingness.engines.drift.proposals import Proposal, Proposals, by_presence
 from missingness.engines.drift.scanning import find_leads, under_model
 from missingness.engines.drift.variation import three_figures, with_variances
 from missingness.engines.scan.explain import span_gap
-from missingness.engines.scan.partitions import partition
 from missingness.engines.scan.shapes import Hit
 from missingness.limits import FEWEST_HOLES, OUTAGE_GAP
 from missingness.plain import Name
@@ -29,8 +29,6 @@ from missingness.table import Array, Column
 WORTH_KEEPING = np.log(0.3)
 SURE = np.log(1e-4)
 MOST_ROUNDS, LAST_ROUNDS = 16, 6
-FEW_VALUES = 6
-STEP_COST = 3.0
 LEAST_GAIN = 1.5
 REPEATED_SHARE = 0.7
 CONTROLS_PER_CASE = 4
@@ -145,7 +143,7 @@ class ModelLearner:
                 closest
                 and nearly_same([self.whole.missing, closest.missing[self.whole.rows]], None).all()
             ):
-                self._add_best(iter([((Axis(closest.name, "presence"),), 0.0)]), faint=False)
+                self._add_best([by_presence(closest)], faint=False)
         self._add_terms(self.leads())
         if self.controls > MOST_CASES and self.indicator is not self.whole:
             self._move_to(self._sample(self.controls), self.fitted.effects)
@@ -195,20 +193,28 @@ class ModelLearner:
     def _grow(self, indicator: Indicator, leads: Sequence[Hit]) -> bool:
         queue: list[tuple[float, Hit | Column]] = [(lead.log_p, lead) for lead in leads]
         queue += self._shared_holes() if self.earlier else ()
-        options: Iterator[tuple[tuple[Axis, ...], float]]
+        in_use = [term.axes for term in self.terms]
+        options: Iterable[Proposal]
         for log_p, source in sorted(queue, key=lambda each: each[0]):
             if isinstance(source, Column):
                 key: object = source
-                options = iter([((Axis(source.name, "presence"),), 0.0)])
+                options = [by_presence(source)]
             else:
-                binnings = self._binnings_to_add(source)
-                key = (binnings, source.shape == "range")
-                options = self._options(indicator, source, binnings)
+                proposals = Proposals(indicator, source, in_use, self.events)
+                key = (proposals.binnings, source.shape == "range")
+                is_open = all(self._may_use(source, each) for each in proposals.binnings)
+                options = proposals if is_open else ()
             if key not in self.spent:
                 if self._add_best(options, faint=bool(log_p > SURE)):
                     return True
                 self.spent.add(key)
         return False
+
+    def _may_use(self, hit: Hit, binning: Binning) -> bool:
+        if binning.column.personal or self.is_barred(hit, binning.column):
+            return False
+        # With several batches, what happens at one time is part of how batches differ.
+        return not (self.several and reading_of(binning) == "time")
 
     def _shared_holes(self) -> Iterator[tuple[float, Column]]:
         propensities = expit(self.fitted.linear)
@@ -223,91 +229,7 @@ class ModelLearner:
             # With the variance of a contrast, it competes fairly with the other leads.
             yield log_ps[at] / max(1 - sums[1, at] / lines[1].sum(), 0.05), self.earlier[at]
 
-    def _binnings_to_add(self, hit: Hit) -> tuple[Binning, ...]:
-        """Of a linear predictor, the leading binning that the model lacks."""
-        if hit.shape != "linear":
-            return hit.binnings
-        used = {axis.column for term in self.terms for axis in term.axes}
-        return (
-            next(
-                (binning for binning in hit.binnings if binning.column.name not in used),
-                hit.binnings[0],
-            ),
-        )
-
-    def _options(
-        self, indicator: Indicator, hit: Hit, binnings: tuple[Binning, ...]
-    ) -> Iterator[tuple[tuple[Axis, ...], float]]:
-        """The terms that could express a hit, each with what it costs beyond its cells."""
-        for binning in binnings:
-            if binning.column.personal or self.is_barred(hit, binning.column):
-                return
-            # With several batches, what happens at one time is part of how batches differ.
-            if self.several and reading_of(binning) == "time":
-                return
-        if len(binnings) == 2:
-            knots = int(np.clip(self.events**0.25, 2, 7))
-            axes = tuple(axis for binning in binnings if (axis := self._plain_axis(binning, knots)))
-            if len(axes) == 2:
-                yield axes, 0.0
-            return
-        (binning,) = binnings
-        found = (
-            [(label_axis(binning), 0.0)] if binning.discrete and binning.size > FEW_VALUES else []
-        )
-        if binning.size <= FEW_VALUES:
-            found.append((self._plain_axis(binning, 2), 0.0))
-        elif binning.ordered:
-            ruler, knots = Ruler(binning), int(np.clip(self.events**0.25 + 2, 3, 12))
-            curve = self._axis_in_use(binning, "curve")
-            found.append((ruler.curve(min(2 * curve.size - 1, 48) if curve else knots), 0.0))
-            if hit.shape != "linear":
-                found.append((self._step_axis(indicator, hit, ruler), STEP_COST))
-        elif hit.span and not self._axis_in_use(binning, "labels"):
-            found.append(self._chosen_axis(indicator, hit, binning))
-        yield from (((axis,), cost) for axis, cost in found if axis is not None)
-
-    def _plain_axis(self, binning: Binning, knots: int) -> Axis | None:
-        if not binning.ordered:
-            return label_axis(binning, FEW_VALUES)
-        ruler = Ruler(binning)
-        if binning.size > FEW_VALUES:
-            return ruler.curve(knots)
-        return ruler.steps(ruler.values[1:].tolist())
-
-    def _axis_in_use(self, binning: Binning, form: str) -> Axis | None:
-        wanted = binning.column.name, reading_of(binning), form
-        single = (term.axes[0] for term in self.terms if len(term.axes) == 1)
-        return next(
-            (axis for axis in single if (axis.column, axis.reads, axis.form) == wanted), None
-        )
-
-    def _step_axis(self, indicator: Indicator, hit: Hit, ruler: Ruler) -> Axis | None:
-        found = partition(indicator, hit)
-        numbers = ruler.of_level[ruler.binning.column.codes[self.indicator.rows][found.known]]
-        values, firsts = np.unique(numbers, return_index=True)
-        inside = found.inside[found.known][firsts]
-        earlier = self._axis_in_use(ruler.binning, "steps")
-        starts = values[1:][inside[1:] != inside[:-1]].tolist()
-        return ruler.steps(starts, earlier.points if earlier else ())
-
-    def _chosen_axis(
-        self, indicator: Indicator, hit: Hit, binning: Binning
-    ) -> tuple[Axis | None, float]:
-        codes = binning.column.codes[self.indicator.rows]
-        chosen = np.isin(
-            np.arange(len(binning.column.levels)), codes[partition(indicator, hit).inside]
-        )
-        # Whichever side has fewer labels is listed.
-        chosen = ~chosen if 2 * chosen.sum() > len(chosen) else chosen
-        if earlier := self._axis_in_use(binning, "chosen"):
-            cells = place([earlier], [binning.column], slice(None), exactly=True).cells
-            chosen[binning.column.codes[cells < earlier.size]] = True
-        axis = label_axis(binning, chosen=chosen)
-        added = (axis.size if axis else 0) - (earlier.size if earlier else 0)
-        return axis, added * float(np.log(binning.size))
-
-    def _add_best(self, options: Iterator[tuple[tuple[Axis, ...], float]], faint: bool) -> bool:
+    def _add_best(self, options: Iterable[Proposal], faint: bool) -> bool:
         """Add the option that gains most by Akaike's criterion, if the batches agree on it."""
         missing, current = self.indicator.missing, {term.key: term for term in self.terms}
         trials = []

@@ -84,9 +84,13 @@ class Monitor:
             places = np.flatnonzero(kept)
             before, after = (self._share(name, each) for each in np.split(places, [rise.start]))
             seen = table[name].holes / table.rows
-            # A rise that the latest period has lost half of is over.
-            if 2 * seen <= before + after or (after := max(after, seen)) - before < LEAST_RISE:
+            # A step is over once the latest period has lost half of it, and a climb all of it.
+            if seen <= (before if rise.is_gradual else (before + after) / 2):
                 continue
+            # An even climb ends twice as high as its mean.
+            if max((after - before) * (1 + rise.is_gradual), seen - before) < LEAST_RISE:
+                continue
+            after = max(after, seen)
             middle = (before + after) / 2
             information = float(entropy(middle) - (entropy(before) + entropy(after)) / 2)
             sides = (

@@ -52,7 +52,7 @@ class Pool:
         return _join(groups) if groups else None
 
     def as_table(self) -> Table:
-        """Of tables that are too short to have been sampled."""
+        """Of tables that were not sampled."""
         return Table(
             tuple(self.columns.values()),
             self.rows,

@@ -24,8 +24,8 @@ FEWEST_BEFORE = 2
 ENOUGH = 7
 # The median distance of a normal value from its mean, and from another, in standard deviations.
 MEDIAN_DEVIATION, MEDIAN_STEP = 0.675, 0.954
-# What varies from period to period may also wander, so it is not taken to average out.
-WANDER = 6.0
+# What surely varies from period to period may also wander, so it is not taken to average out.
+WANDER, WANDER_Z = 6.0, 3.0
 ENDED_Z = 2.5
 
 
@@ -169,9 +169,10 @@ def lasting_rise(departures: Departures, ages: Array, cycle: int) -> Rise | None
     information = np.maximum(lines**2 @ rows, 1e-9)
     heights = lines @ (rows * levels) / information
     left = levels - heights[:, None] * lines
-    between = np.maximum(left**2 @ rows / freedom - 1 - np.sqrt(2 / freedom), 0) / rows.mean()
-    z = heights / np.sqrt(1 / information + WANDER * between)
-    has_ended = left[:, -1] < -np.maximum(ENDED_Z * np.sqrt(1 / rows[-1] + between), heights / 2)
+    dispersion = np.maximum(left**2 @ rows / freedom, 1)
+    between = np.maximum(dispersion - 1 - WANDER_Z * np.sqrt(2 / freedom), 0) / rows.mean()
+    z = heights / np.sqrt(dispersion / information + WANDER * between)
+    has_ended = left[:, -1] < -np.maximum(ENDED_Z * np.sqrt(dispersion / rows[-1]), heights / 2)
     # The shape is the one that fits best, so that a rise which is over is not bent to look lasting.
     at = int((heights * np.sqrt(information)).argmax())
     log_p = 0.0 if has_ended[at] else float(log_ndtr(-z[at]) + np.log(len(shapes)))

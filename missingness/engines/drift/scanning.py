@@ -37,9 +37,10 @@ def screen(
 
     Where a column has no clear cause, only what this finds can be a lead.
     """
-    table = pool.tables[0]
-    if pool.count > 1 or table.group is not None or len(columns) < 2:
+    are_sampled = len(pool.tables) > 1 and any(each.draws is not None for each in pool.tables)
+    if are_sampled or pool.group is not None or len(columns) < 2:
         return {}
+    table = pool.as_table() if len(pool.tables) > 1 else pool.tables[0]
     return scan_each(table, columns, binnings, share=1.0)
 
 

@@ -38,18 +38,23 @@ class Cells:
     """A few broad cells of each binning, in each batch of a pool."""
 
     def __init__(self, pool: Pool) -> None:
-        self.pool, self._within = pool, dict[Column, Array]()
+        self.pool, self._cells = pool, dict[Binning, tuple[Array, int]]()
 
     def of(self, binning: Binning, rows: Array | slice) -> tuple[Array, int]:
         """For each of `rows`, its cell within its batch; and the cells that a batch has.
 
         The last is for the rows that lack a value.
         """
-        column, groups = binning.column, self._groups[binning]
-        if column.role in (Role.CLOCK, Role.ROW_ID) and binning.ordered and not binning.part:
-            return self._stretches(column)[rows], ORDERED_CELLS + 1
-        width = int(groups[-1]) + 1
-        return self.pool.batches[rows] * width + groups[binning.bins[rows]], width
+        if binning not in self._cells:
+            column, groups = binning.column, self._groups[binning]
+            if column.role in (Role.CLOCK, Role.ROW_ID) and binning.ordered and not binning.part:
+                cells, width = self._stretches(column), ORDERED_CELLS + 1
+            else:
+                cells, width = groups.take(binning.bins), int(groups[-1]) + 1
+            numbers = self.pool.batches * width + cells
+            self._cells[binning] = numbers.astype(np.min_scalar_type(numbers.max())), width
+        cells, width = self._cells[binning]
+        return cells[rows], width
 
     def sums(self, binning: Binning, rows: Array | slice, *lines: Array) -> list[Array]:
         """Of each line, by batch and cell, where the binning's column is known."""
@@ -104,21 +109,12 @@ class Cells:
 
     def _stretches(self, column: Column) -> Array:
         """A column that moves on from batch to batch is cut within each."""
-        if column not in self._within:
-            batches, codes, known = self.pool.batches, column.codes, ~column.missing
-            first, last = (
-                np.full(self.pool.count, len(column.levels)),
-                np.zeros(self.pool.count, int),
-            )
-            np.minimum.at(first, batches[known], codes[known].astype(int))
-            np.maximum.at(last, batches[known], codes[known].astype(int))
-            cells = (
-                (codes - first[batches]) * ORDERED_CELLS // np.maximum(last - first + 1, 1)[batches]
-            )
-            self._within[column] = batches * (ORDERED_CELLS + 1) + np.where(
-                known, cells, ORDERED_CELLS
-            )
-        return self._within[column]
+        batches, codes, known = self.pool.batches, column.codes, ~column.missing
+        first, last = np.full(self.pool.count, len(column.levels)), np.zeros(self.pool.count, int)
+        np.minimum.at(first, batches[known], codes[known].astype(int))
+        np.maximum.at(last, batches[known], codes[known].astype(int))
+        cells = (codes - first[batches]) * ORDERED_CELLS // np.maximum(last - first + 1, 1)[batches]
+        return np.where(known, cells, ORDERED_CELLS)
 
     @cached_property
     def _groups(self) -> dict[Binning, Array]:

@@ -39,8 +39,12 @@ class Block:
     is_line: bool = False
     is_mask: bool = False
 
-    def features(self, at: Array) -> Array:
-        return at if self.table is None else self.table.take(at, axis=1, mode="clip")
+    def write(self, at: Array, lines: Array) -> None:
+        """Its features, into `lines`."""
+        if self.table is None:
+            lines[:] = at
+        else:
+            self.table.take(at, axis=1, mode="clip", out=lines)
 
     def times(self, slopes: Array, rows: Rows) -> Array:
         if self.table is None:
@@ -119,15 +123,14 @@ class Terms:
 
     def features(self, span: slice | None = None) -> Array:
         """On its rows, or on a span of them."""
-        lines = np.ones(
-            (len(self.block_of_feature), len(self.weights[span or slice(None)])), np.float32
-        )
-        start = 1
+        rows = len(self.weights[span or slice(None)])
+        lines = np.empty((len(self.block_of_feature), rows), np.float32)
+        lines[0], start = 1, 1
         for block in self.blocks:
             if span is None and block not in self._at_rows:
                 self._at_rows[block] = block.at(self.rows)
             at = self._at_rows[block] if span is None else block.at(self.rows_in(span))
-            lines[start : start + block.width] = block.features(at)
+            block.write(at, lines[start : start + block.width])
             start += block.width
         return lines
 

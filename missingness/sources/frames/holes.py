@@ -17,8 +17,11 @@ WIDTHS = {"Float16": np.float16, "Float32": np.float32, "Float64": np.float64}
 Zones = tuple[datetime.tzinfo, datetime.tzinfo]
 
 
-def is_hole(name: str, dtype: DType, declared: Declared, zones: Zones) -> nw.Expr:
-    """The counterpart of `encoding.find_holes`. It is never null."""
+def is_hole(name: str, dtype: DType, declared: Declared, zones: Zones, by_row: bool) -> nw.Expr:
+    """The counterpart of `encoding.find_holes`. It is never null.
+
+    An engine that works `by_row` stops at the first test that settles one.
+    """
     column = nw.col(name)
     signs = []
     # As floats, long whole numbers would match their neighbours.
@@ -33,7 +36,11 @@ def is_hole(name: str, dtype: DType, declared: Declared, zones: Zones) -> nw.Exp
         if len(short) < len(declared.floats()):
             signs.append(column.cast(nw.String).is_in(declared.spellings))
     elif dtype == nw.String:
-        signs.append(column.str.contains(declared.pattern))
+        is_blank = column.str.contains(declared.pattern)
+        if by_row and not declared.spellings:
+            # Most values start with a visible character, and so skip the slow pattern.
+            is_blank = ((column < nw.lit("!")) | (column > nw.lit("~"))) & is_blank
+        signs.append(is_blank)
         if short:
             text = column.str.strip_chars()
             number = nw.when(column.str.contains(NUMBER_TEXT)).then(text).cast(nw.Float64)

@@ -15,6 +15,7 @@ from narwhals.dtypes import DType
 
 from missingness.options import ReadOptions
 from missingness.plain import Name
+from missingness.sources.checking import is_fair
 from missingness.sources.declared import Declared
 from missingness.sources.frames.holes import Zones, is_hole
 from missingness.sources.nested import stand_ins
@@ -92,11 +93,20 @@ class LazySource(Source):
         # On nulls, NaN and blanks these engines agree with Python, and need no check.
         doubted = fields if settings.missing_values else {}
         flags = {f"{field.alias}_hole": field.hole.cast(nw.Int8) for field in doubted.values()}
-        drawn = self._draw(query, fields, plan, settings)
-        rows = self._fetch(drawn.with_columns(**flags) if flags else drawn)
-        counted = {name: rows[key].to_numpy() > 0 for name, key in zip(doubted, flags, strict=True)}
-        frame, draws = _to_pandas(rows, fields), rows["draw"].to_numpy()
-        return Sample(frame, census, plan, draws, without_target, counted, zoneless)
+
+        def fetched(drawn: Query) -> Sample:
+            rows = self._fetch(drawn.with_columns(**flags) if flags else drawn)
+            counted = {n: rows[key].to_numpy() > 0 for n, key in zip(doubted, flags, strict=True)}
+            frame, draws = _to_pandas(rows, fields), rows["draw"].to_numpy()
+            return Sample(frame, census, plan, draws, without_target, counted, zoneless)
+
+        if settings.group is None:
+            # Most tables have too few identical rows to be worth a pass that finds them.
+            most = 2 * settings.max_rows
+            sample = fetched(self._draw(query, fields, plan, settings, numbered=False).head(most))
+            if len(sample.frame) < most and is_fair(sample, DRAW_STEPS):
+                return sample
+        return fetched(self._draw(query, fields, plan, settings, numbered=True))
 
     def outliers(
         self, by: Name, hourly: bool, test: OutlierTest, settings: ReadOptions
@@ -152,7 +162,7 @@ class LazySource(Source):
         schema = query.collect_schema()
         own_zones = {key: getattr(dtype, "time_zone", None) for key, dtype in schema.items()}
         session = self._session_zone() if any(own_zones.values()) else None
-        columns, fields = [], {}
+        columns, fields, by_row = [], {}, query.implementation.is_spark_like()
         for alias, name in aliases.items():
             column, dtype, own = nw.col(alias), schema[alias], own_zones[alias]
             if _is_opaque(dtype):
@@ -164,7 +174,7 @@ class LazySource(Source):
             is_zoneless = session is not None and own in ("UTC", session)
             shown = _zone(own and (session or own))
             zones: Zones = (shown, shown if is_zoneless else _zone(own))
-            hole = is_hole(alias, dtype, declared[alias], zones)
+            hole = is_hole(alias, dtype, declared[alias], zones, by_row)
             columns.append(column)
             fields[name] = _Field(alias, hole, False, shown if is_zoneless else None)
         query = query.select(columns)
@@ -207,9 +217,14 @@ class LazySource(Source):
         return int(self._fetch(sizes.select(nw.col("rows").max()))["rows"][0].as_py() or 1)
 
     def _draw(
-        self, query: Query, fields: dict[Name, _Field], plan: Plan, settings: ReadOptions
+        self,
+        query: Query,
+        fields: dict[Name, _Field],
+        plan: Plan,
+        settings: ReadOptions,
+        numbered: bool,
     ) -> Query:
-        """The rows that the plan keeps, each with its "draw"."""
+        """The rows that the plan keeps, each with its "draw". Copies share it unless numbered."""
         aliases = [field.alias for field in fields.values()]
         query = query.with_columns(seed=nw.lit(settings.random_state % 2**63, nw.Int64))
         query = self._with_hash(query, ["seed", *aliases], "row_key")
@@ -227,13 +242,13 @@ class LazySource(Source):
         kept = nw.col("draw") < (nw.max_horizontal(shares) if len(shares) > 1 else plan.keep)
 
         def with_draw(rows: Query, number: nw.Expr) -> Query:
-            numbered = rows.with_columns(copy=number.cast(nw.Int64))
-            hashed = self._with_hash(numbered, ["row_key", "copy"], "copy_key")
+            copies = rows.with_columns(copy=number.cast(nw.Int64))
+            hashed = self._with_hash(copies, ["row_key", "copy"], "copy_key")
             return hashed.with_columns(draw=draw).drop("copy", "copy_key")
 
         # Numbering identical rows moves them all, so first leave out the lone rows that are not
         # drawn. Finding the repeated ones moves their hashes only.
-        repeated = self._repeated_keys(query)
+        repeated = self._repeated_keys(query) if numbered else []
         if repeated == []:
             return with_draw(query, nw.lit(1)).filter(kept).select(*aliases, "draw")
         if repeated is not None:

@@ -1,14 +1,12 @@
 """A table or query in a database as a source. It counts and samples there, with SELECT alone."""
 
 import copy
-import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import sqlalchemy as sa
 from sqlalchemy.sql import visitors
@@ -18,22 +16,15 @@ from missingness.options import ReadOptions
 from missingness.plain import Name
 from missingness.segment import Segment
 from missingness.sources.declared import Declared
-from missingness.sources.encoding import find_holes
 from missingness.sources.nested import Layout, lay_out
 from missingness.sources.source import (
     MOST_OUTLIERS,
-    Census,
     OutlierTest,
-    Plan,
     Sample,
     Source,
-    plan_sample,
 )
-from missingness.sources.sql import draws as sql_draws
 from missingness.sources.sql.dialects import (
-    Dialect,
     Expression,
-    Postgres,
     SqlColumn,
     Sqlite,
     Storage,
@@ -43,17 +34,11 @@ from missingness.sources.sql.dialects import (
     whole,
 )
 from missingness.sources.sql.dialects.columns import TIMES, parameter
-from missingness.sources.sql.draws import SPAN
 from missingness.sources.sql.fetching import fetch
 from missingness.sources.sql.nested import Place, fields_of
+from missingness.sources.sql.sampler import Sampler
 from missingness.sources.vendors import sql_dialect
 from missingness.sources.where import where
-
-# How far identical rows that share a draw may inflate the variance of a sample.
-LARGEST_DESIGN_EFFECT = 1.01
-LARGEST_Z = 5
-# So many flags fit the smallest INTEGER.
-FLAGS_IN_A_WORD = 30
 
 
 class SqlSource(Source):
@@ -85,7 +70,7 @@ class SqlSource(Source):
     def sample(self, names: Sequence[Name], settings: ReadOptions) -> Sample:
         rows, columns = self._open(names)
         with database_errors():
-            return _Sampler(self._connection, self._dialect, rows, columns, settings).sample()
+            return Sampler(self._connection, self._dialect, rows, columns, settings).sample()
 
     def outliers(
         self, by: Name, hourly: bool, test: OutlierTest, settings: ReadOptions
@@ -190,182 +175,3 @@ def database_errors() -> Iterator[None]:
     except sa.exc.DBAPIError as error:
         cause = " ".join(str(error.orig).split("\nLINE ")[0].split())
         raise MissingnessError(f"The database could not be read: {cause}") from error
-
-
-class _Sampler:
-    """The queries behind one sample."""
-
-    def __init__(
-        self,
-        connection: sa.Connection,
-        dialect: Dialect,
-        rows: sa.FromClause,
-        columns: Sequence[SqlColumn],
-        settings: ReadOptions,
-    ) -> None:
-        self._connection = connection
-        self._dialect = dialect
-        self._rows = rows
-        self._columns: dict[Name, SqlColumn] = {column.name: column for column in columns}
-        self._settings = settings
-        self._declared = {
-            name: Declared(settings.missing_values_of(name)) for name in self._columns
-        }
-        target = settings.target
-        if target is not None and not dialect.compares_exactly:
-            # Rows left out by mistake could never be checked, so Python leaves these out.
-            self._declared[target] = Declared(())
-        self._known = sa.true() if target is None else ~self._hole(self._columns[target])
-
-    def sample(self) -> Sample:
-        limit = self._settings.max_rows
-        census, without_target = self._census()
-        if limit == "all" or census.rows <= limit:
-            sample = Sample(self._fetch(list(self._columns.values()), self._known))
-        else:
-            if self._settings.group is not None:
-                group = self._columns[self._settings.group]
-                census = replace(census, largest_unit=self._largest_unit(group))
-            plan = plan_sample(census, limit)
-            sample = self._by_hash(census, plan, limit) or self._by_number(census, plan)
-        zoned = (name for name, each in self._columns.items() if each.storage is Storage.ZONED)
-        return replace(sample, without_target=without_target, zoneless=frozenset(zoned))
-
-    def _hole(self, column: SqlColumn) -> Expression:
-        return self._dialect.is_hole(column, self._declared[column.name])
-
-    def _census(self) -> tuple[Census, int]:
-        """The counts, and the number of rows with no target, in one pass."""
-        target = self._settings.target
-        tests = [
-            self._hole(column) if name == target else self._hole(column) & self._known
-            for name, column in self._columns.items()
-        ]
-        counts = [sa.func.count(sa.case((test, whole(1)))) for test in tests]
-        query = sa.select(sa.func.count(), *counts).select_from(self._rows)
-        rows, *found = map(int, self._connection.execute(query).one())
-        holes = dict(zip(self._columns, found, strict=True))
-        without_target = 0
-        if target is not None:
-            without_target, holes[target] = holes[target], 0
-        return Census(rows - without_target, holes), without_target
-
-    def _largest_unit(self, group: SqlColumn) -> int:
-        sizes = (
-            sa.select(sa.func.count().label("unit_rows"))
-            .where(self._known, ~self._hole(group))
-            .group_by(self._dialect.sort_key(group))
-            .subquery()
-        )
-        return int(self._connection.scalar(sa.select(sa.func.max(sizes.c.unit_rows))) or 1)
-
-    def _by_hash(self, census: Census, plan: Plan, max_rows: int) -> Sample | None:
-        """A sample in one pass with no sort, unless identical rows would spoil it."""
-        if not isinstance(self._dialect, Postgres):
-            return None
-        columns, group = list(self._columns.values()), self._settings.group
-        draw = sql_draws.draw_from_values(self._dialect, columns, self._settings.random_state)
-        if group is not None:
-            if census.holes[group] or plan.keep_units > plan.keep:
-                return None
-            # Every unit is kept whole or not at all, so identical rows may share a draw.
-            unit = sql_draws.unit_number(self._dialect, self._columns[group])
-            draw = self._with_units(draw, unit, self._columns[group], plan)
-            return self._drawn(columns, draw, self._known, census, plan)
-        sample = self._drawn(columns, draw, self._known, census, plan, limit=2 * max_rows)
-        return sample if len(sample.frame) < 2 * max_rows and self._is_fair(sample) else None
-
-    def _by_number(self, census: Census, plan: Plan) -> Sample:
-        """A sample for which the database sorts the table, so that each row has its own draw."""
-        columns, group = list(self._columns.values()), self._settings.group
-        numbers = [sql_draws.row_number(self._dialect, columns).label("row_place")]
-        if group is not None:
-            unit = sql_draws.unit_number(self._dialect, self._columns[group])
-            numbers.append(unit.label("unit_place"))
-        numbered = sa.select(*self._rows.c, *numbers).where(self._known).subquery()
-        columns = [replace(each, value=numbered.c[at]) for at, each in enumerate(columns)]
-        draw = sql_draws.draw_from_number(numbered.c.row_place, self._settings.random_state)
-        if group is not None:
-            of_group = next(column for column in columns if column.name == group)
-            draw = self._with_units(draw, numbered.c.unit_place, of_group, plan)
-        return self._drawn(columns, draw, sa.true(), census, plan)
-
-    def _with_units(
-        self, row_draw: Expression, unit: Expression, group: SqlColumn, plan: Plan
-    ) -> Expression:
-        """`source.draw_with_units` in SQL. A row with no group keeps its own draw."""
-        unit_draw = sql_draws.draw_from_number(unit, ~self._settings.random_state)
-        bound = _bound(plan.keep_units)
-        return sa.case(
-            (self._hole(group), row_draw),
-            (unit_draw < bound, row_draw * bound // whole(SPAN)),
-            else_=unit_draw,
-        )
-
-    def _drawn(
-        self,
-        columns: Sequence[SqlColumn],
-        draw: Expression,
-        known: Expression,
-        census: Census,
-        plan: Plan,
-        limit: int | None = None,
-    ) -> Sample:
-        holes: dict[Name, Expression] = {column.name: self._hole(column) for column in columns}
-        shares = [(holes[name], share) for name, share in plan.missing.items()]
-        shares += [(~holes[name], share) for name, share in plan.filled.items()]
-        shares.sort(key=lambda each: -each[1])
-        bounds = [(test, _bound(share)) for test, share in shares]
-        bound = sa.case(*bounds, else_=_bound(plan.keep)) if bounds else _bound(plan.keep)
-        # Planners expect few rows from an equality, and only then scan in parallel.
-        kept = sa.case((draw < bound, whole(1)), else_=whole(0)) == whole(1)
-        if isinstance(self._dialect, Sqlite | Postgres) and not self._settings.missing_values:
-            # On nulls, NaN and blanks these two agree with Python, and need no check.
-            holes = {}
-        flags = [divmod(at, FLAGS_IN_A_WORD) for at in range(len(holes))]
-        words: list[Expression] = [whole(0)] * math.ceil(len(holes) / FLAGS_IN_A_WORD)
-        for hole, (word, bit) in zip(holes.values(), flags, strict=True):
-            words[word] += sa.case((hole, whole(1 << bit)), else_=whole(0))
-        frame = self._fetch(columns, known & kept, [draw, *words], limit)
-        draws, *packed = frame.iloc[:, len(columns) :].to_numpy(dtype=np.int64).T
-        counted = {
-            name: packed[word] >> bit & 1 == 1
-            for name, (word, bit) in zip(holes, flags, strict=True)
-        }
-        return Sample(frame.iloc[:, : len(columns)], census, plan, draws / SPAN, counted=counted)
-
-    def _fetch(
-        self,
-        columns: Sequence[SqlColumn],
-        condition: Expression,
-        numbers: Sequence[Expression] = (),
-        limit: int | None = None,
-    ) -> pd.DataFrame:
-        values = [*map(self._dialect.fetched, columns), *numbers]
-        storages = [column.storage for column in columns] + [Storage.INTEGER] * len(numbers)
-        return fetch(self._connection, sa.select(*values).where(condition).limit(limit), storages)
-
-    def _is_fair(self, sample: Sample) -> bool:
-        """Whether no block of identical rows was kept whole, and none of weight was dropped."""
-        census, plan, draws = sample.census, sample.plan, sample.draws
-        assert census is not None and draws is not None
-        sharing = np.unique(draws, return_counts=True)[1]
-        by_chance = len(draws) ** 2 / (SPAN * plan.keep)
-        if (sharing**2).sum() > LARGEST_DESIGN_EFFECT * len(draws) + by_chance:
-            return False
-        for at, (name, holes) in enumerate(census.holes.items()):
-            missing = sample.counted.get(name)
-            if missing is None:
-                missing = find_holes(sample.frame[at]) if holes else np.zeros(len(draws), bool)
-            for rows, count, share in (
-                (missing, holes, plan.missing.get(name, plan.keep)),
-                (~missing, census.rows - holes, plan.filled.get(name, plan.keep)),
-            ):
-                gap = np.count_nonzero(rows & (draws < share)) - count * share
-                if abs(gap) > LARGEST_Z * math.sqrt(count * share * (1 - share)) + 1:
-                    return False
-        return True
-
-
-def _bound(share: float) -> Expression:
-    return whole(math.ceil(share * SPAN))
