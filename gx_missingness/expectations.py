@@ -1,6 +1,5 @@
 """The expectations. Their class and field names are part of every stored suite."""
 
-from abc import ABC, abstractmethod
 from typing import Any, ClassVar
 
 from great_expectations.core import ExpectationValidationResult
@@ -10,14 +9,13 @@ from great_expectations.expectations.metadata_types import FailureSeverity
 from great_expectations.expectations.model_field_types import ConditionParser
 from great_expectations.expectations.row_conditions import RowConditionType
 
-import missingness
 from gx_missingness.batches import open_batch
-from gx_missingness.options import ESTIMATORS, fields_of, refuse_estimators, storable
+from gx_missingness.options import ESTIMATORS, fields_of, storable
 from gx_missingness.privacy import crash, without_baselines
 from gx_missingness.renderers import DataDocsRenderers
 from gx_missingness.unexpected import unexpected
+from missingness.adapting import refuse_estimators, run_check
 from missingness.options import DriftOptions, GateOptions, McarOptions, MonitorOptions, UsOptions
-from missingness.results import Result
 from missingness.sources.reading import open_source
 
 McarFields: Any = fields_of(McarOptions)
@@ -28,7 +26,7 @@ MonitorFields: Any = fields_of(MonitorOptions)
 READS = "gx_missingness.reads"
 
 
-class MissingnessExpectation(DataDocsRenderers, BatchExpectation, ABC):
+class MissingnessExpectation(DataDocsRenderers, BatchExpectation):
     """What the expectations share."""
 
     row_condition: RowConditionType = None
@@ -53,15 +51,17 @@ class MissingnessExpectation(DataDocsRenderers, BatchExpectation, ABC):
 
     def json(self, **kwargs: Any) -> str:
         """GX stores a suite by way of this."""
-        refuse_estimators(self._options())
+        instead = "keep this expectation in Python and run it with batch.validate"
+        refuse_estimators(self._options(), "suite", instead)
         return super().json(**kwargs)
 
     def _options(self) -> dict[str, Any]:
         options = {name: getattr(self, name) for name in self.success_keys}
         return {name: value for name, value in options.items() if value is not None}
 
-    @abstractmethod
-    def _run(self, data: Any, **options: Any) -> Result: ...
+    @classmethod
+    def is_abstract(cls) -> bool:
+        return not hasattr(cls, "options")
 
     def metrics_validate(
         self, metrics: Any, runtime_configuration: Any = None, *args: Any, **kwargs: Any
@@ -82,7 +82,7 @@ class MissingnessExpectation(DataDocsRenderers, BatchExpectation, ABC):
             with open_batch(execution_engine, domain) as data:
                 source = open_source(data)
                 source.memo = runtime.get(READS, {}).setdefault(repr(domain), {})
-                result = self._run(source, **self._options())
+                result = run_check(self.options.test, source, self._options())
                 rows = unexpected(result, data, parse_result_format(runtime["result_format"]))
         except Exception as error:
             return crash(error)
@@ -115,9 +115,6 @@ class ExpectMissingnessToBeCompletelyAtRandom(MissingnessExpectation, McarFields
     options: ClassVar[type[GateOptions]] = McarOptions
     success_keys: ClassVar[tuple[str, ...]] = McarOptions.names()
 
-    def _run(self, data: Any, **options: Any) -> Result:
-        return missingness.mi_mcar(data, **options)
-
 
 class ExpectMissingnessToHaveNoUnobservedSource(MissingnessExpectation, UsFields):
     """Expect the holes to say nothing about `target` that the observed data does not.
@@ -127,9 +124,6 @@ class ExpectMissingnessToHaveNoUnobservedSource(MissingnessExpectation, UsFields
 
     options: ClassVar[type[GateOptions]] = UsOptions
     success_keys: ClassVar[tuple[str, ...]] = UsOptions.names()
-
-    def _run(self, data: Any, **options: Any) -> Result:
-        return missingness.mi_us(data, **options)
 
 
 class ExpectMissingnessToMatchBaseline(MissingnessExpectation, DriftFields):
@@ -144,12 +138,6 @@ class ExpectMissingnessToMatchBaseline(MissingnessExpectation, DriftFields):
     options: ClassVar[type[GateOptions]] = DriftOptions
     success_keys: ClassVar[tuple[str, ...]] = ("baseline", *DriftOptions.names())
 
-    def _run(self, data: Any, **options: Any) -> Result:
-        baseline = options.pop("baseline")
-        if isinstance(baseline, dict):
-            baseline = missingness.Baseline.from_dict(baseline)
-        return missingness.drift(data, baseline, **options)
-
 
 class ExpectMissingnessToMatchHistory(MissingnessExpectation, MonitorFields):
     """Expect the holes in the latest period of the column `time` to arise as in those before it.
@@ -159,6 +147,3 @@ class ExpectMissingnessToMatchHistory(MissingnessExpectation, MonitorFields):
 
     options: ClassVar[type[GateOptions]] = MonitorOptions
     success_keys: ClassVar[tuple[str, ...]] = MonitorOptions.names()
-
-    def _run(self, data: Any, **options: Any) -> Result:
-        return missingness.monitor(data, **options)

@@ -1,14 +1,12 @@
 """An expectation's options, checked and in the form that a stored suite gives back."""
 
-import os
 import sys
 from collections.abc import Mapping
 from typing import Any
 
 from great_expectations.compatibility import pydantic
 
-import missingness
-from missingness.errors import MissingnessError
+from missingness.adapting import stored_baseline
 from missingness.options import REFIT_OPTIONS, DriftOptions, GateOptions
 from missingness.plain import to_json
 
@@ -43,7 +41,7 @@ def storable(model: type[GateOptions], options: Mapping[str, Any]) -> dict[str, 
     known = {option: value for option, value in options.items() if option not in deferred}
     stored = dict(deferred)
     if model is DriftOptions and "baseline" not in deferred:
-        stored["baseline"] = _storable_baseline(known.pop("baseline", None))
+        stored["baseline"] = stored_baseline(known.pop("baseline", None))
     stand_ins = {option: value for option, value in STAND_INS.items() if option in deferred}
     if known.get("method") in (None, "auto"):
         stand_ins.pop("n_resamples", None)
@@ -52,27 +50,3 @@ def storable(model: type[GateOptions], options: Mapping[str, Any]) -> dict[str, 
         if value is not None:
             stored[option] = value if option in ESTIMATORS else to_json(getattr(settings, option))
     return stored
-
-
-def refuse_estimators(options: Mapping[str, Any]) -> None:
-    for option in ESTIMATORS:
-        if hasattr(value := options.get(option), "get_params"):
-            raise MissingnessError(
-                f"A suite cannot be stored with {option}={value!r}, which is an object. "
-                f"Give {option} by name, or keep this expectation in Python and run it with "
-                "batch.validate."
-            )
-
-
-def _storable_baseline(baseline: object) -> Any:
-    if isinstance(baseline, str | os.PathLike):
-        return os.fspath(baseline)
-    if isinstance(baseline, dict):
-        missingness.Baseline.from_dict(baseline)
-        return baseline
-    if isinstance(baseline, missingness.Baseline):
-        return baseline.to_dict()
-    raise MissingnessError(
-        "baseline must be a missingness.Baseline or the path of a saved one, not "
-        f"{type(baseline).__name__}. Make one with missingness.Baseline.fit(data)."
-    )

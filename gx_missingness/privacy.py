@@ -1,7 +1,6 @@
 """What a result may say of a baseline or of a crash. Results are stored, published and sent on."""
 
 import json
-import logging
 import re
 import traceback
 from collections.abc import Callable, Mapping
@@ -11,8 +10,8 @@ from typing import Any
 from great_expectations.core import ExpectationSuite, ExpectationSuiteValidationResult
 
 import missingness
-from gx_missingness.patching import around
-from missingness.errors import MissingnessError, MissingnessWarning
+from missingness.adapting import around, cause_of
+from missingness.errors import MissingnessError
 
 QUOTED = re.compile(r"""(?<!\w)(['"`])(.*?)(?:\1|$)""", re.DOTALL)
 
@@ -55,14 +54,7 @@ def up_to_a_value(message: str, request: str) -> str:
 
 def crash(error: Exception) -> dict[str, Any]:
     """A failure with its cause in `result` too, which is all that some consumers pass on."""
-    logging.getLogger("gx_missingness").debug("The test could not run.", exc_info=error)
-    if isinstance(error, MissingnessError | MissingnessWarning):
-        cause = str(error)
-    else:
-        cause = (
-            f"{type(error).__name__}. Its message can quote the data, so it is only logged, "
-            "at level DEBUG on the logger gx_missingness."
-        )
+    cause = cause_of(error, "gx_missingness")
     return {
         "success": False,
         "result": {"observed_value": None, "details": {"error": cause}},

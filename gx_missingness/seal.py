@@ -15,7 +15,7 @@ from great_expectations.expectations.registry import (
 )
 
 from gx_missingness.expectations import MissingnessExpectation
-from gx_missingness.patching import around
+from missingness.adapting import around
 from missingness.errors import MissingnessError
 
 # Part of the stored format: suites on disk are matched against these very words.

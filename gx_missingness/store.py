@@ -12,8 +12,8 @@ from great_expectations.data_context.store import expectations_store
 from great_expectations.data_context.store.inline_store_backend import InlineStoreBackend
 from ruamel.yaml import YAML
 
-from gx_missingness.patching import around
 from gx_missingness.seal import refuse_unknown, sealed
+from missingness.adapting import around
 from missingness.atomic import write_text
 from missingness.errors import MissingnessError
 

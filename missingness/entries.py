@@ -11,7 +11,7 @@ import numpy as np
 from missingness.errors import MissingnessError, unknown_name
 from missingness.plain import Name, as_name, to_json
 from missingness.segment import Condition, Feature, Labels, Missing, Range, Segment, Value
-from missingness.table import CLOCK_PARTS
+from missingness.table import without_clock_part
 
 EXAMPLE = '{"column": "income", "segment": {"job": ["freelance"]}, "max_rate": 0.4}'
 STATES = ("missing", "filled")
@@ -126,8 +126,7 @@ def _in_short(stored: Mapping[str, Any]) -> tuple[Name, Any]:
 
 
 def _condition(name: Name, written: Any, negated: bool = False) -> Condition:
-    column, _, part = str(name).rpartition(":")
-    feature = Feature(column, part) if part in CLOCK_PARTS and column else Feature(as_name(name))
+    feature = Feature(*without_clock_part(as_name(name)))
     key = f"the condition on {name!r}"
     if not isinstance(written, Mapping):
         values = written if isinstance(written, list | tuple) else [written]

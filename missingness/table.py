@@ -292,6 +292,12 @@ def _share(chosen: Array, among: Array) -> float:
     return float(np.count_nonzero(chosen & among) / max(int(np.count_nonzero(among)), 1))
 
 
+def without_clock_part(name: Name) -> tuple[Name, str]:
+    """The column and the part in "at:hour". Any other name has no part."""
+    column, _, part = str(name).rpartition(":")
+    return (column, part) if column and part in CLOCK_PARTS else (name, "")
+
+
 def clock_part(times: Array, part: str) -> Array:
     """The hour of the day, or the day of the week from Monday."""
     ticks = times.view(np.int64)

@@ -1,7 +1,6 @@
 """A Pandera check that runs one test, and reports its findings as the error."""
 
 import copy
-import logging
 import threading
 from collections.abc import Callable, Mapping
 from types import SimpleNamespace
@@ -10,8 +9,8 @@ from typing import Any
 from pandera.api.base.checks import CheckResult
 from pandera.api.checks import Check
 
-import missingness
-from missingness import MissingnessError, MissingnessWarning, Result
+from missingness import MissingnessError, Result
+from missingness.adapting import cause_of, refuse_estimators, run_check
 from missingness.options import REFIT_OPTIONS, GateOptions
 from missingness.plain import to_json
 from missingness.sources.reading import open_source
@@ -67,7 +66,6 @@ class MissingnessCheck(Check):
             raise MissingnessError(f"raise_warning must be True or False, not {raise_warning!r}.")
         settings = model.parse(chosen)
         self._test = model.test
-        self._baseline = baseline
         self._options: dict[str, Any] = {}
         self._latest: Any = _Latest()
         self._unstored = {}
@@ -86,6 +84,8 @@ class MissingnessCheck(Check):
             for option, value in chosen.items()
             if value is not None
         }
+        if baseline is not None:
+            self._options["baseline"] = baseline
         guard_lazy_frames(MissingnessCheck)
 
     @property
@@ -101,9 +101,10 @@ class MissingnessCheck(Check):
         guards.refuse_one_column(self.registry_name, check_obj, column)
         guards.warn_of_filled_holes(schema, self._options)
         try:
-            latest.result = result = self._run(self._opened(check_obj, schema))
+            source = self._opened(check_obj, schema)
+            latest.result = result = run_check(self._test, source, self._options)
         except Exception as error:
-            cause = _cause(error)
+            cause = cause_of(error, "pandera_checks")
             latest.message = self._labelled(f"It could not run: {cause}")
             guards.surface_failure(schema, latest.message)
             # Pandera copies the exception and its traceback into the error.
@@ -134,15 +135,6 @@ class MissingnessCheck(Check):
         kept._latest = SimpleNamespace(result=self._latest.result, message=self._latest.message)
         return kept
 
-    def _run(self, data: Any) -> Result:
-        if self._baseline is None:
-            test: Callable[..., Result] = getattr(missingness, self._test)
-            return test(data, **self._options)
-        if isinstance(self._baseline, str):
-            return missingness.drift(data, self._baseline, **self._options)
-        baseline = missingness.Baseline.from_dict(self._baseline)
-        return missingness.drift(data, baseline, **self._options)
-
     def _labelled(self, message: str) -> str:
         name = self._unstored.get("name", self.name)
         labels = (None if name == self.registry_name else name, self._own_error)
@@ -165,9 +157,8 @@ class MissingnessCheck(Check):
         """The arguments that Pandera stores, and passes back when it loads the schema."""
         # Pandera reads `error` next, and one batch's findings are no part of a schema.
         self._latest.message = None
-        stored = {option: _storable(option, value) for option, value in self._options.items()}
-        if self._baseline is not None:
-            stored["baseline"] = copy.deepcopy(self._baseline)
+        refuse_estimators(self._options, "schema", "keep this schema in Python")
+        stored: dict[str, Any] = to_json(self._options)
         stored |= self._unstored
         if len(stored) == 1:
             # Pandera can store a lone argument without its name.
@@ -190,25 +181,6 @@ class MissingnessCheck(Check):
 
     def __hash__(self) -> int:
         return hash(self.registry_name)
-
-
-def _cause(error: Exception) -> str:
-    logging.getLogger("pandera_checks").debug("The test could not run.", exc_info=error)
-    if isinstance(error, MissingnessError | MissingnessWarning):
-        return str(error)
-    return (
-        f"{type(error).__name__}. Its message can quote the data, so it is only logged, "
-        "at level DEBUG on the logger pandera_checks."
-    )
-
-
-def _storable(option: str, value: Any) -> Any:
-    if hasattr(value, "get_params"):
-        raise MissingnessError(
-            f"A schema cannot be stored with {option}={value!r}, which is an object. "
-            f"Give {option} by name, or keep this schema in Python."
-        )
-    return to_json(value)
 
 
 extend_errors(MissingnessCheck)

@@ -1,12 +1,13 @@
 """The checks, and their registration with Pandera."""
 
+import copy
 import os
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from pandera.api.checks import Check
 
-from missingness import MissingnessError
+from missingness.adapting import stored_baseline
 from missingness.options import DriftOptions, McarOptions, MonitorOptions, UsOptions
 from missingness.plain import Name
 from pandera_checks.check import MissingnessCheck
@@ -40,7 +41,8 @@ def missingness_matches_baseline(
     A path is read at each validation. A `Baseline` is kept in the schema, and written into its
     YAML. It takes the options of `missingness.drift`, and Pandera's `raise_warning` and `name`.
     """
-    return MissingnessCheck(missingness_matches_baseline, DriftOptions, options, _plain(baseline))
+    stored = copy.deepcopy(stored_baseline(baseline))
+    return MissingnessCheck(missingness_matches_baseline, DriftOptions, options, stored)
 
 
 def missingness_matches_history(time: Name, **options: Any) -> MissingnessCheck:
@@ -49,21 +51,6 @@ def missingness_matches_history(time: Name, **options: Any) -> MissingnessCheck:
     It takes the options of `missingness.monitor`, and Pandera's `raise_warning` and `name`.
     """
     return MissingnessCheck(missingness_matches_history, MonitorOptions, {"time": time, **options})
-
-
-def _plain(baseline: object) -> str | dict[str, Any]:
-    if isinstance(baseline, str | os.PathLike):
-        return os.fsdecode(baseline)
-    from missingness import Baseline
-
-    if isinstance(baseline, Mapping):
-        baseline = Baseline.from_dict(dict(baseline))
-    if not isinstance(baseline, Baseline):
-        raise MissingnessError(
-            f"baseline must be a Baseline or the path of one, not {type(baseline).__name__}. "
-            "Make one with missingness.Baseline.fit(data)."
-        )
-    return baseline.to_dict()
 
 
 Check.REGISTERED_CUSTOM_CHECKS.update(

@@ -3,28 +3,24 @@
 The check itself returns a plain False. Pandera would drop the rows that a check returns, and pass.
 """
 
-import functools
 from typing import Any
 
 import pandas as pd
 from pandera.errors import SchemaError
 
+from missingness.adapting import around
 from missingness.sources.reading import is_a
 from missingness.sources.selection import columns_at_fault
 
 
 def extend_errors(kind: Any) -> None:
-    build: Any = SchemaError.__init__
-
-    @functools.wraps(build)
-    def extended(error: Any, *args: Any, **kwargs: Any) -> None:
+    @around(SchemaError, "__init__")
+    def extended(build: Any, error: Any, *args: Any, **kwargs: Any) -> None:
         build(error, *args, **kwargs)
         if isinstance(error.check, kind):
             error.check = error.check.as_it_ended()
             if error.failure_cases is False and error.check.result is not None:
                 _add_rows(error)
-
-    SchemaError.__init__ = extended  # type: ignore[method-assign, assignment]
 
 
 def _add_rows(error: Any) -> None:
@@ -33,7 +29,7 @@ def _add_rows(error: Any) -> None:
     is_polars = is_a(frame, "polars", "DataFrame", "LazyFrame")
     if most == 0 or not (is_polars or isinstance(frame, pd.DataFrame)):
         return
-    blamed = columns_at_fault(error.check.result.findings, frame)
+    blamed = columns_at_fault(error.check.result.alarms, frame)
     if blamed.empty:
         return
     shown = blamed.iloc[:most]

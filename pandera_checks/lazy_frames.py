@@ -9,23 +9,23 @@ from pandera.api.pandas.container import DataFrameSchema
 from pandera.config import ValidationDepth, config_context, get_config_context, get_config_global
 
 from missingness import MissingnessError, MissingnessWarning
+from missingness.adapting import around
 from pandera_checks.guards import SAFE_CALL, schema_of_only
 
 
 @functools.cache
 def guard_lazy_frames(kind: type) -> None:
     """Extend Pandera's `validate`, once, for the schemas that hold a check of this kind."""
-    _refuse_dask(DataFrameSchema, kind)
+    _refuse_dask(kind)
     if importlib.util.find_spec("polars") is not None:
         _check_polars(kind)
 
 
-def _refuse_dask(schema_type: Any, kind: type) -> None:
+def _refuse_dask(kind: type) -> None:
     """Pandera would check each partition alone, and only if the frame is computed."""
-    validate = schema_type.validate
 
-    @functools.wraps(validate)
-    def guarded(schema: Any, check_obj: Any, *args: Any, **options: Any) -> Any:
+    @around(DataFrameSchema, "validate")
+    def guarded(validate: Any, schema: Any, check_obj: Any, *args: Any, **options: Any) -> Any:
         if hasattr(type(check_obj), "__dask_graph__") and get_config_context().validation_enabled:
             parts = (schema, *schema.columns.values())
             if any(isinstance(check, kind) for part in parts for check in part.checks):
@@ -35,8 +35,6 @@ def _refuse_dask(schema_type: Any, kind: type) -> None:
                     "frame.sample(frac=...).compute()."
                 )
         return validate(schema, check_obj, *args, **options)
-
-    schema_type.validate = guarded
 
 
 def _check_polars(kind: type) -> None:
@@ -48,10 +46,8 @@ def _check_polars(kind: type) -> None:
     except ImportError:
         return  # Pandera cannot validate with this polars.
 
-    validate: Any = PolarsSchema.validate
-
-    @functools.wraps(validate)
-    def guarded(schema: Any, check_obj: Any, *args: Any, **options: Any) -> Any:
+    @around(PolarsSchema, "validate")
+    def guarded(validate: Any, schema: Any, check_obj: Any, *args: Any, **options: Any) -> Any:
         validated = validate(schema, check_obj, *args, **options)
         checks = [check for check in schema.checks if isinstance(check, kind)]
         if not (checks and isinstance(check_obj, LazyFrame)):
@@ -69,5 +65,3 @@ def _check_polars(kind: type) -> None:
         with config_context(validation_depth=ValidationDepth.SCHEMA_AND_DATA):
             validate(schema_of_only(checks, schema), validated, *args, **options)
         return validated
-
-    PolarsSchema.validate = guarded  # type: ignore[method-assign, assignment]

@@ -12,10 +12,11 @@ from typing import Any
 
 from missingness.cli.flags import READING
 from missingness.errors import MissingnessError, unknown_name
-from missingness.sources.files import Layout, Loaded, Sheet, Spelling, interpret, open_file
+from missingness.sources.files import Hints, Loaded, Sheet, Spelling, interpret, open_file
 from missingness.sources.files.formats import STANDARD_INPUT
 from missingness.sources.files.labels import loosely
 from missingness.sources.files.sheet import writable
+from missingness.table import without_clock_part
 
 SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 CHOICES = {"decimal": (".", ","), "date_order": ("dmy", "mdy")}
@@ -96,13 +97,13 @@ def _inherited(stored: Mapping[str, Any], present: set[str]) -> dict[str, Any]:
     }
 
 
-def _layout(flags: Mapping[str, Any]) -> Layout:
+def _layout(flags: Mapping[str, Any]) -> Hints:
     separator = SEPARATOR_NAMES.get(flags.get("separator", ""), flags.get("separator"))
     if separator is not None and (len(separator) != 1 or separator in '"\r\n'):
         raise MissingnessError(f"--separator must be one character, or tab, not {separator!r}.")
     if flags.get("header_line", 0) < 0:
         raise MissingnessError("--header-line must be a line number, or 0 for no header.")
-    return Layout(separator, flags.get("encoding"), flags.get("sheet"), flags.get("header_line"))
+    return Hints(separator, flags.get("encoding"), flags.get("sheet"), flags.get("header_line"))
 
 
 def _options(flags: Mapping[str, Any], names: "_Names") -> dict[str, Any]:
@@ -214,7 +215,7 @@ def _excluded(sheet: Sheet, options: Mapping[str, Any]) -> set[str]:
     given = _for_each(sheet, options.get("given", []))
     asked = {options.get("target"), options.get("group"), *options.get("columns", ())}
     asked |= {
-        each for cause in chain(*given.values()) for each in (cause, cause.rpartition(":")[0])
+        each for cause in chain(*given.values()) for each in (cause, without_clock_part(cause)[0])
     }
     within = {name for name in sheet.names if excluded.intersection(sheet.lineage(name))}
     return excluded | {name for name in within if asked.isdisjoint(sheet.lineage(name))}

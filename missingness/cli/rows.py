@@ -18,7 +18,7 @@ FORMULA = r"^(?=[=+\-@\t\r])"
 
 def write_rows(path: Path, file: Loaded, results: Iterable[Result]) -> int:
     """Each row once, after the column of its first finding and its place in the file."""
-    blamed = columns_at_fault((x for each in results for x in each.findings), file)
+    blamed = columns_at_fault((x for each in results for x in each.alarms), file)
     places = blamed.index.to_numpy()
     front = pd.DataFrame({ROWS_HEADER: blamed.to_numpy(), "missingness_line": file.lines[places]})
     rows = pd.concat([front, file.frame.iloc[places].reset_index(drop=True)], axis="columns")

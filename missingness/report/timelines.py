@@ -40,7 +40,7 @@ def render(backtest: Backtest, title: str | None) -> str:
 
 
 def _alarmed(period: Period) -> set[Name]:
-    alarms = (each for each in period.result.findings if not each.excused)
+    alarms = period.result.alarms
     return {name for each in alarms for name in (each.column, *each.missing_with)}
 
 

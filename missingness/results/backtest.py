@@ -40,7 +40,7 @@ class Period:
     @property
     def alarms(self) -> list[str]:
         """The sentences of a failure."""
-        found = [each.description for each in self.result.findings if not each.excused]
+        found = [each.description for each in self.result.alarms]
         return [] if self.result.passed else found or [self.result.answer]
 
     def to_dict(self) -> dict[str, Any]:
@@ -48,7 +48,7 @@ class Period:
 
     def as_row(self) -> dict[str, Any]:
         result = self.result
-        columns = [each.column for each in result.findings if not each.excused]
+        columns = [each.column for each in result.alarms]
         return {
             "period": self.period,
             "passed": result.passed,

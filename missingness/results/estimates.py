@@ -125,7 +125,26 @@ class Analysis:
     sweeps: tuple[Sweep, ...]
     changes: tuple[Change, ...]
     tipping_points: tuple[Change, ...]
+    resized: tuple[str, ...]
     imputations: tuple[Imputation, ...] = ()
     steps: Mapping[Name, Note] = field(default_factory=dict)
     notes: tuple[Note, ...] = ()
     warnings: tuple[Note, ...] = ()
+
+    @property
+    def turned(self) -> list[str]:
+        """The terms whose conclusion changes by more than the sampler's noise."""
+        found = (*self.changes, *self.tipping_points)
+        return [*dict.fromkeys(each.term for each in found if not each.borderline)]
+
+    @property
+    def is_complete(self) -> bool:
+        return self.complete_cases is not None and self.complete_cases.rows == self.joint.rows
+
+    @property
+    def depends(self) -> bool | None:
+        """Whether the conclusion depends on the holes. None if an absent model leaves that open."""
+        if self.turned or self.resized:
+            return not self.is_complete
+        is_open = self.complete_cases is None or any(each.failed for each in self.sweeps)
+        return None if is_open else False

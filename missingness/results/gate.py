@@ -115,9 +115,14 @@ class Result(Outcome):
         return self.passed
 
     @property
+    def alarms(self) -> tuple[Finding, ...]:
+        """The findings that fail the check."""
+        return tuple(each for each in self.findings if not each.excused)
+
+    @property
     def at_fault(self) -> list[Segment]:
         """The rows of each finding that fails the check."""
-        return [each.at_fault for each in self.findings if each.at_fault and not each.excused]
+        return [each.at_fault for each in self.alarms if each.at_fault]
 
     def _derived(self) -> dict[str, Any]:
         return {"test": self.settings.test, "settings": self.settings.to_dict()}

@@ -71,10 +71,10 @@ class Variation:
     """How far accepted batches stray from the model, beyond chance.
 
     All are in log odds. `highest` is the largest rise that a batch had. The others are standard
-    deviations: of a rise in the overall `rate`, of a `fall`, along one column, or along several.
+    deviations: of a `rise` in the overall rate, of a `fall`, along one column, or along several.
     """
 
-    rate: float = 0.0
+    rise: float = 0.0
     by_column: tuple[tuple[Name, float], ...] = ()
     combined: float = 0.0
     fall: float = 0.0

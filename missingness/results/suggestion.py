@@ -108,7 +108,7 @@ class Suggestion(Outcome):
     @property
     def unexplained(self) -> tuple[Finding, ...]:
         """The alarms that no acceptable cause ends."""
-        return tuple(finding for finding in self.result.findings if not finding.excused)
+        return self.result.alarms
 
     @property
     def options(self) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from missingness.errors import MissingnessError, unknown_name
 from missingness.options import Options
 from missingness.plain import Name
 from missingness.sources.nested import Layout
-from missingness.table import CLOCK_PARTS
+from missingness.table import without_clock_part
 from missingness.text import say
 
 MOST_COLUMNS = 5_000
@@ -55,7 +55,9 @@ def resolve_names(settings: Options, layout: Layout[Any]) -> tuple[Options, list
     # A field that an option names outlives the exclusion of its parent.
     lists = settings.given.values() if isinstance(settings.given, Mapping) else [settings.given]
     named = {target, group, *(settings.columns or ())}
-    named |= {each for listed in lists for name in listed for each in (name, _stem(name))}
+    named |= {
+        each for listed in lists for name in listed for each in (name, without_clock_part(name)[0])
+    }
     ignored |= {each for name in exclude for each in fields.get(name, ()) if each not in named}
 
     def with_fields(listed: Iterable[Name]) -> tuple[Name, ...]:
@@ -75,8 +77,8 @@ def resolve_names(settings: Options, layout: Layout[Any]) -> tuple[Options, list
 
     def causes(listed: tuple[Name, ...]) -> tuple[Name, ...]:
         def cause(name: Name) -> Name:
-            column, _, part = str(name).rpartition(":")
-            if str(name) not in by_text and part in CLOCK_PARTS:
+            column, part = without_clock_part(name)
+            if str(name) not in by_text and part:
                 return f"{ordinary('given', column)}:{part}"
             return ordinary("given", name)
 
@@ -105,10 +107,6 @@ def resolve_names(settings: Options, layout: Layout[Any]) -> tuple[Options, list
     wanted = [name for name in names if name not in ignored]
     _check_wanted(wanted, reserved={target, group})
     return resolved, wanted
-
-
-def _stem(cause: Name) -> str:
-    return str(cause).rpartition(":")[0]
 
 
 def _check_wanted(names: list[Name], reserved: set[Name | None]) -> None:

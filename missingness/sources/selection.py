@@ -46,11 +46,11 @@ def mask_of(segments: Sequence[Segment], data: Any, collect: bool = False) -> Ar
 
 
 def columns_at_fault(findings: Iterable[Finding], data: Any) -> "pd.Series[Any]":
-    """By place, the rows behind the findings that fail, and the column of each one's first."""
+    """By place, the rows behind some findings, and the column of each one's first."""
     blamed = [
         pd.Series(str(each.column), np.flatnonzero(mask_of([each.at_fault], data, collect=True)))
         for each in findings
-        if each.at_fault and not each.excused
+        if each.at_fault
     ]
     every = pd.concat(blamed) if blamed else pd.Series(index=np.arange(0))
     return every[~every.index.duplicated()].sort_index().astype(object)

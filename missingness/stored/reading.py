@@ -117,7 +117,7 @@ class _Cause(BaseModel, defer_build=True):
 
 
 class _Variation(BaseModel, defer_build=True):
-    rate: Spread
+    rise: Spread = Field(alias="rate")
     by_column: tuple[tuple[StoredName, Spread], ...]
     combined: Spread
     fall: Spread = 0.0
@@ -221,7 +221,7 @@ def _from_version_1(mechanism: Mechanism) -> Mechanism:
     clocks = {str(axis.column) for axis in mechanism.axes if axis.reads in CLOCK_PARTS}
 
     def migrate(model: ColumnModel) -> ColumnModel:
-        spread = model.variation.rate
+        spread = model.variation.rise
         variation = replace(model.variation, fall=spread, highest=min(spread, math.log(2)))
         return replace(model, variation=variation, zone="UTC" * (str(model.column) in clocks))
 

@@ -82,7 +82,7 @@ def _plain_model(model: ColumnModel, whole: Mechanism) -> dict[str, Any]:
         plain["worth"] = list(model.worth)
     if (variation := model.variation) != Variation():
         plain["variation"] = {
-            "rate": variation.rate,
+            "rate": variation.rise,
             "fall": variation.fall,
             "highest": variation.highest,
             "by_column": [list(each) for each in variation.by_column],

@@ -24,9 +24,7 @@ def present(
     """`data` holds the rows that were used, of `rows`."""
     sweeps = tuple(replace(each, step=write(found.steps[each.column])) for each in found.sweeps)
     fits = found.complete_cases, found.joint
-    depends, summary = conclude(
-        *fits, sweeps, found.changes, found.tipping_points, settings.interval
-    )
+    summary = conclude(replace(found, sweeps=sweeps), settings.interval)
     notes = write_all([*found.notes, *found.warnings])
     columns = {
         f"{fit.model}, {units}": [write_estimate(each, ".3g") for each in getattr(fit, units)]
@@ -39,7 +37,7 @@ def present(
     after = f"Posterior means, with {settings.interval * 100:g}% intervals.", *notes
     return ImpactResult(
         summary=summary,
-        depends=depends,
+        depends=found.depends,
         rows=rows,
         rows_used=len(data),
         rows_lost=rows_lost,
@@ -62,56 +60,31 @@ def write_estimate(estimate: Estimate, form: str = ".2f") -> str:
     return f"{estimate.mean:{form}} ({estimate.lower:{form}} to {estimate.upper:{form}})"
 
 
-def conclude(
-    complete_cases: ModelFit | None,
-    joint: ModelFit,
-    sweeps: Sequence[Sweep],
-    changes: Sequence[Change],
-    tipping_points: Sequence[Change],
-    interval: float,
-) -> tuple[bool | None, str]:
-    """Whether the conclusion depends on the holes (None: it cannot be told), and the sentences."""
-    if complete_cases is not None and complete_cases.rows == joint.rows:
-        return False, (
+def conclude(found: Analysis, interval: float) -> str:
+    if found.is_complete:
+        return (
             "The conclusion does not depend on missing values. "
-            f"The target and the predictors are filled in all {joint.rows:,} rows."
+            f"The target and the predictors are filled in all {found.joint.rows:,} rows."
         )
-    level = f"{interval * 100:g}%"
-    found = [*changes, *tipping_points]
-    turned = list(dict.fromkeys(each.term for each in found if not each.borderline))
-    near = list(dict.fromkeys(each.term for each in found))
-    moved = _moved(complete_cases, joint) if complete_cases else []
-    depends: bool | None = bool(turned or moved)
+    level, turned, moved = f"{interval * 100:g}%", found.turned, [*found.resized]
+    near = list(dict.fromkeys(each.term for each in (*found.changes, *found.tipping_points)))
     if turned:
         resized = [term for term in moved if term not in turned]
         also = f", as does the size of the effect of {_some(resized)}" if resized else ""
         first = f"The conclusion about {_some(turned)} depends on the missing values{also}."
     elif moved:
         first = f"The size of the effect of {_some(moved)} depends on the missing values."
-    elif complete_cases is None or any(sweep.failed for sweep in sweeps):
-        depends = None
+    elif found.depends is None:
         first = "Whether the conclusion depends on the missing values is open: a model is absent."
     else:
         close = f", though it is too close to call for {_some(near)}" if near else ""
         first = f"The conclusion does not depend on the missing values in the models tried{close}."
-    second = _compare(complete_cases, joint, changes, moved, level)
-    return depends, " ".join([first, second, _tipping(sweeps, tipping_points, level)])
+    second = _compare(found.complete_cases, found.joint, found.changes, moved, level)
+    return " ".join([first, second, _tipping(found.sweeps, found.tipping_points, level)])
 
 
 def _some(terms: Sequence[str]) -> str:
     return join_names(terms, TERMS_NAMED)
-
-
-def _moved(complete_cases: ModelFit, joint: ModelFit) -> list[str]:
-    """The terms where each model's mean lies outside the other's interval."""
-    pairs = zip(joint.standardised[1:], complete_cases.standardised[1:], strict=True)
-    return [
-        ours.term
-        for ours, theirs in pairs
-        if not (
-            ours.lower <= theirs.mean <= ours.upper or theirs.lower <= ours.mean <= theirs.upper
-        )
-    ]
 
 
 def _compare(

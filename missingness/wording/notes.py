@@ -26,7 +26,7 @@ READING = {
     "sighting": "{value} in {name} ({count:,})",
     "counted": "Counted as missing: {sightings:names}. To keep a value, pass {not_missing=}.",
     "doubted": "Kept as a value, though it may stand for a missing one: {sightings:names}."
-    "{outcome} If it does, pass {missing_values=}. If not, pass {not_missing=}.",
+    "{outcome} To count it, pass {missing_values=}. To keep it, pass {not_missing=}.",
     "held": "{values:names} in {name}",
     "counted_in_baseline": "Counted as missing: {sightings:names}.",
     "counted_before": "Counted as missing, as in the earlier data: {sightings:names}.",

@@ -56,7 +56,7 @@ def present(
     `lead` is the account of its first finding.
     """
     settings, p_value = result.settings, format_p(result.p_value)
-    alarms = [finding for finding in result.findings if not finding.excused]
+    alarms = result.alarms
     beyond = " beyond the accepted causes" if settings.given else ""
     alarm, sign = (
         claim.format(target=settings.target, beyond=beyond, comma="," * bool(beyond))

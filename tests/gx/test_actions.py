@@ -141,9 +141,6 @@ class ExpectMissingnessToFailAsTold(MissingnessExpectation):
 
     options = ExpectMissingnessToBeCompletelyAtRandom.options
 
-    def _run(self, data, **options):
-        raise NotImplementedError
-
     def _validate(self, metrics, runtime_configuration=None, execution_engine=None):
         return {"success": False, "result": self.meta}
 

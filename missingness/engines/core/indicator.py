@@ -180,9 +180,9 @@ class Indicator:
         counts = self.count(cells, propensities)
         gain = divergence(counts.holes, counts.expected, counts.rows).sum()
         expected = np.bincount(cells, propensities)
-        by_chance = chance_divergence(expected, counts.seen)
+        by_chance = chance_divergence(expected, counts.sampled)
         if self.is_adjusted:
-            even = expected * (1 - expected / np.maximum(counts.seen, 1))
+            even = expected * (1 - expected / np.maximum(counts.sampled, 1))
             variances = np.bincount(cells, propensities * (1 - propensities))
             by_chance *= variances / np.maximum(even, 1e-9)
         fitted = 1 if propensities is self.propensities else np.count_nonzero(np.bincount(pattern))
@@ -194,12 +194,12 @@ class Indicator:
 
 @dataclass(frozen=True)
 class Counts:
-    """Per cell: estimates for the whole table, and the number of rows `seen` in the sample."""
+    """Per cell: estimates for the whole table, and the number of rows that were `sampled`."""
 
     rows: Array
     holes: Array
     expected: Array
-    seen: Array
+    sampled: Array
 
     def rate(self, cell: int) -> Rate:
         rows = max(self.rows[cell], 1e-9)

@@ -67,18 +67,18 @@ class ColumnChange:
 
         self.place: Partition | None = None
         self.related_to: tuple[Name, ...] = ()
-        local = [sign for sign in signs if sign.corrected < 0 and not sign.is_overall]
-        local.sort(key=lambda sign: sign.corrected)
-        rate_changed = signs[0].corrected <= log_alpha
-        if local and (local[0].corrected <= max(log_alpha, PLAUSIBLE) or rate_changed):
+        local = [sign for sign in signs if sign.log_p < 0 and not sign.is_overall]
+        local.sort(key=lambda sign: sign.log_p)
+        rate_changed = signs[0].log_p <= log_alpha
+        if local and (local[0].log_p <= max(log_alpha, PLAUSIBLE) or rate_changed):
             self._choose(local, rate_changed)
         self.usual = comparison.propensities
-        if model.variation.rate and not rate_changed:
+        if model.variation.rise and not rate_changed:
             # An overall rate that is usual between batches is no part of the change.
             self.usual = expit(comparison.levelled(comparison.weights) - indicator.tilt)
         self.information, self.effect = self._measure()
         self.gap = abs(self.overall.seen - self.overall.expected)
-        self._look_for_outage([sign for sign in local if sign.corrected <= log_alpha])
+        self._look_for_outage([sign for sign in local if sign.log_p <= log_alpha])
 
     @property
     def is_trifle(self) -> bool:

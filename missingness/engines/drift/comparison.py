@@ -48,10 +48,11 @@ class Sign:
     """Some evidence of a change, which has `share` of its column's alpha.
 
     It is in the overall rate; or a `hit`, which `is_absolute` if it takes in the batch's level too;
-    or in a `cause`, in some of its `cells` or all over. `log_p` is its own, before any correction.
+    or in a `cause`, in some of its `cells` or all over. `log_tail` is its own, before any
+    correction.
     """
 
-    log_p: float
+    log_tail: float
     share: float
     hit: Hit | None = None
     cause: Cause | None = None
@@ -59,8 +60,9 @@ class Sign:
     is_absolute: bool = False
 
     @property
-    def corrected(self) -> float:
-        return min(self.log_p - float(np.log(self.share)), 0.0)
+    def log_p(self) -> float:
+        """Corrected for the search within its column."""
+        return min(self.log_tail - float(np.log(self.share)), 0.0)
 
     @property
     def columns(self) -> tuple[Name, ...]:
@@ -106,7 +108,7 @@ class Comparison:
             share *= 1 - LABELS_SHARE
         for lead in find_leads(self.null, binnings, suspects) if binnings else ():
             sign = Sign(lead.log_tail, share * float(np.exp(lead.log_share)), lead)
-            signs.append(replace(sign, log_p=max(sign.log_p, self._least_log_p(sign))))
+            signs.append(replace(sign, log_tail=max(sign.log_tail, self._least_log_p(sign))))
         return signs
 
     def rate_sign(self, allowance: float = 0.0) -> Sign:
@@ -132,19 +134,19 @@ class Comparison:
             spread, rows = spread_along(variation, sign.columns), self.rows_of(sign)
             if sign.is_overall:
                 moved = shift(whole)
-                spread = variation.rate if moved > 0 else variation.fall
+                spread = variation.rise if moved > 0 else variation.fall
             elif sign.is_absolute and rows is not None:
-                spread = float(np.hypot(spread, variation.rate))
-                usual = beyond_spread(sign.log_p, shift(lines @ rows), spread, self.batches)
+                spread = float(np.hypot(spread, variation.rise))
+                usual = beyond_spread(sign.log_tail, shift(lines @ rows), spread, self.batches)
                 return min(usual, self._outage_log_p(rows, FAR_Z * spread))
             elif rows is None:
                 # The root mean square of a change that lies all over a column.
-                moved = np.sqrt(-2 * sign.log_p / max(information, TINY))
+                moved = np.sqrt(-2 * sign.log_tail / max(information, TINY))
             else:
                 moved = shift(inside := lines @ rows) - shift(whole - inside)
-            return beyond_spread(sign.log_p, moved, spread, self.batches)
+            return beyond_spread(sign.log_tail, moved, spread, self.batches)
 
-        return [replace(each, log_p=discounted(each)) if each.corrected else each for each in signs]
+        return [replace(each, log_tail=discounted(each)) if each.log_p else each for each in signs]
 
     def _outage_log_p(self, rows: Array, allowance: float) -> float:
         """Student's tails are long, but a rate that lies an outage above its usual range is one."""

@@ -61,7 +61,7 @@ class Detection:
             name for name in tested if batch.columns[name].holes or batch.models[name].holes
         ]
         self.log_share = -float(np.log(max(len(self.tested), 1)))
-        self.log_alpha = float(np.log(CHANGED_P)) + self.log_share
+        self.log_changed = float(np.log(CHANGED_P)) + self.log_share
         self.log_ps: dict[str, float] = {}
         self.tests: dict[str, list[tuple[Comparison, list[Sign]]]] = {}
         self.changes: dict[str, ColumnChange] = {}
@@ -110,7 +110,7 @@ class Detection:
             rate = max(own.mean() if len(own) else model.rate, known, model.rate)
             usual[segment_of(spot)] = rate
             spread = np.hypot(
-                spread_along(model.variation, [spot.where.name]), model.variation.rate
+                spread_along(model.variation, [spot.where.name]), model.variation.rise
             )
             return float(expit(logit(rate) + FAR_Z * spread + np.log(model.clump)))
 
@@ -158,7 +158,7 @@ class Detection:
         outcomes = []
         if not moved or (len(leaders) == len(moved) and self._may_follow(name, leaders)):
             outcomes.append(self._compare(model, {}))
-            if outcomes[0].log_p > self.log_alpha:
+            if outcomes[0].log_p > self.log_changed:
                 # Whatever has happened to these holes is told of the column that they follow.
                 leaders += [self.leaders[each] for each in inputs if each in self.leaders]
                 if leaders:
@@ -173,8 +173,8 @@ class Detection:
         self.tests[name] = [(outcome.comparison, outcome.signs)]
         if name not in self.leaders:
             self.tests[name] += self._against_ceiling(model)
-        self.log_ps[name] = min(sign.corrected for _, signs in self.tests[name] for sign in signs)
-        if change := self._change(name, self.log_alpha, CHANGED_EFFECT):
+        self.log_ps[name] = min(sign.log_p for _, signs in self.tests[name] for sign in signs)
+        if change := self._change(name, self.log_changed, CHANGED_EFFECT):
             self.changes[name] = change
         if name in self.changes and not self.changes[name].is_trifle:
             self.unsettled[name] = outcomes[-1].usual_propensities
@@ -195,7 +195,7 @@ class Detection:
         """From the column's first test that is significant, unless a later one is no trifle."""
         change = None
         for comparison, signs in self.tests[name]:
-            is_significant = min(sign.corrected for sign in signs) <= log_alpha
+            is_significant = min(sign.log_p for sign in signs) <= log_alpha
             if is_significant and (change is None or change.is_trifle):
                 steady = {str(each) for each in comparison.model.inputs} - self.unsettled.keys()
                 inputs = [self.batch.columns[each] for each in sorted(steady)]
@@ -241,7 +241,7 @@ class Detection:
         signs = comparison.beyond(raw, self.variations[name])
         if self._has_stopped(comparison):
             signs[0] = raw[0]
-        log_p = min(sign.corrected for sign in signs)
+        log_p = min(sign.log_p for sign in signs)
         return _Tested(comparison, signs, log_p, expit(expected.linear), expected.unfamiliar)
 
     def _has_inputs(self, model: ColumnModel) -> bool:

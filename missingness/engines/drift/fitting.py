@@ -16,7 +16,7 @@ from missingness.engines.drift.mix import learn_mix
 from missingness.engines.drift.pooling import Pool
 from missingness.engines.drift.rolling import Calendar
 from missingness.engines.drift.scanning import find_leads, screen, under_model
-from missingness.engines.drift.series import Cells, Series
+from missingness.engines.drift.series import BatchCells, Series
 from missingness.engines.drift.values import commonest_share, defaults_in
 from missingness.engines.drift.variation import (
     Departures,
@@ -50,7 +50,12 @@ class Fitting:
         numbers: Sequence[Sequence[int]] = (),
         calendar: Calendar | None = None,
     ) -> None:
-        self.pool, self.numbers, self.calendar, self.cells = pool, numbers, calendar, Cells(pool)
+        self.pool, self.numbers, self.calendar, self.cells = (
+            pool,
+            numbers,
+            calendar,
+            BatchCells(pool),
+        )
         self.recent = calendar.recent if calendar else np.ones(pool.count, dtype=bool)
         self._aside: dict[Name, Array | None] = {}
         self.usable: dict[Name, Array] = {}

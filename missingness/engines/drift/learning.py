@@ -14,8 +14,8 @@ from missingness.engines.core.together import nearly_same
 from missingness.engines.drift.axes import Placed, in_cells, place
 from missingness.engines.drift.cutting import reading_of
 from missingness.engines.drift.effects import Fitted, fit_alone, fit_effects
+from missingness.engines.drift.extensions import Extension, Extensions, by_presence
 from missingness.engines.drift.pooling import Pool
-from missingness.engines.drift.proposals import Proposal, Proposals, by_presence
 from missingness.engines.drift.scanning import find_leads, under_model
 from missingness.engines.drift.variation import three_figures, with_variances
 from missingness.engines.scan.explain import span_gap
@@ -194,16 +194,16 @@ class ModelLearner:
         queue: list[tuple[float, Hit | Column]] = [(lead.log_p, lead) for lead in leads]
         queue += self._shared_holes() if self.earlier else ()
         in_use = [term.axes for term in self.terms]
-        options: Iterable[Proposal]
+        options: Iterable[Extension]
         for log_p, source in sorted(queue, key=lambda each: each[0]):
             if isinstance(source, Column):
                 key: object = source
                 options = [by_presence(source)]
             else:
-                proposals = Proposals(indicator, source, in_use, self.events)
-                key = (proposals.binnings, source.shape == "range")
-                is_open = all(self._may_use(source, each) for each in proposals.binnings)
-                options = proposals if is_open else ()
+                extensions = Extensions(indicator, source, in_use, self.events)
+                key = (extensions.binnings, source.shape == "range")
+                is_open = all(self._may_use(source, each) for each in extensions.binnings)
+                options = extensions if is_open else ()
             if key not in self.spent:
                 if self._add_best(options, faint=bool(log_p > SURE)):
                     return True
@@ -229,7 +229,7 @@ class ModelLearner:
             # With the variance of a contrast, it competes fairly with the other leads.
             yield log_ps[at] / max(1 - sums[1, at] / lines[1].sum(), 0.05), self.earlier[at]
 
-    def _add_best(self, options: Iterable[Proposal], faint: bool) -> bool:
+    def _add_best(self, options: Iterable[Extension], faint: bool) -> bool:
         """Add the option that gains most by Akaike's criterion, if the batches agree on it."""
         missing, current = self.indicator.missing, {term.key: term for term in self.terms}
         trials = []

@@ -23,6 +23,7 @@ from missingness.selecting import holding, meets, rows_in
 from missingness.table import Array, Role, Table
 
 USUAL_Z = 3.0
+# Over many large periods, the least of rises is sure. One below this is not tested.
 LEAST_RISE = 0.015
 # Values that are missing for more periods than this are not merely late.
 LONGEST_DELAY = 7
@@ -61,7 +62,7 @@ class Monitor:
         """Where the share of holes in a period of so many rows would commonly lie."""
         model = self.models[name]
         ends = expit(
-            logit(model.rate) + USUAL_Z * np.array([-model.variation.fall, model.variation.rate])
+            logit(model.rate) + USUAL_Z * np.array([-model.variation.fall, model.variation.rise])
         )
         chance = USUAL_Z * np.sqrt(model.clump * model.rate * (1 - model.rate) / max(rows, 1))
         below, above = np.hypot(ends - model.rate, chance)

@@ -165,7 +165,10 @@ def lasting_rise(departures: Departures, ages: Array, cycle: int) -> Rise | None
     # Anscombe's constant steadies the variance where holes are few.
     shares = ((x * rows + 3 / 8) / (rows + 3 / 4) for x in (departures.seen, departures.expected))
     seen, expected = (2 * np.arcsin(np.sqrt(each)) for each in shares)
-    levels, lines = (seen - expected) @ centring, shapes @ centring
+    excess = seen - expected
+    # A jump in the latest batch alone has not lasted, and is the main test's to judge.
+    excess[-1] = min(excess[-1], excess[-1 - FEWEST_BEFORE : -1].max())
+    levels, lines = excess @ centring, shapes @ centring
     information = np.maximum(lines**2 @ rows, 1e-9)
     heights = lines @ (rows * levels) / information
     left = levels - heights[:, None] * lines

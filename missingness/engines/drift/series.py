@@ -34,7 +34,7 @@ class Series:
         return np.asarray(2 * np.arcsin(np.sqrt(self.rates)))
 
 
-class Cells:
+class BatchCells:
     """A few broad cells of each binning, in each batch of a pool."""
 
     def __init__(self, pool: Pool) -> None:

@@ -126,7 +126,7 @@ def tested(
     # The baseline does not know in which rows the value was usual, so only its share is evidence.
     (rate,) = comparison.beyond([rate], usual.variation)
     change = ColumnChange(comparison, [rate, *local], binnings, (), 0.0, 0.0)
-    found = change.dependence(float(np.exp(min(rate.corrected - log_share, 0))))
+    found = change.dependence(float(np.exp(min(rate.log_p - log_share, 0))))
     shift = found.account
     assert isinstance(shift, Shift)
     inside = np.ones(len(indicator.missing), bool) if change.place is None else change.place.inside
@@ -139,7 +139,7 @@ def tested(
         is_outage = filled - usual.rate >= 2 * OUTAGE_GAP or (rises and is_far)
     account = replace(shift, value=candidate.value, is_bound=candidate.is_bound)
     gap = max(found.gap, filled - usual.rate)
-    return replace(found, account=account, gap=gap) if is_outage and rate.corrected else None
+    return replace(found, account=account, gap=gap) if is_outage and rate.log_p else None
 
 
 def _text(column: Column, level: int) -> str:

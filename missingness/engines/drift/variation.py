@@ -8,7 +8,7 @@ from scipy.special import expit, logit, ndtri_exp, stdtr
 
 from missingness.engines.core.indicator import Indicator, unit_correlation
 from missingness.engines.core.tails import LOG_2, TINY
-from missingness.engines.drift.series import Cells
+from missingness.engines.drift.series import BatchCells
 from missingness.plain import Name
 from missingness.results.mechanism import Variation
 from missingness.table import Array
@@ -71,10 +71,12 @@ def overall_variation(departures: Departures) -> Variation:
     # A few batches cannot show that they never differ. A fall, which is no outage, gets the doubt.
     fall = max(between, noise * np.sqrt(2 / (count - 1))) ** 0.5
     rise, fall, highest = map(three_figures, (rise, fall, highest))
-    return Variation(rate=rise, fall=fall, highest=highest)
+    return Variation(rise=rise, fall=fall, highest=highest)
 
 
-def local_variation(cells: Cells, null: Indicator, overall: Variation, clump: float) -> Variation:
+def local_variation(
+    cells: BatchCells, null: Indicator, overall: Variation, clump: float
+) -> Variation:
     """With the spread along each column: how far its cells stray from their batch's level."""
     weights = (1.0 if null.weights is None else null.weights) / clump
     propensities, variances = null.propensities, dict[Name | None, float]()
@@ -97,7 +99,7 @@ def local_variation(cells: Cells, null: Indicator, overall: Variation, clump: fl
     return with_variances(overall, {**variances, None: max(variances.values(), default=0.0)})
 
 
-def clump_size(cells: Cells, indicator: Indicator, linear: Array) -> float:
+def clump_size(cells: BatchCells, indicator: Indicator, linear: Array) -> float:
     """The design effect of rows that share a value within a batch, as those of one order do.
 
     Rows that are only a little alike are covered by the spread along their column.
@@ -132,15 +134,15 @@ def widest(variations: Sequence[Variation]) -> Variation:
     for each in variations:
         for key, spread in (*each.by_column, (None, each.combined)):
             variances[key] = max(variances.get(key, 0.0), spread**2)
-    rate, fall, highest = np.max([(v.rate, v.fall, v.highest) for v in variations], axis=0).tolist()
-    return with_variances(Variation(rate=rate, fall=fall, highest=highest), variances)
+    rise, fall, highest = np.max([(v.rise, v.fall, v.highest) for v in variations], axis=0).tolist()
+    return with_variances(Variation(rise=rise, fall=fall, highest=highest), variances)
 
 
 def spread_along(variation: Variation, columns: Sequence[Name]) -> float:
     """Where the whole wanders, every part does a little, though a few batches may not show it."""
     names = {str(name) for name in columns}
     spreads = [spread for name, spread in variation.by_column if str(name) in names]
-    return max(LEAST_SPREAD * variation.rate, variation.combined * (len(columns) > 1), *spreads)
+    return max(LEAST_SPREAD * variation.rise, variation.combined * (len(columns) > 1), *spreads)
 
 
 def beyond_spread(log_p: float, shift: float, spread: float, batches: int) -> float:

@@ -17,7 +17,7 @@ from missingness.engines.impact.models import (
     selection_model,
 )
 from missingness.engines.impact.sampling import Posterior, sample
-from missingness.engines.impact.tipping import changes, tipping_points
+from missingness.engines.impact.tipping import changes, resized, tipping_points
 from missingness.notes import Note, Refusal
 from missingness.options import ImpactOptions
 from missingness.plain import Name
@@ -87,6 +87,7 @@ def analyse(
         sweeps=tuple(sweeps),
         changes=tuple(changes(joint, complete_cases, settings.interval) if complete_cases else ()),
         tipping_points=tuple(sorted(tips, key=lambda tip: abs(np.log(tip.odds or 1)))),
+        resized=tuple(resized(joint, complete_cases) if complete_cases else ()),
         imputations=tuple(summarise_holes(model, posterior, settings.interval)),
         steps={each.name: _step(each) for each in swept},
         notes=tuple(_notes(design, swept, settings)),

@@ -29,8 +29,8 @@ IMPOSSIBLE = -1e300
 class Priors:
     """Normal(0, coefficient) and HalfCauchy(sigma), on the standardised scale."""
 
-    coefficient: float = 1.0
-    sigma: float = 1.0
+    coefficient: float
+    sigma: float
 
 
 @dataclass(frozen=True, eq=False)

@@ -32,6 +32,17 @@ def changes(joint: ModelFit, other: ModelFit, interval: float) -> list[Change]:
     ]
 
 
+def resized(joint: ModelFit, other: ModelFit) -> list[str]:
+    """The terms where each model's mean lies outside the other's interval."""
+    return [
+        ours.term
+        for ours, theirs in zip(joint.standardised[1:], other.standardised[1:], strict=True)
+        if not (
+            ours.lower <= theirs.mean <= ours.upper or theirs.lower <= ours.mean <= theirs.upper
+        )
+    ]
+
+
 def tipping_points(joint: ModelFit, sweep: Sweep, interval: float) -> list[Change]:
     """For each term, the first change on the way up from odds of 1, and the first on the way down.
 

@@ -56,7 +56,7 @@ def _outage(
         if not accepted:
             return column.holes / table.rows
         counts = null.count(rows[null.rows].astype(np.intp), null.propensities, 2)
-        is_known = counts.seen[1] >= FEWEST_VALUES and spot.where.name not in accepted
+        is_known = counts.sampled[1] >= FEWEST_VALUES and spot.where.name not in accepted
         return counts.rate(1).expected if is_known else None
 
     if outage := find_outage(table, column, expected_in):

@@ -13,7 +13,7 @@ from missingness.engines.scan.shapes import Hit
 from missingness.notes import Note, Refusal
 from missingness.options import GateOptions
 from missingness.plain import Name
-from missingness.table import CLOCK_PARTS, Array, Column, Kind, Table, clock_part
+from missingness.table import Array, Column, Kind, Table, clock_part, without_clock_part
 
 RELATED = float(np.log(0.01))
 ORDERED_CELLS = 4
@@ -36,7 +36,7 @@ class Accepted:
         )
 
 
-def accept(
+def causes_given(
     table: Table, given: Sequence[Name], binnings: Sequence[Binning], timezone: str | None
 ) -> Accepted:
     """A timestamp is accepted whole, or only as "name:hour" or "name:weekday".
@@ -62,11 +62,11 @@ def accept(
 
 def split_cause(table: Table, name: Name) -> tuple[Column, str]:
     """The column that a cause names, and the part of its clock, if any."""
-    stem, _, part = str(name).rpartition(":")
+    stem, part = without_clock_part(name)
     by_text = {str(column.name): column for column in table.columns}
-    if str(name) in by_text or part not in CLOCK_PARTS:
+    if str(name) in by_text or not part:
         return by_text[str(name)], ""
-    column = by_text[stem]
+    column = by_text[str(stem)]
     if column.kind is not Kind.TIME and column.filled:
         raise Refusal(Note("given_no_clock", cause=name, name=stem, part=part))
     return column, part

@@ -9,8 +9,8 @@ from missingness.engines.core.binning import Binning, renumber
 from missingness.engines.core.indicator import Indicator, varies_within
 from missingness.engines.mi_mcar.accepted import (
     Accepted,
-    accept,
     are_related,
+    causes_given,
     cells_of,
     is_implied,
     without_selection_bias,
@@ -56,7 +56,7 @@ def search(
     """The columns in `tested` share alpha equally."""
     share = (1 - FURTHER_SHARE * (table.draws is not None)) / len(tested)
     given = {
-        column: accept(table, settings.given_for(column.name), binnings, settings.timezone)
+        column: causes_given(table, settings.given_for(column.name), binnings, settings.timezone)
         for column in tested
     }
     plain = [column for column in tested if not given[column].columns and table.group is None]

@@ -1,7 +1,7 @@
 """MI-US: do the holes say something about the target that the observed data does not?
 
 A linear screen tests every hypothesis. Only its suspects get flexible models, and the larger of
-the two p-values counts, so a clean table stays fast and an alarm has passed both.
+the two p-values counts, so a clean table stays fast, and a p-value below 0.05 has passed both.
 """
 
 from collections.abc import Sequence

@@ -41,7 +41,11 @@ def contrast(target: Column, score: Score) -> Contrast:
     if residuals.of_spread:
         seen = float(np.abs(actual - predicted)[missing].mean())
         errors = np.abs(values - fitted) if levels else spread_of(values, fitted)
-        gap = residuals.holes @ errors / max(residuals.holes @ residuals.holes, 1e-9)
+        gap = (
+            residuals.hole_residuals
+            @ errors
+            / max(residuals.hole_residuals @ residuals.hole_residuals, 1e-9)
+        )
         similar = seen * np.maximum(1 - reach * gap / max(errors[missing].mean(), 1e-9), 0)
         sizes = None if levels else _in_units(target, (seen, similar[0]), as_spans=True)
         return replace(found("error", seen, similar), values=sizes)
@@ -66,7 +70,9 @@ def contrast(target: Column, score: Score) -> Contrast:
 def _with_indicator(found: Residuals) -> tuple[Array, float]:
     """The target's model with the hole as a feature: its fit to those rows, and the hole's part."""
     # The hole enters as its residual, so that it cannot stand in for what predicts it.
-    lines = np.array([np.ones(len(found.holes)), found.linear, found.holes], dtype=np.float32)
+    lines = np.array(
+        [np.ones(len(found.hole_residuals)), found.linear, found.hole_residuals], dtype=np.float32
+    )
     fit = glm.fit(glm.Design(lines, np.arange(len(lines))), found.values, found.weights)
     return fit.linear[found.indicator.missing], float(fit.slopes[-1])
 
@@ -75,7 +81,10 @@ def _adjusted_gap(found: Residuals, amounts: Array) -> tuple[float, float]:
     """By how much `amounts` are higher where the column is missing, and the standard error."""
     scale = amounts.std() + 1e-300
     left = found.project((amounts - amounts.mean()) / scale)
-    holes, weighted = found.project(found.indicator.missing * 1.0), found.weights * found.holes
+    holes, weighted = (
+        found.project(found.indicator.missing * 1.0),
+        found.weights * found.hole_residuals,
+    )
     overlap = max(float(weighted @ holes), 1e-9)
     gap = float(weighted @ left) / overlap
     return gap * scale, float(np.linalg.norm(weighted * (left - gap * holes))) / overlap * scale

@@ -92,14 +92,15 @@ def _information(models: Models, score: Score) -> float:
 def _gain(models: Models, score: Score) -> float:
     """The share of the target's remaining squared error that the holes remove, out of sample."""
     found = score.residuals
-    halves = (np.argsort(models.order) % 2)[found.risk_set.rows]
+    halves = (np.argsort(models.shuffled) % 2)[found.risk_set.rows]
     # A block's own values explain part of what its design leaves.
     errors = score.left if found.risk_set.fewest else found.values - found.fitted
     weights = found.indicator.stands_for
     products, squares = (
-        np.bincount(halves, weights * found.holes * each, 2) for each in (errors, found.holes)
+        np.bincount(halves, weights * found.hole_residuals * each, 2)
+        for each in (errors, found.hole_residuals)
     )
-    left = errors - (products / (squares + TINY))[1 - halves] * found.holes
+    left = errors - (products / (squares + TINY))[1 - halves] * found.hole_residuals
     return max(1 - float(weights @ left**2) / (float(weights @ errors**2) + TINY), 0.0)
 
 

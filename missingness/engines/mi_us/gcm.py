@@ -34,9 +34,9 @@ class Score:
     """
 
     residuals: "Residuals"
-    log_p: float
+    log_tail: float
     z: float
-    spread: float
+    sd: float
     left: Array
     parts: Array
 
@@ -81,7 +81,7 @@ class Residuals:
             )
             self._leave(log_odds, linear)
             leverage += of_levels / self.weights
-        propensities = missing - self.holes
+        propensities = missing - self.hole_residuals
         # Firth's correction: a fit comes nearer to 0 and 1 than the truth where a row has much say.
         firth = propensities + np.minimum(leverage, 1) * (0.5 - propensities)
         self.cumulants = bernoulli_cumulants(firth)[0], *bernoulli_cumulants(propensities)[1:]
@@ -95,7 +95,7 @@ class Residuals:
 
     def _leave(self, log_odds: Array, linear: Array) -> None:
         self.log_odds, self.linear = log_odds, linear
-        self.holes = self.indicator.missing - expit(log_odds)
+        self.hole_residuals = self.indicator.missing - expit(log_odds)
         self.fitted = expit(linear) if self.values.dtype == bool else linear
         self.errors = self.values - self.fitted
 
@@ -110,7 +110,7 @@ class Residuals:
         return whole
 
     def _further_factors(self, whole: Nuisance) -> list[Array]:
-        codes = whole.confounding_codes([self.holes, self.errors])[: MOST_FACTORS - 1]
+        codes = whole.confounding_codes([self.hole_residuals, self.errors])[: MOST_FACTORS - 1]
         room = max(len(self.weights) // ROWS_PER_LEVEL // max(len(codes), 1), 2)
         return [whole.groups(each, min(room, each.size)) for each in codes]
 
@@ -124,13 +124,16 @@ class Residuals:
             # One column's own noise stands for the error in `expected`. A block's would drown all.
             left = tested if self.risk_set.fewest else left
         second, third, fourth = self.cumulants
-        squares, parts = left**2, weights * self.holes * left
+        squares, parts = left**2, weights * self.hole_residuals * left
         variance = float(weights @ (second * squares))
         # The number of holes is fixed.
         fixed = 3 * (weights @ (third * squares)) ** 2 / max(float(weights @ second), TINY)
         k3, k4 = weights @ (third * squares * left), weights @ (fourth * squares**2) - fixed
         if units is not None:
-            alike, spreads = unit_correlation(units, self.holes), weights * np.sqrt(second) * left
+            alike, spreads = (
+                unit_correlation(units, self.hole_residuals),
+                weights * np.sqrt(second) * left,
+            )
             modelled = (
                 alike * (np.bincount(units, spreads) ** 2).sum() + (1 - alike) * spreads @ spreads
             )
@@ -138,10 +141,12 @@ class Residuals:
             variance, k3, k4 = variance * ratio, k3 * ratio**1.5, k4 * ratio**2
         # Rounding alone must never look significant.
         variance += 1e-6 * float(squares.mean() + np.var(self.values) * (emphasis is None)) + TINY
-        total = float((weights * self.holes) @ tested)
-        log_p = min(0.0, float(sum_tail(total, variance, k3, k4)) + LOG_2)
+        total = float((weights * self.hole_residuals) @ tested)
+        log_tail = min(0.0, float(sum_tail(total, variance, k3, k4)) + LOG_2)
         if units is None:
             # The target's expected size gives steadier correlations than its actual one.
             size = np.sqrt(self.fitted * (1 - self.fitted)) if self.values.dtype == bool else 1.0
-            parts = self.holes * size * by_row
-        return Score(self, log_p, normal_score(total, log_p - LOG_2), variance**0.5, tested, parts)
+            parts = self.hole_residuals * size * by_row
+        return Score(
+            self, log_tail, normal_score(total, log_tail - LOG_2), variance**0.5, tested, parts
+        )

@@ -80,7 +80,8 @@ class Hypotheses:
         by_test = np.outer([1 - SPREAD_SHARE, SPREAD_SHARE], self.by_response)
         self.log_shares = np.log(np.multiply.outer(self.shares, by_test))
         self.screened = (
-            np.stack([self.screening.shift, self.screening.spread], axis=1) - self.log_shares
+            np.stack([self.screening.shift_log_p, self.screening.spread_log_p], axis=1)
+            - self.log_shares
         )
 
     def in_order(self) -> list[Hypothesis]:
@@ -101,7 +102,7 @@ class Hypotheses:
                 )
         blocks = [each for one in self.blocks for each in self._of_block(one)]
         for block in reversed([*blocks, *map(self._of_rivals, self.rivals)]):
-            surer = [at for at, each in enumerate(found) if each.screened < block.screened]
+            surer = [at for at, each in enumerate(found) if each.least < block.least]
             found.insert(max(surer, default=-1) + 1, block)
         if self.many_share > TINY:
             found += [self._of_all(is_weighted) for is_weighted in (True, False)]
@@ -121,7 +122,7 @@ class Hypotheses:
         score = None
         if cheaply and not of_spread:
             score = models.logistic(risk_set, response, self.screening.causes[at]).score()
-        if score is None or score.log_p - log_share <= CLEARED:
+        if score is None or score.log_tail - log_share <= CLEARED:
             score = models.fairly(
                 risk_set,
                 response,
@@ -129,7 +130,7 @@ class Hypotheses:
                 np.log(SUSPECT) + log_share,
                 self._order.later(risk_set),
             )
-        return score.log_p - log_share, partial(describe, models, [score], self.shares[at])
+        return score.log_tail - log_share, partial(describe, models, [score], self.shares[at])
 
     def _of_block(self, block: RiskSet) -> list[Hypothesis]:
         """Its members, given each other, must say something between them, and not just one."""
@@ -142,20 +143,21 @@ class Hypotheses:
             return np.asarray(np.min(log_ps, axis=0) + np.log(len(screens)))
 
         surest = np.abs(z[members]).max(axis=1).argmax()
-        screened = np.maximum(gate(members), gate(np.delete(members, surest))) - np.log(
-            self.by_response
-        )
+        log_shares = np.log(self.block_share * self.by_response + TINY)
+        screened = np.maximum(gate(members), gate(np.delete(members, surest))) - log_shares
+        # This screen only asks whether the block is worth a test, so it need not pay for the share.
+        slack = -float(np.log(self.block_share + TINY))
 
         def confirm(place: int) -> tuple[float, Describe]:
-            log_share = float(np.log(self.block_share * self.by_response[place]))
+            log_share = float(log_shares[place])
             score = self.models.fairly(
                 block, self.models.responses[place], False, np.log(SUSPECT) + log_share
             )
-            return score.log_p - log_share, partial(describe, self.models, [score])
+            return score.log_tail - log_share, partial(describe, self.models, [score])
 
         best = np.argsort(screened, kind="stable")[:MOST_TRIES_PER_RISK_SET].tolist()
         return [
-            Hypothesis(screened[at], partial(confirm, at), (block.column, *block.mates))
+            Hypothesis(screened[at], partial(confirm, at), (block.column, *block.mates), slack)
             for at in best
         ]
 
@@ -167,12 +169,12 @@ class Hypotheses:
         response = models.responses[place]
         log_share = float(np.log(self.block_share * self.by_response[place] + TINY))
         no_causes = np.zeros(1, dtype=bool)
-        screened = max(models.logistic(each, response, no_causes).score().log_p for each in pair)
+        screened = max(models.logistic(each, response, no_causes).score().log_tail for each in pair)
 
         def confirm() -> tuple[float, Describe]:
             log_bar = np.log(SUSPECT) + log_share
             scores = [models.fairly(each, response, False, log_bar) for each in pair]
-            log_p = max(each.log_p for each in scores)
+            log_p = max(each.log_tail for each in scores)
             return log_p - log_share, partial(describe, models, scores[:1])
 
         return Hypothesis(screened - log_share, confirm, (pair[0].column, *pair[0].mates))

@@ -54,7 +54,7 @@ class JointPart:
 
     z: float
     z_beyond_mar: float
-    spread: float
+    sd: float
     by_unit: Array
 
 
@@ -111,7 +111,7 @@ class JointTest:
         line = np.zeros(len(risk_set.missing), dtype=np.float32)
         line[risk_set.rows] = score.parts
         by_unit = line if units is None else np.bincount(units, line)
-        return JointPart(score.z, beyond.z, score.spread, by_unit)
+        return JointPart(score.z, beyond.z, score.sd, by_unit)
 
     def _combine(self, parts: Mapping[int, JointPart], unmodelled: int) -> float:
         """The weaker of the two ways. The `unmodelled` add degrees of freedom and no evidence."""
@@ -121,7 +121,7 @@ class JointTest:
         if not self.is_weighted:
             ridge = _ridge(*lines.shape)
             return max(whitened_tail(z, correlation, ridge, unmodelled)[0] for z in ways)
-        expected = [part.spread for part in parts.values()]
+        expected = [part.sd for part in parts.values()]
         weights = np.linalg.solve(correlation + WEIGHTED_RIDGE * np.eye(len(lines)), expected)
         return float(
             log_ndtr(-(ways @ weights).min() / np.sqrt(weights @ correlation @ weights + TINY))

@@ -29,7 +29,7 @@ RESPONSES_THAT_SHAPE = 4
 MOST_KEPT_CELLS = 50_000_000
 # The share of a sample that goes to the rarer of holes and values, if there are that many.
 RARER_SHARE = 0.25
-LOG_P = attrgetter("log_p")
+LOG_TAIL = attrgetter("log_tail")
 
 
 class Models:
@@ -40,7 +40,7 @@ class Models:
         self._latest: dict[object, Residuals] = {}
 
     @cached_property
-    def order(self) -> Array:
+    def shuffled(self) -> Array:
         """The rows in an order that is as good as random, and follows from their contents alone."""
         assert self.table.target is not None
         return np.argsort(scramble(self.keys + row_keys([self.table.target], self.seed)))
@@ -128,19 +128,19 @@ class Models:
         """
         residuals = self.flexible(risk_set, response, of_spread)
         score = residuals.score()
-        if score.log_p > log_bar:
+        if score.log_tail > log_bar:
             return score
         doubted = [
             each for each in (later, *colliders(self.table, risk_set, self.binnings)) if each
         ]
         if (doubted or risk_set.fewest) and not of_spread:
             score = max(
-                score, residuals.score(expected=self.expected(risk_set, response)), key=LOG_P
+                score, residuals.score(expected=self.expected(risk_set, response)), key=LOG_TAIL
             )
         for columns in dict.fromkeys(doubted):
-            if score.log_p <= log_bar:
+            if score.log_tail <= log_bar:
                 other = self.flexible(risk_set, response, of_spread, columns)
-                score = max(score, other.score(), key=LOG_P)
+                score = max(score, other.score(), key=LOG_TAIL)
         return score
 
     def expected(self, risk_set: RiskSet, response: Response) -> Array:
@@ -148,7 +148,7 @@ class Models:
 
     @cached_property
     def _under_mar(self) -> UnderMar:
-        return UnderMar(self.binnings, self.order)
+        return UnderMar(self.binnings, self.shuffled)
 
     def _grow_for_target(self, response: Response) -> tuple[Nuisance, Array]:
         """Once for all risk sets, and so from the columns that have no holes."""
@@ -159,12 +159,12 @@ class Models:
         return model, model.grow_for_target(complete, holes * 1.0, response.values[rows]).edf > USED
 
     def _sample_of_table(self, most: int) -> Rows:
-        return slice(None) if len(self.table) <= most else np.sort(evenly(self.order, most))
+        return slice(None) if len(self.table) <= most else np.sort(evenly(self.shuffled, most))
 
     def _sample(self, risk_set: RiskSet) -> Rows:
         if np.count_nonzero(risk_set.at_risk) <= MOST_FITTED_ROWS:
             return risk_set.rows
-        rows = self.order[risk_set.at_risk[self.order]]
+        rows = self.shuffled[risk_set.at_risk[self.shuffled]]
         rarer, commoner = sorted(
             (rows[risk_set.missing[rows] == each] for each in (True, False)), key=len
         )

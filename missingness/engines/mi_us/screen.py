@@ -20,7 +20,7 @@ FOLLOWS_P = 1e-4
 
 @dataclass(frozen=True)
 class Screening:
-    """`shift` and `spread` are two-sided log p-values, and `z` scores, by risk set and response.
+    """Two-sided log p-values, and the shifts' `z` scores, go by risk set and response.
 
     `residuals` is what the other columns leave of each risk set, and `unexplained` the share of
     each response's variance.
@@ -30,8 +30,8 @@ class Screening:
     that column is missing. `weighted_parts` has each row's part in the test of that, by response.
     """
 
-    shift: Array
-    spread: Array
+    shift_log_p: Array
+    spread_log_p: Array
     z: Array
     residuals: Array
     unexplained: Array
@@ -61,8 +61,8 @@ def screen(
     sources = np.searchsorted(nuisance.block_of_feature, np.array(holed, dtype=int) + 1)
     shape = len(risk_sets), count
     found = Screening(
-        shift=np.zeros(shape),
-        spread=np.zeros(shape),
+        shift_log_p=np.zeros(shape),
+        spread_log_p=np.zeros(shape),
         z=np.zeros(shape),
         residuals=np.zeros((len(risk_sets), rows), dtype=np.float32),
         unexplained=np.ones(shape),
@@ -94,8 +94,8 @@ def screen(
                 )
             wide = spread_of(response.values, response.values - left[place])
             wide = (wide - wide.mean()).astype(np.float32)
-            found.shift[at, place], found.z[at, place] = test(left[place])
-            found.spread[at, place] = test(wide, solution.spare / rows)[0]
+            found.shift_log_p[at, place], found.z[at, place] = test(left[place])
+            found.spread_log_p[at, place] = test(wide, solution.spare / rows)[0]
             found.unexplained[at, place] = left[place] @ left[place] / rows / response.variance
     return found
 

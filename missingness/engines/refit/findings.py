@@ -17,7 +17,7 @@ WORTH_DESCRIBING = 0.05
 
 
 @dataclass(frozen=True)
-class Suspect:
+class Blamed:
     """`information` is in nats per row of the whole table, less the mean of the null draws."""
 
     column: Column
@@ -27,7 +27,7 @@ class Suspect:
 
 
 def to_findings(
-    table: Table, suspects: Sequence[Suspect], settings: MethodOptions
+    table: Table, suspects: Sequence[Blamed], settings: MethodOptions
 ) -> list[Dependence]:
     if not suspects:
         return []
@@ -48,7 +48,7 @@ def to_findings(
     return findings
 
 
-def _measured(table: Table, found: Dependence, suspects: Sequence[Suspect]) -> Dependence:
+def _measured(table: Table, found: Dependence, suspects: Sequence[Blamed]) -> Dependence:
     """`found` with the figures of the refits. It is a trifle only if both measures say so."""
     return replace(
         found,
@@ -59,12 +59,12 @@ def _measured(table: Table, found: Dependence, suspects: Sequence[Suspect]) -> D
     )
 
 
-def _effect(table: Table, suspects: Sequence[Suspect]) -> float:
+def _effect(table: Table, suspects: Sequence[Blamed]) -> float:
     entropy = sum(hole_entropy(table, column) for column in {each.column: 0 for each in suspects})
     return min(sum(each.information for each in suspects) / entropy, 1.0)
 
 
-def _undescribed(table: Table, suspects: Sequence[Suspect], searched: bool) -> Dependence:
+def _undescribed(table: Table, suspects: Sequence[Blamed], searched: bool) -> Dependence:
     name, *mates = dict.fromkeys(c.name for each in suspects for c in (each.column, *each.mates))
     related_to = () if table.target is None else (table.target.name,)
     return Dependence(name, tuple(mates), related_to, 1.0, 0.0, 0.0, Prediction(searched), 0.0)

@@ -11,7 +11,7 @@ import numpy as np
 
 from missingness.engines.core.risk_sets import RiskSet, find_risk_sets
 from missingness.engines.refit.experiment import BLIND
-from missingness.engines.refit.findings import Suspect, to_findings
+from missingness.engines.refit.findings import Blamed, to_findings
 from missingness.engines.refit.models.learner import Rng
 from missingness.engines.refit.resampling import enough_exceedances, exceedances, p_value, resample
 from missingness.engines.refit.trials import PILOT_DRAWS, Trial, prepare, refit_all, scales
@@ -52,7 +52,7 @@ def run(
 
     null = resample(refit, rng, settings.n_resamples, workers, settled)
     measured = {
-        place: Suspect(
+        place: Blamed(
             risk_set.column,
             p_value(scores[place], largest(null)),
             max(trial.observed - float(null[:, place].mean()), 0.0)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from missingness.engines.refit.experiment import BLIND, Experiment, MaskExperiment, TargetExperiment
-from missingness.engines.refit.findings import Suspect, to_findings
+from missingness.engines.refit.findings import Blamed, to_findings
 from missingness.engines.refit.imputers import impute
 from missingness.engines.refit.learners import make_learner, outcome_for
 from missingness.engines.refit.matrix import as_image, as_matrix, can_explain
@@ -50,7 +50,7 @@ def run(
             blamed = _share_out(experiment, total - totals.mean())
         else:
             blamed = _standing_out(observed, null, settings.alpha)
-        suspects = [Suspect(tested[place], p, max(blamed[place], 0.0)) for place in blamed]
+        suspects = [Blamed(tested[place], p, max(blamed[place], 0.0)) for place in blamed]
     return Evidence(
         p_value=p,
         information=max(total, 0.0),

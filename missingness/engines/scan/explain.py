@@ -77,8 +77,8 @@ class Explanation:
         independent = indicator.total(cells.of_row, size=cells.size)
         if indicator.tilt > 0:
             # Where holes were kept at a higher rate, they measure a small share as if in more rows.
-            independent *= indicator.keep_rarer * counts.rows / np.maximum(counts.seen, 1)
-        for cell in np.flatnonzero(counts.seen[: cells.size]).tolist():
+            independent *= indicator.keep_rarer * counts.rows / np.maximum(counts.sampled, 1)
+        for cell in np.flatnonzero(counts.sampled[: cells.size]).tolist():
             share = share_interval(counts.rate(cell).seen, counts.rows[cell], independent[cell])
             yield cause.segment_of(cell), share
 

@@ -13,7 +13,7 @@ import numpy as np
 from missingness.engines.core.binning import ROWS_PER_CODE, Binning
 from missingness.engines.core.indicator import Indicator, hole_entropy
 from missingness.engines.core.together import lie_within
-from missingness.engines.mi_mcar.accepted import accept, split_cause
+from missingness.engines.mi_mcar.accepted import causes_given, split_cause
 from missingness.engines.mi_mcar.search import search_given
 from missingness.engines.scan.explain import Explanation, explain
 from missingness.engines.scan.shapes import Hit
@@ -175,7 +175,7 @@ class Selection:
 
     def _search(self, causes: Sequence[Name]) -> tuple[Indicator, Sequence[Hit]]:
         given = [*dict.fromkeys([*self.fixed, *causes])]
-        accepted = accept(self.table, given, self.binnings, self.settings.timezone)
+        accepted = causes_given(self.table, given, self.binnings, self.settings.timezone)
         found = search_given(self.indicator, accepted, self.binnings, self.lenient, self.share)
         hits = [
             hit

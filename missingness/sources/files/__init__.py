@@ -2,6 +2,6 @@
 
 from missingness.sources.files.cells import Loaded, Spelling, interpret
 from missingness.sources.files.formats import open_file
-from missingness.sources.files.sheet import Layout, Sheet
+from missingness.sources.files.sheet import Hints, Sheet
 
-__all__ = ["Layout", "Loaded", "Sheet", "Spelling", "interpret", "open_file"]
+__all__ = ["Hints", "Loaded", "Sheet", "Spelling", "interpret", "open_file"]

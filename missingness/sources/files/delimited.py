@@ -13,7 +13,7 @@ import pyarrow.csv
 
 from missingness.errors import MissingnessError
 from missingness.sources.files.layout import HEAD_ROWS, Grid, find_table
-from missingness.sources.files.sheet import Layout, Sheet
+from missingness.sources.files.sheet import Hints, Sheet
 from missingness.sources.files.subheaders import is_figure
 from missingness.table import Array
 
@@ -26,7 +26,7 @@ BLOCK_BYTES = 1 << 20
 QUOTE, LINE_FEED, RETURN = b'"\n\r'
 
 
-def read_delimited(text: str, layout: Layout) -> Sheet:
+def read_delimited(text: str, layout: Hints) -> Sheet:
     csv.field_size_limit(LONGEST_FIELD)
     text = text.replace("\0", "").removesuffix("\x1a")
     stated = SEPARATOR_LINE.match(text)

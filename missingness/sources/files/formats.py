@@ -13,7 +13,7 @@ from missingness.sources.files.delimited import read_delimited
 from missingness.sources.files.packing import read_bounded, unpack
 from missingness.sources.files.parquet import PARQUET, read_folder, read_parquet
 from missingness.sources.files.records import read_records
-from missingness.sources.files.sheet import Layout, Sheet
+from missingness.sources.files.sheet import Hints, Sheet
 from missingness.sources.files.workbook import read_workbook
 
 STANDARD_INPUT = "-"
@@ -33,7 +33,7 @@ MARKUP_START = re.compile(r"\s*<(!doctype|html|\?xml)", re.IGNORECASE)
 NOT_A_TABLE = "It is not a CSV, TSV, Parquet, Excel or JSON Lines file."
 
 
-def open_file(path: str, layout: Layout) -> Sheet:
+def open_file(path: str, layout: Hints) -> Sheet:
     """The table in the file at `path`, or on standard input for "-"."""
     try:
         sheet = _open(path, layout)
@@ -44,7 +44,7 @@ def open_file(path: str, layout: Layout) -> Sheet:
     return sheet
 
 
-def _open(path: str, layout: Layout) -> Sheet:
+def _open(path: str, layout: Hints) -> Sheet:
     if path == STANDARD_INPUT:
         data = read_bounded(sys.stdin.buffer)
     elif Path(path).is_dir():
@@ -64,7 +64,7 @@ def _open(path: str, layout: Layout) -> Sheet:
     return _read_text(data, layout)
 
 
-def _read_text(data: bytes, layout: Layout) -> Sheet:
+def _read_text(data: bytes, layout: Hints) -> Sheet:
     text, encoding = _decode(data, layout.encoding)
     start = text[:10_000]
     if not start.strip():

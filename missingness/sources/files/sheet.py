@@ -14,7 +14,7 @@ from missingness.table import Array
 
 
 @dataclass(frozen=True)
-class Layout:
+class Hints:
     """What the user says about where the table is. None leaves it to be found."""
 
     separator: str | None = None

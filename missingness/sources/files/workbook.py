@@ -9,13 +9,13 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 
 from missingness.errors import MissingnessError, unknown_name
 from missingness.sources.files.layout import arrange
-from missingness.sources.files.sheet import Layout, Sheet, as_column, as_text
+from missingness.sources.files.sheet import Hints, Sheet, as_column, as_text
 from missingness.text import join_names
 
 BLANK_FORMULA = re.compile(rb'<c (?![^>]*t="str")[^>]*><f[^<]*</f>(<v ?/>|<v></v>)?</c>')
 
 
-def read_workbook(data: bytes, layout: Layout) -> Sheet:
+def read_workbook(data: bytes, layout: Hints) -> Sheet:
     """The sheet that was asked for, or else the visible one with the most cells."""
     has_merges = b"opendocument" not in data[:100]
     try:

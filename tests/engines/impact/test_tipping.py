@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from missingness.engines.impact.tipping import changes, tipping_points
-from missingness.results.estimates import Diagnostics, Estimate, ModelFit, Sweep
+from missingness.engines.impact.tipping import changes, resized, tipping_points
+from missingness.results.estimates import Analysis, Diagnostics, Estimate, ModelFit, Sweep
 from missingness.wording.impact import conclude
 
 GOOD = Diagnostics(1.0, 1000, 1.0, 1000, 0)
@@ -22,7 +22,8 @@ def judge(means, complete_cases=None):
     sweep, joint = Sweep("x", fits, (), "a higher value"), fits[2]
     alone = fit(means[2] if complete_cases is None else complete_cases, rows=60)
     tips = tipping_points(joint, sweep, 0.9)
-    return tips, *conclude(alone, joint, [sweep], changes(joint, alone, 0.9), tips, 0.9)
+    found = Analysis(alone, joint, [sweep], changes(joint, alone, 0.9), tips, resized(joint, alone))
+    return tips, found.depends, conclude(found, 0.9)
 
 
 @pytest.mark.parametrize(
@@ -83,6 +84,7 @@ def test_a_narrow_change_of_side_does_not_hide_a_large_shift():
         return replace(base, standardised=(*base.standardised, z))
 
     joint, alone = with_z(fit(0.1), 0.8), with_z(fit(0.2, rows=60), 0.3)
-    _, summary = conclude(alone, joint, [], changes(joint, alone, 0.9), [], 0.9)
+    found = Analysis(alone, joint, [], changes(joint, alone, 0.9), [], resized(joint, alone))
+    summary = conclude(found, 0.9)
     assert "about x depends on the missing values, as does the size of the effect of z" in summary
     assert "put z at 0.30" in summary

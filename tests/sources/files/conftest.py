@@ -1,6 +1,6 @@
 import pytest
 
-from missingness.sources.files import Layout, Spelling, interpret, open_file
+from missingness.sources.files import Hints, Spelling, interpret, open_file
 
 
 @pytest.fixture
@@ -10,8 +10,8 @@ def read(tmp_path):
     def read(content, **options):
         path = tmp_path / "table"
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        layout = {name: options.pop(name) for name in vars(Layout()) if name in options}
-        return interpret(open_file(str(path), Layout(**layout)), Spelling(**options))
+        layout = {name: options.pop(name) for name in vars(Hints()) if name in options}
+        return interpret(open_file(str(path), Hints(**layout)), Spelling(**options))
 
     return read
 

@@ -9,7 +9,7 @@ import pytest
 
 from missingness import MissingnessError
 from missingness.sources.encoding import encode
-from missingness.sources.files import Layout, Spelling, interpret, open_file
+from missingness.sources.files import Hints, Spelling, interpret, open_file
 
 NOON = datetime.datetime(2024, 7, 1, 12)
 NO_END = datetime.datetime(9999, 12, 31)
@@ -26,7 +26,7 @@ def folder(tmp_path):
                 (tmp_path / name).write_bytes(content)
             else:
                 pq.write_table(pa.table(content), tmp_path / name)
-        return interpret(open_file(str(tmp_path), Layout()), Spelling())
+        return interpret(open_file(str(tmp_path), Hints()), Spelling())
 
     return read
 
@@ -124,7 +124,7 @@ def test_a_delta_table_is_read_only_while_it_holds_no_old_rows(tmp_path):
     pd.DataFrame({"x": [1.0, None]}).to_parquet(tmp_path / "part-0.parquet")
     (log := tmp_path / "_delta_log").mkdir()
     (log / "0.json").write_text('{"add": {"path": "part-0.parquet"}}')
-    assert len(interpret(open_file(str(tmp_path), Layout()), Spelling()).frame) == 2
+    assert len(interpret(open_file(str(tmp_path), Hints()), Spelling()).frame) == 2
     (log / "1.json").write_text('{"remove": {"path": "part-0.parquet"}}')
     with pytest.raises(MissingnessError, match="old versions"):
-        open_file(str(tmp_path), Layout())
+        open_file(str(tmp_path), Hints())

@@ -19,19 +19,19 @@ FEW_VALUES = 6
 STEP_COST = 3.0
 
 
-class Proposal(NamedTuple):
+class Extension(NamedTuple):
     """A term, and what it costs in nats beyond its cells."""
 
     axes: tuple[Axis, ...]
     cost: float = 0.0
 
 
-def by_presence(column: Column) -> Proposal:
-    return Proposal((Axis(column.name, "presence"),))
+def by_presence(column: Column) -> Extension:
+    return Extension((Axis(column.name, "presence"),))
 
 
 @dataclass(frozen=True)
-class Proposals:
+class Extensions:
     """For a model that has terms on the axes `in_use`, and so many `events` to learn from."""
 
     indicator: Indicator
@@ -48,14 +48,14 @@ class Proposals:
         unused = (each for each in self.hit.binnings if each.column.name not in used)
         return (next(unused, self.hit.binnings[0]),)
 
-    def __iter__(self) -> Iterator[Proposal]:
+    def __iter__(self) -> Iterator[Extension]:
         if len(self.binnings) == 1:
-            yield from (Proposal((x,), cost) for x, cost in self._along(*self.binnings) if x)
+            yield from (Extension((x,), cost) for x, cost in self._along(*self.binnings) if x)
             return
         knots = int(np.clip(self.events**0.25, 2, 7))
         first, second = (_plain_axis(each, knots) for each in self.binnings)
         if first and second:
-            yield Proposal((first, second))
+            yield Extension((first, second))
 
     def _along(self, binning: Binning) -> Iterator[tuple[Axis | None, float]]:
         if binning.size <= FEW_VALUES:
