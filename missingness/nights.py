@@ -48,8 +48,6 @@ class Nights:
         reach = reach or max(ages_of_history(settings.window, (7,))) + settings.delay + 1
         self.settings = settings
         self.timeline = Timeline(source, settings, reach, settings.at or settings.since)
-        if settings.at is None:
-            self.timeline.end_at_present()
         self.ages = ages_of_history(settings.window, self.timeline.cycles)
         since, self._timeless = settings.since, self.timeline.rows_without_time()
         self.first = -math.inf if since is None else self.timeline.number_of(since, "since")
@@ -136,8 +134,9 @@ class Nights:
 
     @property
     def _warnings(self) -> tuple[Note, ...]:
-        count = self._timeless
-        return (Note("rows_without_time", count=count, name=self.timeline.name),) * bool(count)
+        count, name = self._timeless, self.timeline.name
+        warnings = [Note("rows_without_time", count=count, name=name)] * bool(count)
+        return (*warnings, *[Note("ends_in_future", name=name)] * self.timeline.ends_in_future)
 
     def _untested(self, period: Value | None, numbers: list[int], why: Note) -> Night:
         table, settings = read_table(self.timeline.source_of(numbers), self.settings)

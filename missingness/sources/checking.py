@@ -16,9 +16,6 @@ from missingness.table import Array
 
 Holes = Mapping[Name, Array]
 MOST_TAUGHT = 100
-# How far identical rows that share a draw may inflate the variance of a sample.
-LARGEST_DESIGN_EFFECT = 1.01
-LARGEST_Z = 5
 
 
 def checked_sample(source: Source, names: Sequence[Name], settings: ReadOptions) -> Sample:
@@ -51,31 +48,6 @@ def checked_sample(source: Source, names: Sequence[Name], settings: ReadOptions)
     lost = sample.without_target + int((~known).sum())
     draws = None if sample.draws is None else sample.draws[known]
     return replace(sample, frame=sample.frame[known], draws=draws, without_target=lost)
-
-
-def is_fair(sample: Sample, steps: int) -> bool:
-    """Of a sample in which identical rows shared their draw, which has so many `steps`.
-
-    It is fair if no block of them was kept whole, and none of weight was dropped.
-    """
-    census, plan, draws = sample.census, sample.plan, sample.draws
-    assert census is not None and draws is not None
-    sharing = np.unique(draws, return_counts=True)[1]
-    by_chance = len(draws) ** 2 / (steps * plan.keep)
-    if (sharing**2).sum() > LARGEST_DESIGN_EFFECT * len(draws) + by_chance:
-        return False
-    for at, (name, holes) in enumerate(census.holes.items()):
-        missing = sample.counted.get(name)
-        if missing is None:
-            missing = find_holes(sample.frame[at]) if holes else np.zeros(len(draws), bool)
-        for rows, count, share in (
-            (missing, holes, plan.missing.get(name, plan.keep)),
-            (~missing, census.rows - holes, plan.filled.get(name, plan.keep)),
-        ):
-            gap = np.count_nonzero(rows & (draws < share)) - count * share
-            if abs(gap) > LARGEST_Z * np.sqrt(count * share * (1 - share)) + 1:
-                return False
-    return True
 
 
 def _holes_in(sample: Sample, names: Sequence[Name], settings: ReadOptions) -> Holes:

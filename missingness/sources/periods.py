@@ -2,7 +2,6 @@
 
 import copy
 import datetime
-import math
 import re
 from collections.abc import Collection, Sequence
 from functools import cached_property
@@ -12,14 +11,16 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import pandas as pd
 
+from missingness.defaults import is_missing_word
 from missingness.errors import MissingnessError
-from missingness.limits import FEWEST_ROWS
 from missingness.options import ReadOptions, TimeOptions
 from missingness.segment import Value
 from missingness.selecting import as_number
 from missingness.sources.clocks import in_zone
+from missingness.sources.declared import as_datetime
 from missingness.sources.encoding import encode
 from missingness.sources.frames.pandas import PandasSource, Rows
+from missingness.sources.future import ahead
 from missingness.sources.source import Source
 from missingness.sources.storage import to_series
 from missingness.table import Array, Column, Form, Kind
@@ -34,9 +35,6 @@ YEAR_LAST = re.compile(
 )
 LAST_TIME = np.datetime64(datetime.datetime.max, "us")
 NO_PERIOD = np.iinfo(np.int64).min
-# Every zone's clock is less than this ahead of UTC.
-AHEAD_OF_UTC = datetime.timedelta(hours=15)
-LONGEST_PAUSE = datetime.timedelta(days=366)
 # In any collation, times that are written year first sort between these.
 FIRST_TEXT, LAST_TEXT = "1900", "A"
 
@@ -51,6 +49,7 @@ class Timeline:
         assert settings.time is not None
         self._source, self._settings, self.name = source, settings, settings.time
         self._is_ranged, self.is_in_memory = False, isinstance(source, PandasSource)
+        self._is_named = getattr(settings, "at", None) is not None
         # The spans and the values that ranges of periods pass over.
         self._outside: tuple[list[tuple[Any, Any]], list[Any]] = [], [None]
         if self.is_in_memory:
@@ -72,8 +71,13 @@ class Timeline:
                 "Convert it to timestamps, or write the year first."
             )
         self._keys = sorted(set(_keys(column))) if settings.period is None else []
+        self.latest: int | None = None
         self._numbers = self.numbers_in(column)
+        is_future, is_stray = (np.append(x, False)[column.codes] for x in ahead(column))
+        if not self._is_named:
+            self._numbers = np.where(is_stray, NO_PERIOD, self._numbers)
         self.latest = int(self._numbers.max()) if column.filled else None
+        self.ends_in_future = not self._is_named and bool((is_future & ~is_stray).any())
 
     @property
     def cycles(self) -> tuple[int, ...]:
@@ -92,6 +96,8 @@ class Timeline:
             numbers = np.array([places.get(key, NO_PERIOD) for key in _keys(column)])
         else:
             numbers = _numbered((column.as_spelt() if column.in_order else column).clock, period)
+        if self.latest is not None:
+            numbers = np.where(numbers > self.latest, NO_PERIOD, numbers)
         return np.asarray(np.append(numbers, NO_PERIOD)[column.codes])
 
     def number_of(self, value: Any, option: str) -> float:
@@ -133,34 +139,12 @@ class Timeline:
         return [*range(self._number(self._least), self.latest + 1)]
 
     def rows_without_time(self) -> int:
-        """Those whose time is missing or unreadable, or was passed over by `end_at_present`."""
+        """Those whose time is missing or unreadable, or lies past a break in the future."""
         if self.is_in_memory:
             return int(np.count_nonzero(self._numbers == NO_PERIOD))
         spans, values = self._outside
         unread = [] if self._is_ranged else self._values[self._numbers == NO_PERIOD].tolist()
         return self._count(self._source.within(self.name, spans, [*values, *unread]))
-
-    def end_at_present(self) -> None:
-        """Pass over the times that are still to come, if they are mistakes or placeholders.
-
-        They are not if the latest has enough rows and follows on the others, as bookings do.
-        """
-        if self.latest is None or not _has_times(self._column):
-            return
-        now = datetime.datetime.now(datetime.UTC).replace(tzinfo=None) + AHEAD_OF_UTC
-        present = math.floor(self.number_of(now, "at"))
-        if self.latest <= present or (last := self._last_up_to(present)) is None:
-            return
-        before, latest = (
-            datetime.datetime.fromisoformat(str(self.start_of(each or 0)))
-            for each in (self._last_up_to(self.latest - 1), self.latest)
-        )
-        is_short = self._count(self.source_of([self.latest])) < FEWEST_ROWS
-        if is_short or latest - before > LONGEST_PAUSE:
-            if self._is_ranged:
-                self._pass_over(self._bound(present + 1), self._values.iloc[0])
-            self._numbers = np.where(self._numbers > present, NO_PERIOD, self._numbers)
-            self.latest = last
 
     def source_of(self, numbers: Sequence[int]) -> Source:
         chosen = np.isin(self._numbers, numbers)
@@ -195,14 +179,6 @@ class Timeline:
         self._outside[0].append((low, high))
         self._outside[1].append(high)
 
-    def _last_up_to(self, number: int) -> int | None:
-        """The last period with rows that is no later than this one."""
-        if not self._is_ranged:
-            last = int(self._numbers[self._numbers <= number].max(initial=NO_PERIOD))
-            return None if last == NO_PERIOD else last
-        earlier = self._source.within(self.name, [(self._least, self._bound(number + 1))], [])
-        return next(map(self._number, earlier.greatest(self.name, 1)), None)
-
     def _number(self, value: Any) -> int:
         column = self._read(pd.Series([value], dtype=object))
         if not _has_times(column):
@@ -221,21 +197,35 @@ class Timeline:
         is_text = bool(values) and isinstance(values[0], str)
         # A word among times that are text would be their greatest value.
         times = self._year_first.greatest(self.name, 1) if is_text else values
-        form = self._read(pd.Series(times, dtype=object)).stored.form
-        if self._settings.period and form in (Form.TIME, Form.ZONED, Form.ISO):
+        column = self._read(pd.Series(times, dtype=object))
+        if self._settings.period and column.stored.form in (Form.TIME, Form.ZONED, Form.ISO):
             if is_text:
                 self._outside[0].append(("", FIRST_TEXT))
             if times != values:
                 self._pass_over(LAST_TEXT, values[0])
+            if ahead(column)[0].any() and not self._is_named:
+                times = self._before_strays(self._year_first if is_text else self._source)
             self._is_ranged, values = bool(values), times
         elif values:
             is_bounded = not is_text and not self._settings.period and at is None
             values = self._source.greatest(self.name, reach if is_bounded else MOST_VALUES)
         return pd.Series(values, dtype=object)
 
+    def _before_strays(self, source: Source) -> list[Any]:
+        """The greatest value that lies past no break in the future."""
+        times = [each for each in source.greatest(self.name, MOST_VALUES) if as_datetime(each)]
+        values = pd.Series(times, dtype=object)
+        column = self._read(values)
+        is_stray = np.append(ahead(column)[1], False)[column.codes]
+        if is_stray.any():
+            self._pass_over(values[is_stray].iloc[-1], values.iloc[0])
+        return [*values[~is_stray & ~column.missing][:1]]
+
     def _read(self, values: "pd.Series[Any]") -> Column:
         settings = self._settings
-        column = encode(self.name, values, settings.missing_values_of(self.name))
+        column = encode(self.name, values, declared := settings.missing_values_of(self.name))
+        if column.kind is Kind.CATEGORY and (words := [*filter(is_missing_word, column.levels)]):
+            column = encode(self.name, values, (*declared, *words))
         # A session's zone is no fact about the data.
         is_session = not self.is_in_memory and self._source.is_zoneless(self.name)
         return in_zone(column, settings.timezone or ("UTC" if is_session else None))

@@ -127,13 +127,15 @@ MONITOR = {
     "short_history": "There is too little history: {count} periods before {period} have {rows} "
     "rows or more, and a test needs {fewest}. If that time is a mistake, name the period to test "
     "with at. Otherwise pass {on_untested=warn} until there is.",
-    "period_without_time": "{count:,} rows have a {name} that is missing, unreadable or in the "
-    "future, and they could be a whole period. Name the period "
+    "period_without_time": "{count:,} rows have a {name} that is missing, unreadable or far "
+    "ahead, and they could be a whole period. Name the period "
     "to test with at, or leave those rows out.",
     "no_period": "Each value of {name} was taken as a batch, and no earlier one has {rows} rows. "
     "If it is a timestamp, pass {period=day}, or another length.",
-    "rows_without_time": "Not tested: {count:,} rows whose {name} is missing, unreadable or in "
-    "the future.",
+    "rows_without_time": "Rows not tested, since their {name} is missing, unreadable or far "
+    "ahead: {count:,}.",
+    "ends_in_future": "The latest {name} is in the future, and was taken as it is. To test another "
+    "period, name it with at.",
     "late_values": "If {name} always arrives late, so that the newest rows lack it, pass {delay=}.",
 }
 LITTLE = {

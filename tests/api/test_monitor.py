@@ -144,7 +144,7 @@ def test_a_backtest_judges_each_period_as_monitor_does(tmp_path):
 def test_a_day_that_lost_its_times_does_not_leave_yesterday_to_pass():
     table = orders(10, steady)
     assert "could be a whole period" in monitor(table.mask(table["at"] >= day(9))).summary
-    with pytest.warns(MissingnessWarning, match="3 rows whose at is missing"):
+    with pytest.warns(MissingnessWarning, match="far ahead: 3"):
         assert monitor(table.assign(at=table["at"].mask(table.index < 3))).passed
 
 
@@ -165,13 +165,27 @@ def test_a_backtest_counts_the_days_without_rows():
 def test_a_table_that_runs_on_into_the_future_keeps_its_latest_period():
     table = orders(20, outage(19, 19))
     table["at"] += pd.Timestamp.now().normalize() - day(10)
-    assert monitor(table).findings[0].related_to == ("store",)
+    table.loc[0, "at"] = pd.Timestamp("2199-12-31")
+    with pytest.warns(MissingnessWarning) as caught:
+        assert monitor(table).findings[0].related_to == ("store",)
+    assert "far ahead: 1" in str(caught[0].message) and "in the future" in str(caught[1].message)
+
+
+@pytest.mark.parametrize(
+    ("written", "stray"),
+    [("%Y-%m-%d", "unknown"), ("%Y-%m-%d", "2199-01-01"), ("%Y%m%d", "99991231")],
+)
+def test_a_stray_value_is_no_batch(written, stray):
+    table = orders(12, outage(11, 11))
+    table["at"] = table["at"].dt.strftime(written).mask(table.index < 30, stray)
+    with pytest.warns(MissingnessWarning, match="far ahead: 30"):
+        assert missingness.monitor(table, "at").findings[0].related_to == ("store",)
 
 
 def test_a_load_that_is_all_dated_far_ahead_does_not_pass():
     table = orders(20, steady).astype({"at": "datetime64[us]"})
     table.loc[table["at"] >= day(19), "at"] = np.datetime64("9999-12-31", "us")
-    with pytest.warns(MissingnessWarning, match="in the future"):
+    with pytest.warns(MissingnessWarning, match="far ahead"):
         result = monitor(table)
     assert not result.passed and "whole period" in result.summary
 

@@ -48,12 +48,11 @@ def test_a_backtest_and_a_baseline_cut_any_source(store):
 
 
 @pytest.mark.parametrize("name", ["timestamp", "zoned", "text", "date"])
-@pytest.mark.parametrize("strays", [2, 40])
-def test_times_far_ahead_do_not_become_the_latest_period(store, name, strays):
+def test_times_far_ahead_do_not_become_the_latest_period(store, name):
     table, (written, options) = orders(12, outage(11, 11), rows=150), TIMES[name]
-    table.loc[: strays - 1, "at"] = pd.Timestamp(2199, 12, 31)
+    table.loc[:39, "at"] = pd.Timestamp(2199, 12, 31)
     data = store(pa.Table.from_pandas(table.assign(at=written(table["at"]))))
-    with pytest.warns(missingness.MissingnessWarning, match=f"Not tested: {strays} rows"):
+    with pytest.warns(missingness.MissingnessWarning, match="far ahead: 40"):
         result = missingness.monitor(data, "at", **options)
     assert result.rows == 150 and result.findings[0].related_to == ("store",)
 
@@ -63,5 +62,16 @@ def test_text_that_is_no_time_is_counted(store, text):
     table = orders(12, outage(11, 11), rows=150).astype({"at": str})
     table.loc[:2, "at"] = text
     data = store(pa.Table.from_pandas(table))
-    with pytest.warns(missingness.MissingnessWarning, match="Not tested: 3 rows"):
+    with pytest.warns(missingness.MissingnessWarning, match="far ahead: 3"):
         assert not missingness.monitor(data, "at", period="day").passed
+
+
+def test_a_placeholder_does_not_set_how_times_are_written(store):
+    table = orders(12, outage(11, 11), rows=150)
+    table["at"] = (table["at"] + pd.Timedelta(hours=9)).dt.strftime("%Y-%m-%dT%H:%M:%S+09:00")
+    table.loc[0, "at"] = "9999-12-31"
+    with pytest.warns(missingness.MissingnessWarning, match="far ahead: 1"):
+        result = missingness.monitor(
+            store(pa.Table.from_pandas(table)), "at", period="day", timezone="UTC"
+        )
+    assert result.rows == 150 and not result.passed

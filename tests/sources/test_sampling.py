@@ -175,3 +175,12 @@ def test_no_rows_fail_and_a_misspelt_column_is_an_error(load):
     assert "no rows" in str(result)
     with pytest.raises(missingness.MissingnessError, match="Did you mean 'price'"):
         missingness.mi_mcar(data, columns=["prise"])
+
+
+def test_a_block_of_identical_rows_is_not_dropped_whole(store):
+    rng = np.random.default_rng(0)
+    x = np.where(rng.random(40_000) < 0.3, np.nan, rng.normal(size=40_000))
+    table = pd.DataFrame({"y": rng.normal(size=40_000), "x": x})
+    table = pd.concat([table, pd.DataFrame({"y": [0.123] * 600, "x": np.nan})], ignore_index=True)
+    data = store(pa.Table.from_pandas(table))
+    assert not any(missingness.mi_mcar(data, max_rows=3_000, random_state=n) for n in range(2))

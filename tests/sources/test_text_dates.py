@@ -4,7 +4,8 @@ import pandas as pd
 import pytest
 
 from missingness.sources.encoding import encode
-from missingness.sources.files import Layout, Spelling, interpret, open_file
+from missingness.sources.files import Spelling, interpret, open_file
+from missingness.sources.nested import Layout
 
 TIMES = pd.date_range("2023-01-03 01:00", periods=300, freq="29h")
 

@@ -42,7 +42,7 @@ class Monitor:
     ) -> None:
         distinct, batches = np.unique(-ages, return_inverse=True)
         self.history, self.ages, self.start_of = history, -distinct, start_of
-        self.calendar = Calendar(self.ages, self.ages <= window, cycles)
+        self.window, self.calendar = window, Calendar(self.ages, self.ages <= window, cycles)
         self.fitting = Fitting(Pool([history], batches), (), self.calendar)
         self.mechanism = self.fitting.mechanism
         self.models = {each.column: each for each in self.mechanism.models}
@@ -79,7 +79,8 @@ class Monitor:
             kept = (kept | ~self.calendar.recent) & (past.rows > 0)
             both = Departures(*map(np.append, vars(past[kept]).values(), vars(now).values()))
             ages, cycle = np.append(self.ages[kept], 0), min(self.calendar.cycles, default=1)
-            rise = lasting_rise(replace(both, rows=both.rows / models[name].clump), ages, cycle)
+            both = replace(both, rows=both.rows / models[name].clump)
+            rise = lasting_rise(both, ages, cycle, self.window)
             if rise is None or rise.log_p >= np.log(FURTHER_SHARE / len(names)):
                 continue
             places = np.flatnonzero(kept)

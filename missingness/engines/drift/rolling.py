@@ -27,6 +27,8 @@ MEDIAN_DEVIATION, MEDIAN_STEP = 0.675, 0.954
 # What surely varies from period to period may also wander, so it is not taken to average out.
 WANDER, WANDER_Z = 6.0, 3.0
 ENDED_Z = 2.5
+# Of alpha, for a rise that began before the window. A true one has had long to become sure.
+OLD_SHARE = 1e-3
 
 
 def ages_of_history(window: int, cycles: Sequence[int]) -> list[int]:
@@ -147,7 +149,7 @@ class Rise:
     is_gradual: bool
 
 
-def lasting_rise(departures: Departures, ages: Array, cycle: int) -> Rise | None:
+def lasting_rise(departures: Departures, ages: Array, cycle: int, window: int) -> Rise | None:
     """The surest step up, or climb, that has lasted into the last of these batches."""
     rows, count = departures.rows, len(departures.rows)
     phases = renumber(ages % cycle) if count >= 2 * cycle else np.zeros(count, dtype=np.intp)
@@ -178,5 +180,7 @@ def lasting_rise(departures: Departures, ages: Array, cycle: int) -> Rise | None
     has_ended = left[:, -1] < -np.maximum(ENDED_Z * np.sqrt(dispersion / rows[-1]), heights / 2)
     # The shape is the one that fits best, so that a rise which is over is not bent to look lasting.
     at = int((heights * np.sqrt(information)).argmax())
-    log_p = 0.0 if has_ended[at] else float(log_ndtr(-z[at]) + np.log(len(shapes)))
-    return Rise(log_p, int(np.concatenate([starts, feet + 1, feet + 1])[at]), at >= len(starts))
+    start = int(np.concatenate([starts, feet + 1, feet + 1])[at])
+    share = (1 - OLD_SHARE if ages[start] <= window else OLD_SHARE) / len(shapes)
+    log_p = 0.0 if has_ended[at] else float(log_ndtr(-z[at]) - np.log(share))
+    return Rise(log_p, start, at >= len(starts))

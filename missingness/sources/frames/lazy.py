@@ -15,7 +15,7 @@ from narwhals.dtypes import DType
 
 from missingness.options import ReadOptions
 from missingness.plain import Name
-from missingness.sources.checking import is_fair
+from missingness.sources.blocks import BUCKETS, has_blocks
 from missingness.sources.declared import Declared
 from missingness.sources.frames.holes import Zones, is_hole
 from missingness.sources.nested import stand_ins
@@ -93,20 +93,11 @@ class LazySource(Source):
         # On nulls, NaN and blanks these engines agree with Python, and need no check.
         doubted = fields if settings.missing_values else {}
         flags = {f"{field.alias}_hole": field.hole.cast(nw.Int8) for field in doubted.values()}
-
-        def fetched(drawn: Query) -> Sample:
-            rows = self._fetch(drawn.with_columns(**flags) if flags else drawn)
-            counted = {n: rows[key].to_numpy() > 0 for n, key in zip(doubted, flags, strict=True)}
-            frame, draws = _to_pandas(rows, fields), rows["draw"].to_numpy()
-            return Sample(frame, census, plan, draws, without_target, counted, zoneless)
-
-        if settings.group is None:
-            # Most tables have too few identical rows to be worth a pass that finds them.
-            most = 2 * settings.max_rows
-            sample = fetched(self._draw(query, fields, plan, settings, numbered=False).head(most))
-            if len(sample.frame) < most and is_fair(sample, DRAW_STEPS):
-                return sample
-        return fetched(self._draw(query, fields, plan, settings, numbered=True))
+        drawn = self._draw(query, fields, plan, settings)
+        rows = self._fetch(drawn.with_columns(**flags) if flags else drawn)
+        counted = {name: rows[key].to_numpy() > 0 for name, key in zip(doubted, flags, strict=True)}
+        frame, draws = _to_pandas(rows, fields), rows["draw"].to_numpy()
+        return Sample(frame, census, plan, draws, without_target, counted, zoneless)
 
     def outliers(
         self, by: Name, hourly: bool, test: OutlierTest, settings: ReadOptions
@@ -217,14 +208,9 @@ class LazySource(Source):
         return int(self._fetch(sizes.select(nw.col("rows").max()))["rows"][0].as_py() or 1)
 
     def _draw(
-        self,
-        query: Query,
-        fields: dict[Name, _Field],
-        plan: Plan,
-        settings: ReadOptions,
-        numbered: bool,
+        self, query: Query, fields: dict[Name, _Field], plan: Plan, settings: ReadOptions
     ) -> Query:
-        """The rows that the plan keeps, each with its "draw". Copies share it unless numbered."""
+        """The rows that the plan keeps, each with its "draw"."""
         aliases = [field.alias for field in fields.values()]
         query = query.with_columns(seed=nw.lit(settings.random_state % 2**63, nw.Int64))
         query = self._with_hash(query, ["seed", *aliases], "row_key")
@@ -248,7 +234,7 @@ class LazySource(Source):
 
         # Numbering identical rows moves them all, so first leave out the lone rows that are not
         # drawn. Finding the repeated ones moves their hashes only.
-        repeated = self._repeated_keys(query) if numbered else []
+        repeated = self._repeated_keys(query)
         if repeated == []:
             return with_draw(query, nw.lit(1)).filter(kept).select(*aliases, "draw")
         if repeated is not None:
@@ -259,6 +245,10 @@ class LazySource(Source):
 
     def _repeated_keys(self, query: Query) -> list[int] | None:
         """The hashes of the rows that occur more than once, or None if they are many."""
+        buckets = query.select(bucket=(nw.col("row_key") % BUCKETS + BUCKETS) % BUCKETS)
+        counts = self._fetch(self._count(buckets, "bucket"))["rows"].to_numpy().astype(float)
+        if not has_blocks(counts):
+            return []
         repeats = self._count(query.select("row_key"), "row_key").filter(nw.col("rows") > 1)
         keys: list[int] = self._fetch(repeats.head(LONGEST_LIST + 1))["row_key"].to_pylist()
         return keys if len(keys) <= LONGEST_LIST else None

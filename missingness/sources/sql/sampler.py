@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from missingness.options import ReadOptions
 from missingness.plain import Name
-from missingness.sources.checking import is_fair
+from missingness.sources.blocks import BUCKETS, has_blocks
 from missingness.sources.declared import Declared
 from missingness.sources.source import (
     Census,
@@ -68,7 +68,7 @@ class Sampler:
                 group = self._columns[self._settings.group]
                 census = replace(census, largest_unit=self._largest_unit(group))
             plan = plan_sample(census, limit)
-            sample = self._by_hash(census, plan, limit) or self._by_number(census, plan)
+            sample = self._by_hash(census, plan) or self._by_number(census, plan)
         zoned = (name for name, each in self._columns.items() if each.storage is Storage.ZONED)
         return replace(sample, without_target=without_target, zoneless=frozenset(zoned))
 
@@ -100,8 +100,8 @@ class Sampler:
         )
         return int(self._connection.scalar(sa.select(sa.func.max(sizes.c.unit_rows))) or 1)
 
-    def _by_hash(self, census: Census, plan: Plan, max_rows: int) -> Sample | None:
-        """A sample in one pass with no sort, unless identical rows would spoil it."""
+    def _by_hash(self, census: Census, plan: Plan) -> Sample | None:
+        """A sample with no sort, unless identical rows would spoil it."""
         if not isinstance(self._dialect, Postgres):
             return None
         columns, group = list(self._columns.values()), self._settings.group
@@ -113,8 +113,11 @@ class Sampler:
             unit = sql_draws.unit_number(self._dialect, self._columns[group])
             draw = self._with_units(draw, unit, self._columns[group], plan)
             return self._drawn(columns, draw, self._known, census, plan)
-        sample = self._drawn(columns, draw, self._known, census, plan, limit=2 * max_rows)
-        return sample if len(sample.frame) < 2 * max_rows and is_fair(sample, SPAN) else None
+        buckets = sa.select((draw % whole(BUCKETS)).label("bucket")).where(self._known)
+        rows = self._dialect.to_group(buckets)
+        counted = sa.select(sa.func.count()).select_from(rows).group_by(rows.c.bucket)
+        counts = np.fromiter(self._connection.scalars(counted), float)
+        return None if has_blocks(counts) else self._drawn(columns, draw, self._known, census, plan)
 
     def _by_number(self, census: Census, plan: Plan) -> Sample:
         """A sample for which the database sorts the table, so that each row has its own draw."""
@@ -150,7 +153,6 @@ class Sampler:
         known: Expression,
         census: Census,
         plan: Plan,
-        limit: int | None = None,
     ) -> Sample:
         holes: dict[Name, Expression] = {column.name: self._hole(column) for column in columns}
         shares = [(holes[name], share) for name, share in plan.missing.items()]
@@ -167,7 +169,7 @@ class Sampler:
         words: list[Expression] = [whole(0)] * math.ceil(len(holes) / FLAGS_IN_A_WORD)
         for hole, (word, bit) in zip(holes.values(), flags, strict=True):
             words[word] += sa.case((hole, whole(1 << bit)), else_=whole(0))
-        frame = self._fetch(columns, known & kept, [draw, *words], limit)
+        frame = self._fetch(columns, known & kept, [draw, *words])
         draws, *packed = frame.iloc[:, len(columns) :].to_numpy(dtype=np.int64).T
         counted = {
             name: packed[word] >> bit & 1 == 1
@@ -180,11 +182,10 @@ class Sampler:
         columns: Sequence[SqlColumn],
         condition: Expression,
         numbers: Sequence[Expression] = (),
-        limit: int | None = None,
     ) -> pd.DataFrame:
         values = [*map(self._dialect.fetched, columns), *numbers]
         storages = [column.storage for column in columns] + [Storage.INTEGER] * len(numbers)
-        return fetch(self._connection, sa.select(*values).where(condition).limit(limit), storages)
+        return fetch(self._connection, sa.select(*values).where(condition), storages)
 
 
 def _bound(share: float) -> Expression:

@@ -83,7 +83,7 @@ class SqlSource(Source):
         keys = (each.label(f"key{at}") for at, each in enumerate(key))
         # Labelled first, since some databases do not match a key that holds a parameter.
         known = sa.select(group.value.label("own"), *flags, *keys).where(group.value.is_not(None))
-        rows = dialect.to_group_by_hour(known) if hourly else known.subquery()
+        rows = dialect.to_group(known) if hourly else known.subquery()
         own, *rest = rows.c
         counts = [sa.func.count(), *map(sa.func.count, rest[: len(holed)])]
         ends: list[Any] = [sa.func.min(own), sa.func.max(own)] if hourly else [rest[-1]] * 2

@@ -149,10 +149,10 @@ def test_a_wide_table_is_sampled(database):
 
 
 @pytest.mark.postgres
-def test_distinct_rows_are_sampled_in_two_passes_with_no_sort(postgres):
+def test_distinct_rows_are_sampled_with_no_sort(postgres):
     table, statements = postgres.load(untidy()), []
     with postgres.engine.connect() as connection:
         sa.event.listen(connection, "before_cursor_execute", lambda *a: statements.append(a[2]))
         sample_of(sql.SqlSource(connection, sa.table(table)))
-    _describe, _census, draw = statements
-    assert "ORDER BY" not in draw
+    _describe, _census, blocks, draw = statements
+    assert "ORDER BY" not in blocks + draw

@@ -87,7 +87,8 @@ class Dialect:
             return [sa.func.substring(self._text(column), whole(1), whole(13))]
         return [sa.extract(part, column.value) for part in ("year", "month", "day", "hour")]
 
-    def to_group_by_hour(self, rows: "sa.Select[Any]") -> sa.Subquery:
+    def to_group(self, rows: "sa.Select[Any]") -> sa.Subquery:
+        """Rows that are to be grouped by an expression which has few values."""
         return rows.subquery()
 
     def root(self, value: Expression, storage: Storage, kind: Any) -> Expression:

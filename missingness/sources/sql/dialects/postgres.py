@@ -79,9 +79,9 @@ class Postgres(Dialect):
         is_time = column.storage in TIMES
         return [sa.func.date_trunc("hour", column.value)] if is_time else super().hour_of(column)
 
-    def to_group_by_hour(self, rows: "sa.Select[Any]") -> sa.Subquery:
-        # The planner expects as many hours as times, and would sort them all on one core. An
-        # empty second branch hides the column's statistics from it.
+    def to_group(self, rows: "sa.Select[Any]") -> sa.Subquery:
+        # The planner expects as many groups as the columns have values, and would sort them all
+        # on one core. An empty second branch hides the columns' statistics from it.
         return rows.union_all(rows.where(sa.false())).subquery()
 
     def sort_key(self, column: SqlColumn) -> Expression:
