@@ -4,8 +4,7 @@ import pandas as pd
 import pytest
 
 from missingness.sources.encoding import encode
-from missingness.sources.files import Spelling, interpret, open_file
-from missingness.sources.nested import Layout
+from missingness.sources.files import Hints, Spelling, interpret, open_file
 
 TIMES = pd.date_range("2023-01-03 01:00", periods=300, freq="29h")
 
@@ -26,7 +25,7 @@ TIMES = pd.date_range("2023-01-03 01:00", periods=300, freq="29h")
 def test_a_spelling_gives_the_same_clock_in_a_frame_and_in_a_file(spelling, tmp_path):
     frame = pd.DataFrame({"at": TIMES.strftime(spelling), "n": 1})
     frame.to_csv(tmp_path / "a.csv", index=False)
-    loaded = interpret(open_file(str(tmp_path / "a.csv"), Layout()), Spelling()).frame
+    loaded = interpret(open_file(str(tmp_path / "a.csv"), Hints()), Spelling()).frame
     for values in (frame["at"], loaded["at"]):
         assert pd.DatetimeIndex(encode("at", values).clock).tolist() == TIMES.tolist()
     with_a_stray = encode("at", pd.concat([frame["at"], pd.Series(["soon"])]))
