@@ -1,8 +1,10 @@
 """How well a finding's segment matches the one planted in a real table, beside pysubgroup.
 
+    pip install --no-deps pysubgroup
     python -m benchmarks.segments [--seed 1]
 
-pysubgroup is told which column has the holes, and makes no test.
+pysubgroup is told which column has the holes, and makes no test. It runs on numpy 2, but asks for
+an older one, with which Arrow cannot be imported.
 """
 
 import argparse
