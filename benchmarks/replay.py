@@ -1,6 +1,6 @@
 """`monitor` on real streams, beside the rule that monitoring tools share, and on simulated ones.
 
-    python -m benchmarks.replay real|simulated|timed [--every 1] [--alarms]
+    python -m benchmarks.replay real|changing|simulated|timed [--every 1] [--alarms]
 
 An untouched batch is not always innocent, since storms cancel flights. `--alarms` prints those
 that alarm. The peers flag a null rate that lies three deviations from its last 28 values.
@@ -10,14 +10,14 @@ import argparse
 import time
 import warnings
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pandas as pd
 
 import missingness
 from benchmarks import streams
-from benchmarks.incidents import INCIDENTS, STREAMS, batches_of
+from benchmarks.incidents import CHANGING, INCIDENTS, STREAMS, batches_of
 from missingness.nights import Nights
 from missingness.options import MonitorOptions
 from missingness.sources.batches import read_batch
@@ -82,12 +82,15 @@ def replayed(stream: str, every: int, show: bool) -> Iterator[dict[str, object]]
                 }
 
 
-def real(every: int, show: bool) -> None:
-    outcomes = pd.DataFrame(x for stream in STREAMS for x in replayed(stream, every, show))
+def real(names: Iterable[str], every: int, show: bool) -> None:
+    outcomes = pd.DataFrame(x for stream in names for x in replayed(stream, every, show))
     rates = outcomes.drop(columns="stream").set_index("batch").astype(float).groupby(level=0)
     print((100 * rates.mean()).round(1).assign(batches=rates.size()).to_string())
     untouched = outcomes[outcomes["batch"] == "untouched"].drop(columns=["batch", "named"])
-    print(untouched.groupby("stream").sum().to_string())
+    by_stream = untouched.groupby("stream")
+    print(by_stream.sum().to_string())
+    alarms = untouched.drop(columns="stream")
+    print("Runs of alarms:", (alarms & ~by_stream.shift(fill_value=False)).sum().to_dict())
 
 
 def failures(table: pd.DataFrame, first: int) -> np.ndarray:
@@ -124,13 +127,13 @@ def timed() -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=["real", "simulated", "timed"])
+    parser.add_argument("part", choices=["real", "changing", "simulated", "timed"])
     parser.add_argument("--every", type=int, default=1)
     parser.add_argument("--alarms", action="store_true")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
-    if arguments.part == "real":
-        real(arguments.every, arguments.alarms)
+    if names := {"real": STREAMS, "changing": CHANGING}.get(arguments.part):
+        real(names, arguments.every, arguments.alarms)
     else:
         {"simulated": simulated, "timed": timed}[arguments.part]()
 

@@ -119,6 +119,7 @@ DRIFT = {
 }
 MONITOR = {
     "period": "Tested: {period}, against {count:,} earlier periods.",
+    "first_values": "it had no values in the periods before",
     "no_times": "No row has a value in {name}, so there is no period to test. " + LET_THROUGH,
     "empty_period": "The period {period} has no rows. " + LET_THROUGH,
     "short_period": "The period {period} has only {rows} rows, and a test needs {fewest}. If it is "

@@ -199,3 +199,28 @@ def test_a_label_that_swings_widely_still_has_its_outage_found():
         return np.where((period == 39) & (store == 1), 0.55, usual)
 
     assert failures(orders(40, stormy), range(28, 40), alpha=1e-4) == [39]
+
+
+@pytest.mark.filterwarnings("ignore::missingness.MissingnessWarning")
+def test_a_column_that_is_added_is_no_alarm_and_is_then_watched():
+    def added(period, table):
+        return np.where(period < 30, 1.0, outage(33, 33)(period, table))
+
+    table = orders(36, added)
+    assert failures(table, range(29, 36)) == [33]
+    first = monitor(table, 30)
+    assert first.untested == ("amount",) and "no values in the periods before" in first.message
+
+
+@pytest.mark.parametrize("number", [32, 33, 34, 35, 42, 43])
+def test_a_mended_column_is_not_taken_for_a_weekly_rhythm(number):
+    is_open = np.random.default_rng(1).random(number + 1) < 0.65
+
+    def passes(today):
+        chances = np.append(np.where(np.arange(number) < 30, 1.0, 0.02), today)
+        table = orders(number + 1, lambda period, _: chances[period], rows=400)
+        # A store that is open only on some days must not stand for a weekday either.
+        closed = (table["store"] == "E") & ~is_open[(table["at"] - START).dt.days]
+        return monitor(table.assign(store=table["store"].mask(closed, "D"))).passed
+
+    assert passes(0.02) and not passes(0.27)

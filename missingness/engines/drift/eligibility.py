@@ -1,6 +1,7 @@
 """Which of a batch's columns can be set beside a baseline, and an account of the others."""
 
 import math
+from collections.abc import Collection
 from dataclasses import replace
 
 from missingness.engines.core.eligibility import blocked, too_small
@@ -13,8 +14,10 @@ from missingness.results.mechanism import Mechanism
 from missingness.table import Table
 
 
-def examine_batch(table: Table, settings: GateOptions, mechanism: Mechanism) -> Evidence:
-    """`settings` may name columns that the table lacks."""
+def examine_batch(
+    table: Table, settings: GateOptions, mechanism: Mechanism, started: Collection[Name] = ()
+) -> Evidence:
+    """`settings` may name columns that the table lacks. Those just `started` have no usual yet."""
     models = {str(model.column): model for model in mechanism.models}
     columns = {str(column.name): column for column in table.columns}
     left_out = {str(name) for name in (*settings.exclude, settings.group) if name is not None}
@@ -27,6 +30,8 @@ def examine_batch(table: Table, settings: GateOptions, mechanism: Mechanism) -> 
         absent.append(_absence(settings.group, None))
     tested = [name for name in wanted if name in columns]
     holed = [columns[name].name for name in tested if columns[name].holes or models[name].holes]
+    first = {each: Note("first_values") for each in holed if each in started}
+    tested = [name for name in tested if columns[name].name not in first]
     if obstacle := too_small(table, bool(holed)):
         evidence = blocked(obstacle, holed)
     else:
@@ -40,7 +45,7 @@ def examine_batch(table: Table, settings: GateOptions, mechanism: Mechanism) -> 
         p_value=0.0 if absent else evidence.p_value,
         dependences=[*absent, *evidence.dependences],
         holed=holed,
-        untested={**evidence.untested, **dict.fromkeys(new)},
+        untested={**evidence.untested, **first, **dict.fromkeys(new)},
         warnings=[Note(kind, columns=names) for kind, names in warnings.items() if names],
     )
 

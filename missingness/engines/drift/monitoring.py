@@ -48,7 +48,10 @@ class Monitor:
         self.models = {each.column: each for each in self.mechanism.models}
 
     def examine(self, table: Table, settings: MonitorOptions) -> Evidence:
-        evidence = examine_batch(table, settings, self.mechanism)
+        # A column that is added to a table is null in all of its earlier rows.
+        empty = {name for name, model in self.models.items() if model.holes == model.rows}
+        started = {each.name for each in table.columns if each.filled} & empty
+        evidence = examine_batch(table, settings, self.mechanism, started)
         if evidence.obstacles:
             return evidence
         found = [self._dated(each) for each in evidence.dependences]

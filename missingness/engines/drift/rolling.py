@@ -54,9 +54,7 @@ class Calendar:
         """
         fair = series.rows[:, 0] > 0
         for cycle in self.cycles:
-            fair[fair] = ~_unlike_phases(
-                series[fair, :], self.ages[fair] % cycle, self.recent[fair]
-            )
+            fair[fair] = ~_unlike_phases(series[fair, :], self.ages[fair], cycle, self.recent[fair])
         outages = np.zeros(series.rates.shape, dtype=bool)
         outages[fair] = _lasting_outages(series[fair, :], self.recent[fair])
         if not outages[:, 1:].any():
@@ -66,8 +64,9 @@ class Calendar:
         return fair if are_few else fair & self.recent, outages
 
 
-def _unlike_phases(series: Series, phases: Array, recent: Array) -> Array:
+def _unlike_phases(series: Series, ages: Array, cycle: int, recent: Array) -> Array:
     """The batches of each weekday or hour that always differs from the latest's, phase 0."""
+    phases = ages % cycle
     own = phases == 0
     own = own & recent if (own & recent).sum() > 2 else own
     if own.sum() < 2:
@@ -86,9 +85,14 @@ def _unlike_phases(series: Series, phases: Array, recent: Array) -> Array:
 
     (level, doubt), unlike = centre(own), np.zeros(len(phases), dtype=bool)
     bars = np.where(np.arange(angles.shape[1]), UNLIKE_Z_OF_LABEL, UNLIKE_Z)
+    # A lasting change moves the medians too, but parts few batches from their nearest of phase 0.
+    nearest = np.flatnonzero(own)[np.abs(ages[:, None] - ages[own]).argmin(axis=1)]
+    gaps = (angles - angles[nearest]) * (series.rows * series.rows[nearest] > 0)
     for phase in np.unique(phases[phases > 0]):
-        theirs, their_doubt = centre(phases == phase)
-        unlike[phases == phase] = ((theirs - level) ** 2 > bars**2 * (doubt + their_doubt)).any()
+        theirs, their_doubt = centre(batches := phases == phase)
+        gap = theirs - level
+        recurs = (gaps[batches] * gap > gap**2 / 2).mean(axis=0) > 0.5
+        unlike[batches] = (recurs & (gap**2 > bars**2 * (doubt + their_doubt))).any()
     return unlike
 
 
