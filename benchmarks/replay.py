@@ -103,6 +103,11 @@ def simulated() -> None:
         tables = (streams.orders(114, usual, seed=seed, clump=clump) for seed in range(4))
         failed = np.concatenate([failures(each, WARM_UP) for each in tables])
         print(f"{usual.__name__}, clumps of {clump}: {failed.sum()} of {len(failed)} alarm")
+    for seed in range(1, 4):
+        hours = streams.orders(24 * 28, streams.office_hours, rows=300, seed=seed, unit="h")
+        frame = missingness.backtest(hours, time="at", period="hour").to_frame()
+        failed = ~frame.loc[frame["period"] >= streams.day(WARM_UP), "passed"]
+        print(f"office hours, by the hour: {failed.sum()} of {len(failed)} alarm")
     for base in (0.004, 0.05, 0.1):
         for seed in range(3):
             failed = failures(streams.orders(118, streams.rising(40, base), seed=seed), 40)

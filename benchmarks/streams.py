@@ -47,6 +47,11 @@ def weekly(period: Any, table: pd.DataFrame) -> Any:
     return np.where(closed, 1.0, np.where(period % 7 > 4, 0.15, 0.05))
 
 
+def office_hours(hour: Any, table: pd.DataFrame) -> Any:
+    """For a stream by the hour: nights and weekends are worse."""
+    return np.where((hour // 24 % 7 < 5) & (hour % 24 > 8) & (hour % 24 < 18), 0.03, 0.15)
+
+
 def outage(first: int, last: int, usual: Chance = steady) -> Chance:
     """Store B loses most amounts from the period `first` to `last`."""
     return lambda period, table: np.where(

@@ -37,6 +37,34 @@ def test_an_hour_that_always_differs_is_no_alarm():
     assert verdicts == [True, True, True, True, False]
 
 
+def weekend_hours(first_lost):
+    def chance(hour, table):
+        return 0.04 + 0.12 * (hour // 24 % 7 > 4) + 0.3 * (hour >= first_lost)
+
+    return orders(24 * 29, chance, rows=500, seed=1, unit="h")
+
+
+def failing_hours(table, hours):
+    times = {each: START + pd.Timedelta(hours=each) for each in hours}
+    return [
+        each
+        for each, at in times.items()
+        if not missingness.monitor(table, "at", period="hour", at=at).passed
+    ]
+
+
+def test_by_the_hour_a_weekend_is_no_alarm_and_hides_no_lasting_outage():
+    hours = [24 * 26 + each for each in (0, 1, 2, 4, 12, 30, 48, 49, 52)]
+    assert failing_hours(weekend_hours(np.inf), hours) == []
+    assert failing_hours(weekend_hours(24 * 24), hours) == hours
+
+
+def test_by_the_hour_a_mended_column_is_soon_the_usual_one():
+    table = weekend_hours(np.inf)
+    table["items"] = table["items"].mask((table["at"] < day(22)) & (table.index % 3 == 0))
+    assert failing_hours(table, [24 * 23 + each for each in (6, 26, 40)]) == []
+
+
 def test_a_finding_has_only_the_rows_of_its_period():
     table = orders(20, outage(19, 19))
     (finding,) = monitor(table).findings

@@ -12,6 +12,7 @@ from missingness.engines.drift.eligibility import examine_batch
 from missingness.engines.drift.fitting import Fitting, departures_of
 from missingness.engines.drift.pooling import Pool
 from missingness.engines.drift.rolling import Calendar, lasting_rise
+from missingness.engines.drift.series import Series
 from missingness.engines.drift.variation import Departures
 from missingness.limits import FEWEST_HOLES, FURTHER_SHARE
 from missingness.notes import Note
@@ -79,7 +80,8 @@ class Monitor:
                 continue
             past, kept = self.fitting.departures[name], self.fitting.kept[name]
             now = departures_of(pool, pool.indicator(name, models[name].unit), models[name])
-            kept = (kept | ~self.calendar.recent) & (past.rows > 0)
+            alike = self.calendar.alike(Series(past.seen[:, None], past.rows[:, None]))
+            kept = (kept | (alike & ~self.calendar.recent)) & (past.rows > 0)
             both = Departures(*map(np.append, vars(past[kept]).values(), vars(now).values()))
             ages, cycle = np.append(self.ages[kept], 0), min(self.calendar.cycles, default=1)
             both = replace(both, rows=both.rows / models[name].clump)

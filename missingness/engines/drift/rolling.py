@@ -18,6 +18,8 @@ LANDMARKS = (1.25, 1.5, 2.0, 2.5, 3.0, 4.0)
 WEEKS_OF_LANDMARKS = 3
 # For all rows, and for those with a label, of which there are many.
 UNLIKE_Z, UNLIKE_Z_OF_LABEL = 4.5, 6.0
+# A long cycle has one batch to show for each phase, and so many phases that a few can be spared.
+LONG_UNLIKE_Z = 2.5
 OUTAGE_Z = 6.0
 MOST_OUTAGES = 8
 FEWEST_BEFORE = 2
@@ -36,6 +38,8 @@ def ages_of_history(window: int, cycles: Sequence[int]) -> list[int]:
     step = min(cycles, default=1)
     ages = {*range(1, window + 1), *(-int(-each * window // step) * step for each in LANDMARKS)}
     ages |= {cycle * times for cycle in cycles for times in range(1, WEEKS_OF_LANDMARKS + 1)}
+    # Only a second turn tells a rhythm from a change.
+    ages |= {age + cycle for cycle in cycles for age in range(1, min(window + 1, cycle))}
     return sorted(ages, reverse=True)
 
 
@@ -52,9 +56,7 @@ class Calendar:
 
         The second array marks, by batch and series, each lasting outage of the rows with one label.
         """
-        fair = series.rows[:, 0] > 0
-        for cycle in self.cycles:
-            fair[fair] = ~_unlike_phases(series[fair, :], self.ages[fair], cycle, self.recent[fair])
+        fair = self.alike(series)
         outages = np.zeros(series.rates.shape, dtype=bool)
         outages[fair] = _lasting_outages(series[fair, :], self.recent[fair])
         if not outages[:, 1:].any():
@@ -62,6 +64,13 @@ class Calendar:
         enough = min(ENOUGH, self.recent.sum())
         are_few = (fair & self.recent & ~outages.any(axis=1)).sum() < enough
         return fair if are_few else fair & self.recent, outages
+
+    def alike(self, series: Series) -> Array:
+        """The batches whose weekday or hour does not set them apart from the latest."""
+        fair = series.rows[:, 0] > 0
+        for cycle in self.cycles:
+            fair[fair] = ~_unlike_phases(series[fair, :], self.ages[fair], cycle, self.recent[fair])
+        return np.asarray(fair)
 
 
 def _unlike_phases(series: Series, ages: Array, cycle: int, recent: Array) -> Array:
@@ -74,9 +83,11 @@ def _unlike_phases(series: Series, ages: Array, cycle: int, recent: Array) -> Ar
     angles, order = series.angles, np.argsort(phases, kind="stable")
     steps = np.abs(np.diff(angles[order], axis=0))[np.diff(phases[order]) == 0]
     variance = (np.median(steps, axis=0) / MEDIAN_STEP) ** 2
-    if len(steps) < ENOUGH:
+    # Where the window holds less than one turn, a change may fill it, so earlier turns decide.
+    is_long = not (own & recent).any()
+    if len(steps) < ENOUGH or is_long:
         between = np.median(np.abs(np.diff(angles, axis=0)), axis=0) / MEDIAN_STEP
-        variance = np.maximum(variance, between**2)
+        variance = between**2 if is_long else np.maximum(variance, between**2)
 
     def centre(batches: Array) -> tuple[Array, Array]:
         noise = 1 / np.maximum(series.rows[batches].mean(axis=0), 1e-9)
@@ -84,14 +95,18 @@ def _unlike_phases(series: Series, ages: Array, cycle: int, recent: Array) -> Ar
         return np.median(angles[batches], axis=0), 1.5 * np.maximum(variance, noise) / batches.sum()
 
     (level, doubt), unlike = centre(own), np.zeros(len(phases), dtype=bool)
-    bars = np.where(np.arange(angles.shape[1]), UNLIKE_Z_OF_LABEL, UNLIKE_Z)
+    bars = np.where(
+        np.arange(angles.shape[1]), UNLIKE_Z_OF_LABEL, LONG_UNLIKE_Z if is_long else UNLIKE_Z
+    )
     # A lasting change moves the medians too, but parts few batches from their nearest of phase 0.
     nearest = np.flatnonzero(own)[np.abs(ages[:, None] - ages[own]).argmin(axis=1)]
     gaps = (angles - angles[nearest]) * (series.rows * series.rows[nearest] > 0)
     for phase in np.unique(phases[phases > 0]):
-        theirs, their_doubt = centre(batches := phases == phase)
+        batches = phases == phase
+        told = batches & ~recent if is_long and (batches & ~recent).any() else batches
+        theirs, their_doubt = centre(told)
         gap = theirs - level
-        recurs = (gaps[batches] * gap > gap**2 / 2).mean(axis=0) > 0.5
+        recurs = (gaps[told] * gap > gap**2 / 2).mean(axis=0) > 0.5
         unlike[batches] = (recurs & (gap**2 > bars**2 * (doubt + their_doubt))).any()
     return unlike
 
