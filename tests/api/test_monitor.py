@@ -27,6 +27,11 @@ def test_what_always_happens_is_no_alarm_and_an_outage_is(usual, clump):
     assert failures(table, range(21, 42)) == [33]
 
 
+def test_a_window_shorter_than_a_week_still_knows_the_weekdays():
+    table = orders(100, outage(97, 97, weekly), rows=500)
+    assert failures(table, range(34, 100, 7), window=4) == [97]
+
+
 def test_an_hour_that_always_differs_is_no_alarm():
     def nightly(hour, table):
         return np.where((hour % 24 == 2) | (hour == 24 * 8 + 4), 0.6, 0.05)

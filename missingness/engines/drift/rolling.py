@@ -87,7 +87,8 @@ def _unlike_phases(series: Series, ages: Array, cycle: int, recent: Array) -> Ar
     is_long = not (own & recent).any()
     if len(steps) < ENOUGH or is_long:
         between = np.median(np.abs(np.diff(angles, axis=0)), axis=0) / MEDIAN_STEP
-        variance = between**2 if is_long else np.maximum(variance, between**2)
+        # A change swells the one spread, and a rhythm the other.
+        variance = (np.minimum if is_long else np.maximum)(variance, between**2)
 
     def centre(batches: Array) -> tuple[Array, Array]:
         noise = 1 / np.maximum(series.rows[batches].mean(axis=0), 1e-9)
