@@ -108,8 +108,13 @@ class Reader:
         return sample if sample.without_target else source.remembered(key(None), lambda: sample)
 
     def outliers(self, by: Name, hourly: bool, test: OutlierTest) -> pd.DataFrame:
-        read = partial(self._source.outliers, by, hourly, test, self._reading())
-        return self._source.remembered((id(self.sample), by, repr(test)), read)
+        earlier: list[tuple[OutlierTest, pd.DataFrame]]
+        earlier = self._source.remembered((id(self.sample), by), list)
+        for theirs, found in earlier:
+            if (own := test.among(found, theirs)) is not None:
+                return own
+        earlier.append((test, found := self._source.outliers(by, hourly, test, self._reading())))
+        return found
 
     def is_tested(self, name: Name) -> bool:
         return self._settings.columns is None or name in self._settings.columns

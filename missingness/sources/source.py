@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
 
+import numpy as np
 import pandas as pd
 
 from missingness.limits import FEWEST_HOLES, OUTAGE_GAP
@@ -82,6 +83,17 @@ class OutlierTest:
             return (lost >= FEWEST_HOLES) & (excess >= rows * OUTAGE_GAP) & is_sure
 
         return (rows <= self.most_rows) & any_of([*map(is_outlying, holes, self.rates.values())])
+
+    def among(self, found: pd.DataFrame, wider: "OutlierTest") -> pd.DataFrame | None:
+        """What this test picks, if that can be told from the groups that a `wider` one found."""
+        if self == wider and [*self.rates] == [*wider.rates]:
+            return found
+        is_covered = self.most_rows == wider.most_rows and self.rates.items() <= wider.rates.items()
+        if not is_covered or len(found) >= MOST_OUTLIERS:
+            return None
+        own = found.iloc[:, [0, 1, 2, *(3 + [*wider.rates].index(each) for each in self.rates)]]
+        rows, *holes = own.iloc[:, 2:].to_numpy(float).T
+        return own.iloc[np.flatnonzero(self(rows, holes))]
 
 
 def any_of(tests: Sequence[Test]) -> Test:

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pytest
 
 import missingness
+from missingness.sources.reading import open_source
 
 ROWS, SAMPLED = 20_000, 1_000
 OUTAGES = {
@@ -37,6 +38,19 @@ def test_on_every_source(store, cause):
     assert result.passed == (cause is None)
     if cause:
         assert result.findings[0].segment.mask(table).tolist() == OUTAGES[cause](table).tolist()
+
+
+@pytest.mark.parametrize(("column", "passes"), [("amount", False), ("tip", True)])
+def test_a_check_of_fewer_columns_shares_the_counts_of_a_suite(store, monkeypatch, column, passes):
+    table = sales("store")
+    table = table.assign(tip=sales(None, 1)["amount"])[["tip", *table]]
+    source = open_source(store(pa.Table.from_pandas(table)))
+    alone = missingness.mi_mcar(source, columns=[column], max_rows=SAMPLED)
+    source.memo = {}
+    missingness.mi_mcar(source, max_rows=SAMPLED)
+    monkeypatch.setattr(source, "outliers", None)
+    shared = missingness.mi_mcar(source, columns=[column], max_rows=SAMPLED)
+    assert shared.passed == passes and shared.message == alone.message
 
 
 def test_against_a_baseline_which_may_know_the_outage():
