@@ -245,6 +245,23 @@ def test_a_column_that_is_added_is_no_alarm_and_is_then_watched():
     assert first.untested == ("amount",) and "no values in the periods before" in first.message
 
 
+@pytest.mark.parametrize("weekdays", [0.05, 1.0])
+def test_a_default_is_not_the_start_of_a_column(weekdays):
+    table = orders(41, lambda period, _: np.where(period % 7 > 4, 1.0, weekdays), rows=300)
+    table.loc[table["at"] >= day(40), "amount"] = 0
+    assert [each.column for each in monitor(table).alarms] == ["amount"]
+
+
+@pytest.mark.parametrize("end", [32, 35, 40])
+def test_a_young_column_that_stops_keeps_failing(end):
+    def young(period, table):
+        return np.where((period < 30) | (period >= end), 1.0, 0.05)
+
+    table, days = orders(end + 16, young, rows=300), range(end, end + 16, 3)
+    assert failures(table, [end - 1, *days]) == [*days]
+    assert f"so since {day(end).date()}." in monitor(table, end + 9).alarms[0].description
+
+
 @pytest.mark.parametrize("number", [32, 33, 34, 35, 42, 43])
 def test_a_mended_column_is_not_taken_for_a_weekly_rhythm(number):
     is_open = np.random.default_rng(1).random(number + 1) < 0.65

@@ -13,6 +13,7 @@ from missingness.engines.drift.fitting import Fitting, departures_of
 from missingness.engines.drift.pooling import Pool
 from missingness.engines.drift.rolling import Calendar, lasting_rise
 from missingness.engines.drift.series import Series
+from missingness.engines.drift.values import defaults_in
 from missingness.engines.drift.variation import Departures
 from missingness.limits import FEWEST_HOLES, FURTHER_SHARE
 from missingness.notes import Note
@@ -21,7 +22,7 @@ from missingness.plain import Name
 from missingness.results.evidence import Dependence, Evidence, Rate, Shift, with_further
 from missingness.segment import Value
 from missingness.selecting import holding, meets, rows_in
-from missingness.table import Array, Role, Table
+from missingness.table import Array, Column, Role, Table
 
 USUAL_Z = 3.0
 # Over many large periods, the least of rises is sure. One below this is not tested.
@@ -49,9 +50,7 @@ class Monitor:
         self.models = {each.column: each for each in self.mechanism.models}
 
     def examine(self, table: Table, settings: MonitorOptions) -> Evidence:
-        # A column that is added to a table is null in all of its earlier rows.
-        empty = {name for name, model in self.models.items() if model.holes == model.rows}
-        started = {each.name for each in table.columns if each.filled} & empty
+        started = {each.name for each in table.columns if self._has_started(each)}
         evidence = examine_batch(table, settings, self.mechanism, started)
         if evidence.obstacles:
             return evidence
@@ -61,6 +60,12 @@ class Monitor:
         p_value = min([evidence.p_value, *(each.p_value for each in rises)])
         notes = [*evidence.notes, *self._late(found, settings)]
         return replace(evidence, p_value=p_value, dependences=found, notes=notes)
+
+    def _has_started(self, column: Column) -> bool:
+        """A column that is added to a table is null in all earlier rows. A default is no start."""
+        if column.name not in self.models or self.history[column.name].filled:
+            return False
+        return column.filled > sum(rows.sum() for rows in defaults_in(column).values())
 
     def usual_range(self, name: Name, rows: int) -> tuple[float, float]:
         """Where the share of holes in a period of so many rows would commonly lie."""
@@ -138,6 +143,8 @@ class Monitor:
         beyond = (holes - rows * (rate.seen + rate.expected) / 2) * np.sign(
             rate.seen - rate.expected
         )
+        # Periods before the first value are no part of an outage.
+        beyond[: np.argmax(holes < rows)] = 0
         gains = np.cumsum(beyond[::-1])
         if gains.max() < FEWEST_HOLES / 2 or beyond[rows > 0][-1] <= 0:
             return found

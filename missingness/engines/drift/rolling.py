@@ -57,6 +57,9 @@ class Calendar:
         The second array marks, by batch and series, each lasting outage of the rows with one label.
         """
         fair = self.alike(series)
+        # A column's history starts with its values, or its first outage would look like its past.
+        if (filled := fair & (series.rates[:, 0] < 1)).sum() >= FEWEST_BEFORE:
+            fair[: filled.argmax()] = False
         outages = np.zeros(series.rates.shape, dtype=bool)
         outages[fair] = _lasting_outages(series[fair, :], self.recent[fair])
         if not outages[:, 1:].any():
