@@ -252,6 +252,12 @@ def test_a_default_is_not_the_start_of_a_column(weekdays):
     assert [each.column for each in monitor(table).alarms] == ["amount"]
 
 
+def test_a_flag_may_go_back_to_its_usual_zero():
+    table = orders(40, steady, rows=300)
+    table["on_sale"] = (table["at"].between(day(30), day(33)) & (table["age"] > 45)).astype(int)
+    assert failures(table, range(34, 40)) == []
+
+
 @pytest.mark.parametrize("end", [32, 35, 40])
 def test_a_young_column_that_stops_keeps_failing(end):
     def young(period, table):

@@ -146,8 +146,8 @@ class Fitting:
             self.usable[name], self.kept[name], self._mixed_up[name] = usable, kept, mixed_up
             self._aside[name] = aside
 
-    def _usable(self, series: Series) -> Array:
-        return self.calendar.choose(series)[0] if self.calendar else series.rows[:, 0] > 0
+    def _usable(self, series: Series, of_holes: bool = True) -> Array:
+        return self.calendar.choose(series, of_holes)[0] if self.calendar else series.rows[:, 0] > 0
 
     def _whole(self, name: Name, unit: Name | None) -> Indicator:
         whole, aside = self.pool.indicator(name, unit), self._aside.get(name)
@@ -212,7 +212,7 @@ class Fitting:
             whole, kept = pool.holding(column.name, rows), self.recent & telling
             if pool.count > 1:
                 series = self.cells.series(whole, by_label=False, aside=~telling[pool.batches])
-                kept = (usable := self._usable(series)) & ~_odd(series, usable)
+                kept = (usable := self._usable(series, of_holes=False)) & ~_odd(series, usable)
             own = bare_model(whole.within(kept[whole.stratum]))
             variation = overall_variation(departures_of(pool, whole, own)[kept])
             defaults.append((text, replace(own, variation=variation, batches=int(kept.sum()))))

@@ -51,14 +51,14 @@ class Calendar:
     recent: Array
     cycles: Sequence[int]
 
-    def choose(self, series: Series) -> tuple[Array, Array]:
+    def choose(self, series: Series, of_holes: bool = True) -> tuple[Array, Array]:
         """The batches that are of the latest one's kind, and not part of a lasting outage.
 
         The second array marks, by batch and series, each lasting outage of the rows with one label.
         """
         fair = self.alike(series)
         # A column's history starts with its values, or its first outage would look like its past.
-        if (filled := fair & (series.rates[:, 0] < 1)).sum() >= FEWEST_BEFORE:
+        if of_holes and (filled := fair & (series.rates[:, 0] < 1)).sum() >= FEWEST_BEFORE:
             fair[: filled.argmax()] = False
         outages = np.zeros(series.rates.shape, dtype=bool)
         outages[fair] = _lasting_outages(series[fair, :], self.recent[fair])
