@@ -252,10 +252,11 @@ def test_a_default_is_not_the_start_of_a_column(weekdays):
     assert [each.column for each in monitor(table).alarms] == ["amount"]
 
 
-def test_a_flag_may_go_back_to_its_usual_zero():
+def test_a_flag_may_go_back_to_its_usual_zero_and_a_number_may_not_turn_zero():
     table = orders(40, steady, rows=300)
     table["on_sale"] = (table["at"].between(day(30), day(33)) & (table["age"] > 45)).astype(int)
-    assert failures(table, range(34, 40)) == []
+    table.loc[table["at"] >= day(38), "age"] = 0
+    assert failures(table, range(29, 40)) == [38, 39]
 
 
 @pytest.mark.parametrize("end", [32, 35, 40])

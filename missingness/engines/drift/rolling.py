@@ -62,6 +62,9 @@ class Calendar:
             fair[: filled.argmax()] = False
         outages = np.zeros(series.rates.shape, dtype=bool)
         outages[fair] = _lasting_outages(series[fair, :], self.recent[fair])
+        if not of_holes and outages[fair.argmax(), 0]:
+            # A value that always filled the column, as a flag's zero does, may come back.
+            outages[:, 0] = False
         if not outages[:, 1:].any():
             fair &= ~outages[:, 0]
         enough = min(ENOUGH, self.recent.sum())
