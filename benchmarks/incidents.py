@@ -15,12 +15,16 @@ def calendar(column: str, unit: str) -> Callable[[pd.DataFrame], pd.Series]:
     return lambda t: pd.to_datetime(t[column], utc=True).dt.tz_localize(None).dt.to_period(unit)
 
 
+def quarter(table: pd.DataFrame) -> pd.Series:
+    return 4 * table.year + (table.month - 1) // 3
+
+
 STREAMS: dict[str, tuple[str, Callable[[pd.DataFrame], pd.Series]]] = {
     "flights by day": ("nycflights13/flights", lambda t: 100 * t.month + t.day),
     "police stops by week": ("carData/MplsStops", calendar("date", "W")),
     "bird strikes by month": ("openintro/birds", calendar("date", "M")),
     "hotel stays by week": ("modeldata/hotel_rates", calendar("arrival_date", "W")),
-    "rodents by quarter": ("ratdat/complete", lambda t: 4 * t.year + (t.month - 1) // 3),
+    "rodents by quarter": ("ratdat/complete", quarter),
 }
 # Streams of years and seasons, in which what is recorded changes for good.
 CHANGING: dict[str, tuple[str, Callable[[pd.DataFrame], pd.Series]]] = {
@@ -29,7 +33,7 @@ CHANGING: dict[str, tuple[str, Callable[[pd.DataFrame], pd.Series]]] = {
     "film ratings by quarter": ("dslabs/movielens", lambda t: t.timestamp // (91 * 86_400)),
     "tweets by month": ("dslabs/trump_tweets", calendar("created_at", "M")),
     "airport weather by week": ("nycflights13/weather", calendar("time_hour", "W")),
-    "house sales by quarter": ("ggplot2/txhousing", lambda t: 4 * t.year + (t.month - 1) // 3),
+    "house sales by quarter": ("ggplot2/txhousing", quarter),
     "wages by year": ("stevedata/gss_wages", lambda t: t.year),
 }
 

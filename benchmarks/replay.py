@@ -93,8 +93,9 @@ def real(names: Iterable[str], every: int, show: bool) -> None:
     print("Runs of alarms:", (alarms & ~by_stream.shift(fill_value=False)).sum().to_dict())
 
 
-def failures(table: pd.DataFrame, first: int) -> np.ndarray:
-    frame = missingness.backtest(table, time="at", period="day").to_frame()
+def failures(table: pd.DataFrame, first: int, period: str = "day") -> np.ndarray:
+    """For each period from the day `first` on."""
+    frame = missingness.backtest(table, time="at", period=period).to_frame()
     return ~frame.loc[frame["period"] >= streams.day(first), "passed"].to_numpy()
 
 
@@ -105,8 +106,7 @@ def simulated() -> None:
         print(f"{usual.__name__}, clumps of {clump}: {failed.sum()} of {len(failed)} alarm")
     for seed in range(1, 4):
         hours = streams.orders(24 * 28, streams.office_hours, rows=300, seed=seed, unit="h")
-        frame = missingness.backtest(hours, time="at", period="hour").to_frame()
-        failed = ~frame.loc[frame["period"] >= streams.day(WARM_UP), "passed"]
+        failed = failures(hours, WARM_UP, "hour")
         print(f"office hours, by the hour: {failed.sum()} of {len(failed)} alarm")
     for base in (0.004, 0.05, 0.1):
         for seed in range(3):
