@@ -1,7 +1,7 @@
 """Checkpoint actions that add the findings to GX's own alerts. Each `type` is stored.
 
-Each runs GX's action on a copy of itself whose renderer is wrapped. So GX decides when to send
-and how, a custom renderer still works, and no private method is overridden.
+Each runs GX's action on a copy of itself whose renderer is wrapped, so that a custom renderer still
+works, and replaces only the method that sends.
 """
 
 from gx_missingness.actions.mail import MissingnessEmailAction

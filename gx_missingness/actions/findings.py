@@ -1,8 +1,10 @@
 """What an alert says of the failures, as lines of plain text that fit the room it has."""
 
 import json
+from bisect import bisect
 from collections.abc import Callable, Iterator
-from typing import Any, Literal, NamedTuple, TypeVar
+from itertools import accumulate
+from typing import Any, Literal, NamedTuple
 
 from great_expectations.checkpoint.checkpoint import CheckpointResult
 from great_expectations.expectations.metadata_types import FailureSeverity
@@ -13,7 +15,8 @@ from gx_missingness.enforcement import crash_cause
 from gx_missingness.expectations import MissingnessExpectation
 from missingness.wording.verdicts import write_entry
 
-Drawn = TypeVar("Drawn")
+# Slack takes 50 blocks.
+MOST_PARTS = 49
 MOST_FINDINGS = 5
 LONGEST_SENTENCE = 700
 ELSEWHERE = "see the validation result."
@@ -34,25 +37,31 @@ class Failure(NamedTuple):
 
 
 def fitted(
-    result: CheckpointResult, draw: Callable[[list[Line]], Drawn], room: int
-) -> Drawn | None:
-    """The fullest drawing that takes at most `room` bytes as JSON. None if nothing failed.
+    own: list[Any], result: CheckpointResult, draw: Callable[[list[Line]], Any], room: int
+) -> list[Any]:
+    """GX's `own` parts of a message and then a drawing of the findings, in `room` bytes of JSON.
 
-    Findings give way first, then the last failures.
+    GX's last parts give way, down to half the room. Then findings do, and then the last failures.
     """
     failures = sorted(_failures(result), key=lambda failure: not failure.is_critical)
-    if not failures:
-        return None
+    sizes = [*accumulate(len(json.dumps(each)) + 2 for each in own[:MOST_PARTS])]
+    kept = bisect(sizes, room // 2 if failures else room - LONGEST_SENTENCE)
+    closing = [Line(f"More validations: {ELSEWHERE}")] * (kept < len(own))
+    room -= sizes[kept - 1] if kept else 0
     attempts = [(len(failures), most) for most in range(MOST_FINDINGS, 1, -1)]
     attempts += [(shown, 1) for shown in range(len(failures), -1, -1)]
     for shown, most in attempts:
         lines = [line for each in failures[:shown] for line in _lines(each, most, room // 2)]
         if left_out := len(failures) - shown:
             lines.append(Line(f"{_more(left_out, 'failed expectation')}: {ELSEWHERE}", "title"))
-        drawn = draw(lines)
+        drawn = [draw([*lines, *closing])] if lines or closing else []
         if len(json.dumps(drawn)) <= room:
-            return drawn
-    return None
+            break
+    return [*own[:kept], *drawn]
+
+
+def has_crash(result: CheckpointResult) -> bool:
+    return any(crash_cause(each) for suite in result.run_results.values() for each in suite.results)
 
 
 def _failures(result: CheckpointResult) -> Iterator[Failure]:

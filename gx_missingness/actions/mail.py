@@ -1,7 +1,11 @@
 """Email."""
 
 import html
+import smtplib
+import ssl
+from contextlib import closing
 from dataclasses import dataclass
+from email.mime.text import MIMEText
 from functools import partial
 from typing import Any, Literal
 
@@ -11,6 +15,7 @@ from great_expectations.render.renderer.email_renderer import EmailRenderer
 
 from gx_missingness.actions.findings import Line, fitted
 from gx_missingness.actions.names import one_line, renamed
+from gx_missingness.actions.sending import persistently, run_alert, setting
 
 # Some mail readers hide the end of a longer message.
 MOST_BYTES = 90_000
@@ -29,9 +34,29 @@ class MissingnessEmailAction(EmailAction):
 
     def run(
         self, checkpoint_result: CheckpointResult, action_context: ActionContext | None = None
-    ) -> dict[str, Any]:
-        action = self.copy(update={"renderer": _WithFindings(self.renderer)})
-        return EmailAction.run(action, checkpoint_result, action_context)
+    ) -> Any:
+        renderer = _WithFindings(self.renderer)
+        return run_alert(self, EmailAction.run, renderer, checkpoint_result, action_context)
+
+    def _send_email(self, title: str, html: str, receiver_emails_list: list[str]) -> str:
+        names = ("smtp_address", "smtp_port", "sender_login", "sender_password", "sender_alias")
+        host, port, login, password, sender = (setting(self, each) for each in names)
+        message = MIMEText(html, "html", "utf-8")
+        message["From"], message["To"] = sender, ", ".join(receiver_emails_list)
+        message["Subject"] = title
+        secure = ssl.create_default_context()
+        connect: Any = partial(smtplib.SMTP_SSL, context=secure) if self.use_ssl else smtplib.SMTP
+
+        def send(seconds: float) -> None:
+            with closing(connect(host, int(port), timeout=seconds)) as server:
+                if self.use_tls and not self.use_ssl:
+                    server.starttls(context=secure)
+                if login and password:
+                    server.login(login, password)
+                server.sendmail(sender, receiver_emails_list, message.as_string())
+
+        persistently(self.name, send)
+        return "success"
 
 
 @dataclass
@@ -44,7 +69,7 @@ class _WithFindings:
         }
         escaped = checkpoint_result.copy(update={"run_results": suites})
         subject, body = self.renderer.render(checkpoint_result=escaped)
-        return one_line(subject), body + (fitted(checkpoint_result, _html, MOST_BYTES) or "")
+        return one_line(subject), body + "".join(fitted([], checkpoint_result, _html, MOST_BYTES))
 
 
 def _html(lines: list[Line]) -> str:

@@ -1,7 +1,6 @@
 """Slack. The findings go in a rich text block, whose text Slack does not parse."""
 
 import html
-import json
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -19,8 +18,9 @@ from gx_missingness.actions.names import (
     safe_link,
     safe_pages,
 )
+from gx_missingness.actions.sending import AlertNotSent, post, run_alert, setting
 
-MOST_BLOCKS = 50
+API = "https://slack.com/api/chat.postMessage"
 # Slack publishes no limit for a whole message, and refuses them from about 13,000 characters.
 MOST_BYTES = 12_000
 LONGEST_NAME = 200
@@ -33,9 +33,20 @@ class MissingnessSlackAction(SlackNotificationAction):
 
     def run(
         self, checkpoint_result: CheckpointResult, action_context: ActionContext | None = None
-    ) -> dict[str, Any]:
-        action = self.copy(update={"renderer": _WithFindings(self.renderer, checkpoint_result)})
-        return SlackNotificationAction.run(action, checkpoint_result, action_context)
+    ) -> Any:
+        renderer = _WithFindings(self.renderer, checkpoint_result)
+        gx_run = SlackNotificationAction.run
+        return run_alert(self, gx_run, renderer, checkpoint_result, action_context)
+
+    def _send_slack_notification(self, payload: dict[str, Any]) -> dict[str, Any]:
+        if self.slack_webhook:
+            post(self.name, setting(self, "slack_webhook"), payload)
+        else:
+            payload["channel"] = setting(self, "slack_channel")
+            reply = post(self.name, API, payload, setting(self, "slack_token")).json()
+            if not reply["ok"]:
+                raise AlertNotSent(f"Slack refused the alert {self.name!r}: {reply['error']}.")
+        return {"slack_notification_result": "Slack notification succeeded."}
 
 
 @dataclass
@@ -79,9 +90,9 @@ class _WithFindings:
             checkpoint_name=one_line(checkpoint_name, 75),
             **options,
         )
-        if findings := fitted(self.result, _rich_text, MOST_BYTES - len(json.dumps(payload))):
-            payload["blocks"] = [*payload.get("blocks", [])[: MOST_BLOCKS - 1], findings]
-        return payload
+        return payload | {
+            "blocks": fitted(payload.get("blocks", []), self.result, _rich_text, MOST_BYTES)
+        }
 
 
 def _as_code(name: str) -> str:

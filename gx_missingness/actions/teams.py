@@ -10,9 +10,11 @@ from great_expectations.render.renderer.microsoft_teams_renderer import Microsof
 
 from gx_missingness.actions.findings import Line, fitted
 from gx_missingness.actions.names import Pages, could_be_markup, safe_pages
+from gx_missingness.actions.sending import post, run_alert, setting
 
 # Teams takes 28 KB, which includes what it wraps the card in.
-MOST_BYTES = 25_000
+MOST_BYTES = 24_000
+MOST_LINKS = 6
 STYLES = {"title": {"weight": "Bolder"}, "text": {}, "code": {"fontType": "Monospace"}}
 
 
@@ -24,8 +26,12 @@ class MissingnessTeamsAction(MicrosoftTeamsNotificationAction):
     def run(
         self, checkpoint_result: CheckpointResult, action_context: ActionContext | None = None
     ) -> Any:
-        action = self.copy(update={"renderer": _WithFindings(self.renderer)})
-        return MicrosoftTeamsNotificationAction.run(action, checkpoint_result, action_context)
+        renderer, gx_run = _WithFindings(self.renderer), MicrosoftTeamsNotificationAction.run
+        return run_alert(self, gx_run, renderer, checkpoint_result, action_context)
+
+    def _send_microsoft_teams_notifications(self, payload: dict[str, Any]) -> str:
+        post(self.name, setting(self, "teams_webhook"), payload)
+        return "Microsoft Teams notification succeeded."
 
 
 @dataclass
@@ -46,9 +52,10 @@ class _WithFindings:
             names += [suite.suite_name, suite.asset_name]
         risky = [name for name in names if name and could_be_markup(name)]
         card = payload["attachments"][0]["content"]
-        card["body"] = _without_markdown(card["body"], risky)
-        if findings := fitted(checkpoint_result, _container, MOST_BYTES - len(json.dumps(payload))):
-            card["body"].append(findings)
+        own = _without_markdown(card["body"], risky)
+        card["actions"] = card.get("actions", [])[:MOST_LINKS]
+        room = MOST_BYTES - len(json.dumps(card["actions"]))
+        card["body"] = fitted(own, checkpoint_result, _container, room)
         return payload
 
 

@@ -9,6 +9,7 @@ import socketserver
 import subprocess
 import sys
 import threading
+import traceback
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 
@@ -30,7 +31,9 @@ from gx_missingness import (
     MissingnessSlackAction,
     MissingnessTeamsAction,
 )
+from gx_missingness.actions import sending, slack
 from gx_missingness.expectations import MissingnessExpectation
+from missingness import MissingnessError
 from tests.gx.support import add_checkpoint, loans, outcomes, run
 
 OURS = {
@@ -52,13 +55,26 @@ ENTRY = json.dumps(
 class Webhook(BaseHTTPRequestHandler):
     def do_POST(self):
         self.server.received.append(self.rfile.read(int(self.headers["Content-Length"])))
-        self.send_response(200)
+        status = self.server.statuses.pop(0) if self.server.statuses else 200
+        if status is None:
+            self.rfile.read()
+            return
+        self.send_response(status)
+        self.send_header("Location", self.path)
         self.end_headers()
+        self.wfile.write(self.server.reply or self.path.encode())
+
+    def log_message(self, *_):
+        pass
 
 
 class Smtp(socketserver.StreamRequestHandler):
     def handle(self):
-        self.wfile.write(b"220 ready\r\n")
+        status = self.server.statuses.pop(0) if self.server.statuses else 200
+        if status is None:
+            self.rfile.read()
+            return
+        self.wfile.write({200: b"220", 403: b"554"}.get(status, b"421") + b" hello\r\n")
         for command in self.rfile:
             if command.upper().startswith(b"DATA"):
                 self.wfile.write(b"354 go on\r\n")
@@ -69,7 +85,8 @@ class Smtp(socketserver.StreamRequestHandler):
 class Service:
     def __init__(self, kind, server):
         self.kind, self.received, self.port = kind, server.received, server.server_address[1]
-        self.secret = str(self.port) if kind == "email" else f"http://127.0.0.1:{self.port}/hook"
+        self.server = server
+        self.secret = str(self.port) if kind == "email" else f"http://127.0.0.1:{self.port}/s3cret"
 
     def action(self, classes=OURS, secret=None, **options):
         where = "smtp_port" if self.kind == "email" else f"{self.kind}_webhook"
@@ -117,9 +134,10 @@ def parts(node, *types):
 @pytest.fixture(params=OURS)
 def service(request, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr(sending, "PAUSES", (0, 0))
     handler = Smtp if request.param == "email" else Webhook
     with socketserver.TCPServer(("127.0.0.1", 0), handler) as server:
-        server.received = []
+        server.received, server.statuses, server.reply = [], [], None
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         yield Service(request.param, server)
         server.shutdown()
@@ -198,6 +216,75 @@ def test_notify_on(service):
 def test_a_crash_gives_its_cause(service):
     check([service.action()], [ExpectMissingnessToBeCompletelyAtRandom(columns=["Incme"])])
     assert re.search("The test could not run: .*Incme", service.text())
+
+
+@pytest.mark.parametrize("notify_on", ["info", "warning", "critical", "failure", "success"])
+def test_a_crash_is_told_at_any_severity(service, notify_on):
+    crashing = ExpectMissingnessToBeCompletelyAtRandom(columns=["Incme"], severity="warning")
+    check([service.action(notify_on=notify_on)], [crashing])
+    assert len(service.received) == (notify_on != "success")
+
+
+def test_a_send_that_fails_or_hangs_is_tried_again(service, monkeypatch):
+    monkeypatch.setattr(sending, "TIMEOUT_SECONDS", 1)
+    service.server.statuses += [429, None]
+    check([service.action()])
+    assert not service.server.statuses
+    assert "MI-MCAR failed" in service.text()
+
+
+@pytest.mark.parametrize(("status", "tries"), [(500, 3), (403, 1)])
+def test_it_then_fails_loudly_without_the_secret(service, caplog, status, tries):
+    caplog.set_level("DEBUG", "urllib3")
+    service.server.statuses += [status] * 5
+    with pytest.raises(MissingnessError, match=r"'alert' was not sent: .* status") as caught:
+        check([service.action()])
+    assert len(service.server.statuses) == 5 - tries
+    assert "s3cret" not in caplog.text + "".join(traceback.format_exception(caught.value))
+    assert caught.value.__context__ is None
+
+
+@only("teams")
+def test_nor_does_a_redirect_or_a_closed_port_pass_for_success(service, caplog):
+    result = check([])
+    service.server.statuses.append(302)
+    with pytest.raises(MissingnessError, match="302"):
+        service.action().run(result)
+    service.server.shutdown()
+    service.server.server_close()
+    with pytest.raises(MissingnessError, match="ConnectionError") as caught:
+        service.action().run(result)
+    assert "s3cret" not in caplog.text + str(caught.value)
+
+
+@only("teams")
+def test_one_lost_alert_does_not_stop_the_next(service):
+    service.server.statuses.append(403)
+    with pytest.raises(MissingnessError):
+        check([service.action(), MissingnessSlackAction(name="b", slack_webhook=service.secret)])
+    assert len(service.received) == 2
+    assert "blocks" in service.last()
+
+
+@only("slack")
+def test_slack_refuses_a_token_with_status_200(service, monkeypatch):
+    monkeypatch.setattr(slack, "API", service.secret)
+    action = MissingnessSlackAction(name="alert", slack_token="t", slack_channel="#data")
+    service.server.reply = b'{"ok": true}'
+    result = check([action])
+    assert service.last()["channel"] == "#data"
+    service.server.reply = b'{"ok": false, "error": "not_in_channel"}'
+    with pytest.raises(MissingnessError, match="not_in_channel"):
+        action.run(result)
+
+
+@only("slack")
+def test_an_empty_variable_is_refused(service, monkeypatch):
+    monkeypatch.setattr(slack, "API", service.secret)
+    monkeypatch.setenv("ALERT_SECRET", "")
+    with pytest.raises(MissingnessError, match="was not sent"):
+        check([service.action(secret="${ALERT_SECRET}")])
+    assert not service.received
 
 
 def test_the_alert_goes_out_without_details(service):
@@ -351,6 +438,15 @@ def test_slack_takes_a_long_name_and_many_suites(service):
     assert len(service.body()) <= 50
     assert json.dumps(service.body()).count("Expectations were met") == 7
     assert "is missing" in service.text()
+
+
+@pytest.mark.parametrize("service", ["slack", "teams"], indirect=True)
+def test_dozens_of_suites_leave_room_for_the_findings(service):
+    named([UpdateDataDocsAction(name="docs"), service.action()], suites=map(str, range(30)))
+    assert len(service.body()) <= 50
+    assert len(service.received[-1]) < {"slack": 13_000, "teams": 26_000}[service.kind]
+    assert "is missing" in service.text()
+    assert "More validations" in service.text()
 
 
 class Signed(EmailRenderer):
