@@ -97,7 +97,7 @@ class MissingnessCheck(Check):
     def __call__(self, check_obj: Any, column: str | None = None) -> CheckResult:
         latest = self._latest
         latest.result = latest.message = None
-        schema = guards.calling_schema()
+        schema = guards.calling_schema(self)
         guards.refuse_one_column(self.registry_name, check_obj, column)
         guards.warn_of_filled_holes(schema, self._options)
         try:
@@ -114,7 +114,7 @@ class MissingnessCheck(Check):
             if not self.raise_warning:
                 guards.surface_failure(schema, latest.message)
         # Pandera finds a backend for plain checks only.
-        return Check(lambda _: result.passed)(check_obj)
+        return Check(lambda *_: result.passed)(check_obj)
 
     def _opened(self, frame: Any, schema: Any) -> Source:
         """A schema's first check starts the reads that its checks share, and its last ends them."""

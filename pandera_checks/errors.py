@@ -5,8 +5,9 @@ The check itself returns a plain False. Pandera would drop the rows that a check
 
 from typing import Any
 
+import narwhals as nw
 import pandas as pd
-from pandera.errors import SchemaError
+from pandera.errors import SchemaError, SchemaErrors
 
 from missingness.adapting import around
 from missingness.sources.reading import is_a
@@ -22,10 +23,22 @@ def extend_errors(kind: Any) -> None:
             if error.failure_cases is False and error.check.result is not None:
                 _add_rows(error)
 
+    @around(SchemaErrors, "__init__")
+    def indexed(build: Any, errors: Any, *args: Any, **kwargs: Any) -> None:
+        """The narwhals back end leaves out the index of a pandas frame's failure cases."""
+        build(errors, *args, **kwargs)
+        for error in errors.schema_errors:
+            own, every = error.failure_cases, errors.failure_cases
+            if isinstance(error.check, kind) and isinstance(own, pd.DataFrame):
+                its = every["check_number"].eq(error.check_index) & every["index"].isna()
+                if (its := its & every["check"].eq(error.check.error)).sum() == len(own):
+                    errors.failure_cases = every = every.astype(dict.fromkeys(own, object))
+                    every.loc[its, own.columns] = own.to_numpy(dtype=object)
+
 
 def _add_rows(error: Any) -> None:
     """Each case is the name of the column at fault, since the row's own value is missing."""
-    frame, most = error.data, error.check.n_failure_cases
+    frame, most = nw.to_native(error.data, pass_through=True), error.check.n_failure_cases
     is_polars = is_a(frame, "polars", "DataFrame", "LazyFrame")
     if most == 0 or not (is_polars or isinstance(frame, pd.DataFrame)):
         return

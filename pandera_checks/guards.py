@@ -1,12 +1,16 @@
 """What a running check does about the ways in which Pandera would hide its verdict."""
 
 import inspect
+import traceback
 import warnings
 from collections.abc import Mapping
 from contextvars import ContextVar
+from types import SimpleNamespace
 from typing import Any
 
 import pandas as pd
+from pandera.api.base.schema import BaseSchema
+from pandera.config import get_config_global
 from pandera.errors import SchemaDefinitionError
 
 from missingness import MissingnessWarning
@@ -14,18 +18,18 @@ from missingness.text import join_names
 
 SAFE_CALL = "pandera_checks.validate(schema, data)"
 PARSED_BY = "parsed_by"
+# A schema that cannot be found is taken for the kind that would hide a failure.
+UNKNOWN_SCHEMA = SimpleNamespace(drop_invalid_rows=True)
 failures_are_raised = ContextVar("failures_are_raised", default=False)
 
 
-def calling_schema() -> Any:
-    """The schema being validated, or None. Pandera does not pass it to a check."""
-    frame = inspect.currentframe()
-    while frame is not None:
-        in_pandera = frame.f_globals.get("__name__", "").startswith("pandera.backends.")
-        if in_pandera and frame.f_code.co_name == "run_check":
-            return frame.f_locals.get("schema")
-        frame = frame.f_back
-    return None
+def calling_schema(check: object) -> Any:
+    """The schema that runs `check`, which Pandera does not pass. None if a user calls it."""
+    stack = (frame for frame, _ in traceback.walk_stack(inspect.currentframe()))
+    frames = [each for each in stack if each.f_globals.get("__name__", "").startswith("pandera.")]
+    held = (x for each in frames for x in each.f_locals.values() if isinstance(x, BaseSchema))
+    schemas = (each for each in held if any(x is check for x in each.checks or ()))
+    return next(schemas, UNKNOWN_SCHEMA if frames else None)
 
 
 def schema_of_only(checks: list[Any], schema: Any) -> Any:
@@ -78,7 +82,8 @@ def surface_failure(schema: Any, message: str) -> None:
             f"{message}\nThis verdict is on the whole table, so drop_invalid_rows cannot mend it. "
             f"{SAFE_CALL} drops the invalid rows first, and then tests the rest."
         ) from None
-    if is_spark_schema(schema) and not failures_are_raised.get():
+    raises_itself = getattr(get_config_global(), "use_narwhals_backend", False)
+    if is_spark_schema(schema) and not (raises_itself or failures_are_raised.get()):
         warnings.warn(
             f"{message}\nOn Spark, Pandera leaves this failure in df.pandera.errors unless "
             f"lazy=False. {SAFE_CALL} raises it.",

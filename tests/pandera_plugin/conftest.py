@@ -1,6 +1,24 @@
+import warnings
+
 import numpy as np
 import pandas as pd
+import pandera.config
 import pytest
+
+
+@pytest.fixture(autouse=True, scope="module", params=["native", "narwhals"])
+def back_end(request):
+    """Every test runs under both of Pandera's back ends."""
+    if request.param == "native":
+        yield request.param
+        return
+    if not hasattr(pandera.config.CONFIG, "use_narwhals_backend"):
+        pytest.xfail("this Pandera has no narwhals back end")
+    with warnings.catch_warnings(action="ignore"):
+        pandera.config.set_config(use_narwhals_backend=True)
+    yield request.param
+    with warnings.catch_warnings(action="ignore"):
+        pandera.config.set_config(use_narwhals_backend=False)
 
 
 @pytest.fixture

@@ -34,6 +34,7 @@ def test_a_clean_table_passes_in_silence_and_unchanged(make_check, clean):
     before = clean.copy()
     with warnings.catch_warnings():
         warnings.simplefilter("error", UserWarning)
+        warnings.filterwarnings("ignore", "setting inplace=True will have no effect")
         validated = pa.DataFrameSchema(checks=make_check()).validate(clean, inplace=True)
     assert validated.equals(before)
 

@@ -14,7 +14,7 @@ from pandera.config import ValidationDepth, config_context
 from pandera.errors import SchemaDefinitionError, SchemaError, SchemaErrors, SchemaWarning
 
 from missingness import MissingnessWarning
-from pandera_checks import missing_completely_at_random, no_unobserved_source, validate
+from pandera_checks import guards, missing_completely_at_random, no_unobserved_source, validate
 
 FAILURE = r"(?s)MI-MCAR failed.*income"
 
@@ -183,24 +183,13 @@ def test_a_head_too_short_to_test_fails(faulty):
         schema.validate(faulty, head=15)
 
 
-def test_the_narwhals_backend_gives_the_same_verdicts(clean, faulty):
-    if not hasattr(pandera.config.CONFIG, "use_narwhals_backend"):
-        pytest.xfail("this Pandera has no narwhals backend")
-    checks = [missing_completely_at_random()]
-    pandera.config.set_config(use_narwhals_backend=True)
-    try:
-        for pa, convert in (
-            (pandera.pandas, pd.DataFrame),
-            (pandera.polars, lambda frame: pl.from_pandas(frame).lazy()),
-        ):
-            pa.DataFrameSchema(checks=checks).validate(convert(clean))
-            with pytest.raises(SchemaError, match=FAILURE):
-                pa.DataFrameSchema(checks=checks).validate(convert(faulty))
-            dropping = pa.DataFrameSchema(checks=checks, drop_invalid_rows=True)
-            with pytest.raises(SchemaDefinitionError, match=FAILURE):
-                dropping.validate(convert(faulty), lazy=True)
-    finally:
-        pandera.config.set_config(use_narwhals_backend=False)
+def test_a_schema_that_cannot_be_found_hides_no_failure(library, clean, faulty, monkeypatch):
+    monkeypatch.setattr(guards, "BaseSchema", type("Moved", (), {}))
+    pa, convert = library
+    schema = pa.DataFrameSchema(checks=[missing_completely_at_random()], drop_invalid_rows=True)
+    schema.validate(convert(clean), lazy=True)
+    with pytest.raises((SchemaDefinitionError, SchemaErrors), match=FAILURE):
+        schema.validate(convert(faulty), lazy=True)
 
 
 def test_an_arrow_table(clean, faulty):

@@ -1,11 +1,11 @@
-"""The checks on pyspark.sql frames. `.ci/oldest` runs them, since they need pandas 2."""
+"""The checks on pyspark.sql frames. `.ci/pandera_spark` runs them, since they need pandas 2."""
 
 import importlib
 import warnings
 
 import pandas as pd
 import pytest
-from pandera.errors import SchemaError, SchemaWarning
+from pandera.errors import SchemaError, SchemaErrors, SchemaWarning
 
 import missingness
 from pandera_checks import (
@@ -56,8 +56,14 @@ def test_the_safe_call_raises_the_findings(pa, load, clean, faulty, test):
     ("options", "message"),
     [({}, "MI-MCAR failed"), ({"columns": "incme", "raise_warning": True}, "Did you mean")],
 )
-def test_plain_validate_warns_of_what_it_leaves_in_the_errors(pa, load, faulty, options, message):
+def test_plain_validate_warns_of_what_it_leaves_in_the_errors(
+    pa, load, faulty, options, message, back_end
+):
     schema = pa.DataFrameSchema(checks=[missing_completely_at_random(**options)])
+    if back_end == "narwhals":
+        with pytest.raises(SchemaErrors, match=message):
+            schema.validate(load(faulty))
+        return
     with pytest.warns(missingness.MissingnessWarning, match=message):
         validated = schema.validate(load(faulty))
     assert message in str(validated.pandera.errors)
