@@ -179,6 +179,10 @@ class ReadOptions(BaseModel, frozen=True, strict=True, defer_build=True):
             "a list of values, such a list for each column, or 'all'",
         ),
     ] = ()
+    personal: Annotated[Columns, Help("A,B", "Never write out these columns' values.", NAMES)] = ()
+    not_personal: Annotated[
+        Columns, Help("A,B", "Show these columns' values, whatever they look like.", NAMES)
+    ] = ()
     group: Annotated[
         OneColumn, Help("COLUMN", "The column that names the unit, where rows repeat one.", A_NAME)
     ] = None
@@ -226,6 +230,12 @@ class ReadOptions(BaseModel, frozen=True, strict=True, defer_build=True):
             raise cls._refusal(option, options[option], error.get("ctx", {}).get("error")) from None
         if settings.columns == ():
             raise MissingnessError("columns is empty, so nothing would be tested. Leave it out.")
+        shown = {*settings.not_personal, getattr(settings, "time", None)} - {None}
+        for name in {*map(str, shown)}.intersection(map(str, settings.personal)):
+            raise MissingnessError(
+                f"{name!r} cannot be personal, since its values are shown as the time or in "
+                "not_personal. Choose one."
+            )
         return settings._completed()
 
     @classmethod

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from missingness.contacts import is_contact
 from missingness.notes import Note
 from missingness.plain import Name
 
@@ -79,7 +80,7 @@ class Column:
 
     Times are in UTC if they had a zone. Their clock is then `offsets` ahead of each level, and
     `zone` names it, unless each time came with only an offset. The values of a `personal` column
-    identify a person or a unit, and are never written out.
+    are never written out. Nor is a stray contact among those of another, unless it is `public`.
     """
 
     name: Name
@@ -93,6 +94,7 @@ class Column:
     zone: str = ""
     offsets: Array | None = None
     personal: bool = False
+    public: bool = False
     role: Role | None = None
     stored: Stored = field(default_factory=Stored)
 
@@ -161,6 +163,9 @@ class Column:
     @property
     def is_code(self) -> bool:
         return self.kind is Kind.CATEGORY or self.is_whole
+
+    def withholds(self, value: object) -> bool:
+        return self.personal or (not self.public and isinstance(value, str) and is_contact(value))
 
     def without_values(self) -> "Column":
         """Only its holes."""

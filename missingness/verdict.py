@@ -55,7 +55,7 @@ def weigh(
 
 
 def judge(evidence: Evidence, table: Table, settings: GateOptions, *scope: Condition) -> Result:
-    units = [each.name for each in table.columns if each.personal and each.repeats]
+    units = [x.name for x in table.columns if x.personal and x.role and x.is_code and x.repeats]
     found = sorted(
         (each for each in evidence.dependences if each.p_value <= settings.alpha),
         key=lambda each: (not each.is_alarm(settings.min_effect), -each.effect),

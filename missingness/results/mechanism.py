@@ -111,6 +111,7 @@ class ColumnModel:
     defaults: tuple[tuple[str, "ColumnModel"], ...] = ()
     commonest: float | None = None
     spots: tuple[tuple[str, float], ...] = ()
+    personal: bool = False
 
     @property
     def rate(self) -> float:

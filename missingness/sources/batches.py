@@ -82,7 +82,10 @@ def read_batch(
     known = {*zones, *(str(name) for name in (*stored.exclude, stored.group) if name is not None)}
     if isinstance(stored.missing_values, Mapping):
         known |= set(map(str, stored.missing_values))
-    present = _without(settings, known - set(map(str, source.names())))
+    # A batch may be too small to show what its baseline saw.
+    hidden = {each.column for each in mechanism.models if each.personal} - {*settings.not_personal}
+    present = settings.but(personal=(*settings.personal, *hidden))
+    present = _without(present, known - set(map(str, source.names())))
     table, _ = read_table(source, counting(present, counted, source))
     parents = set(map(str, source.layout.parents.values()))
 
@@ -145,7 +148,10 @@ def _without(settings: Options, absent: set[str]) -> Options:
     values = settings.missing_values
     return settings.but(
         columns=tuple(name for name in settings.columns or () if str(name) not in absent) or None,
-        exclude=tuple(name for name in settings.exclude if str(name) not in absent),
+        **{
+            option: tuple(name for name in getattr(settings, option) if str(name) not in absent)
+            for option in ("exclude", "personal", "not_personal")
+        },
         group=None if str(settings.group) in absent else settings.group,
         missing_values={name: each for name, each in values.items() if str(name) not in absent}
         if isinstance(values, Mapping)

@@ -134,7 +134,7 @@ class Reader:
                 stored = replace(column.stored, path=self._source.layout.path(name))
                 column = replace(column, stored=stored)
             zone = settings.timezone or ("UTC" if name in sample.zoneless else None)
-            column = with_role(in_zone(column, zone), self.rows)
+            column = with_role(in_zone(column, zone), self.rows, settings)
             if name == settings.target:
                 return replace(column, holes=sample.without_target)
             if sample.census is None:

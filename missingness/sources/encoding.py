@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from pandas.api import types
+from pandas.io.stata import StataMissingValue  # type: ignore[attr-defined]
 
 from missingness.plain import Name
 from missingness.sources.clocks import offsets_in, zone_name
@@ -141,7 +142,12 @@ def _rank(values: Array, missing: Array) -> tuple[Array, Array]:
 def factorize(values: "pd.Series[Any]") -> tuple[Array, "pd.Index[Any]"]:
     if values.dtype == object:
         # As an array, since pandas would move text to Arrow, which refuses half a surrogate pair.
-        codes, found = pd.factorize(values.to_numpy())
+        try:
+            codes, found = pd.factorize(values.to_numpy())
+        except TypeError:
+            # Stata's .a has no hash. Lists have none either, and still raise.
+            cells = (str(x) if isinstance(x, StataMissingValue) else x for x in values)
+            codes, found = pd.factorize(np.fromiter(cells, object, len(values)))
         return codes, pd.Index(found, dtype=object, tupleize_cols=False)
     codes, distinct = pd.factorize(values)
     if isinstance(distinct.dtype, pd.CategoricalDtype):

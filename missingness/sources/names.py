@@ -95,6 +95,8 @@ def resolve_names(settings: Options, layout: Layout[Any]) -> tuple[Options, list
         target=target,
         group=group,
         exclude=exclude,
+        personal=(*for_fields("personal", dict.fromkeys(settings.personal, ())),),
+        not_personal=(*for_fields("not_personal", dict.fromkeys(settings.not_personal, ())),),
         columns=settings.columns
         and with_fields(ordinary("columns", name) for name in settings.columns),
         given=for_fields("given", {name: causes(each) for name, each in given.items()})

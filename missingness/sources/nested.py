@@ -14,8 +14,8 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 import pandas as pd
 
+from missingness.contacts import is_contact
 from missingness.notes import Note
-from missingness.personal import is_contact
 from missingness.plain import Name
 
 Values = TypeVar("Values")
@@ -80,7 +80,7 @@ def lay_out(
             if fields and (depth == MOST_DEPTH or len(found) + len(fields) > MOST_FIELDS + 1):
                 continue
             # A key becomes a name, and names are written out.
-            keys = sorted(key for key in fields if not is_contact(key, ""))
+            keys = sorted(key for key in fields if not is_contact(key))
             if not is_whole or len(keys) < len(fields):
                 layout.partly_open.add(parent)
             for key in keys:

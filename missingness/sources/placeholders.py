@@ -1,12 +1,14 @@
 """Finding the values that stand for a missing one: clear ones, and those in doubt.
 
-The evidence is in the column: a value that repeats where no other lies, a word among numbers, a
-code beyond the scale of answers. A conventional form lowers the bar, and never clears it alone.
+Only a conventional code far outside a real measure is clear, or one far value that several columns
+share. A voucher, a top plan and a timeout lie apart too, so whatever else does is in doubt.
 """
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
 from typing import Any
 
 import numpy as np
@@ -19,7 +21,7 @@ from missingness.defaults import (
     is_code,
     is_missing_word,
 )
-from missingness.personal import is_contact, is_price_name
+from missingness.personal import is_price_name
 from missingness.plain import Name
 from missingness.sources.text.labels import DATE_LIKE, is_number
 from missingness.table import DAY, Array, Column, Kind, Role, as_written
@@ -28,7 +30,8 @@ FEWEST_REPEATS = 3
 DOUBTFUL_SHARE = 0.005
 MOST_CODES = 4
 # A gap is measured in ranges of the other values.
-FAR_WITH_FORM, FAR_WITHOUT = 3.0, 10.0
+FAR, FAR_FOR_A_PRICE = 3.0, 100.0
+SEVERAL_COLUMNS = 3
 MANY_LEVELS = 20
 MOST_STRAY_WORDS = 3
 LONGEST_WORD = 24
@@ -38,16 +41,25 @@ MOST_ZEROS = 0.25
 # How many times commoner a value must be than the others, or than its neighbours.
 SPIKE, STANDS_OUT = 20, 5
 NEIGHBOURS = 5
-SHORTEST_WORD = 3
 # Among these, NA may be Namibia or North America.
 PLACE_CODE = re.compile(r"[A-Z]{2}|EMEA|APAC|LATAM")
+
+
+class Sign(Enum):
+    FAINT = auto()
+    FAR = auto()
+    CLEAR = auto()
 
 
 @dataclass(frozen=True)
 class Suspect:
     value: Any
     count: int
-    is_clear: bool
+    sign: Sign
+
+    @property
+    def is_clear(self) -> bool:
+        return self.sign is Sign.CLEAR
 
 
 @dataclass(frozen=True)
@@ -69,18 +81,21 @@ def find_placeholders(columns: Sequence[Column]) -> dict[Name, list[Suspect]]:
         ]
         for each in columns
     }
-    sure = {str(each.value) for suspects in found.values() for each in suspects if each.is_clear}
-    for name, suspects in found.items():
-        found[name] = [
-            Suspect(each.value, each.count, True) if str(each.value) in sure else each
-            for each in suspects
-        ]
-    rows = len(columns[0].codes) if columns else 0
-    fewest = max(FEWEST_REPEATS, DOUBTFUL_SHARE * rows)
-    kept = {
-        name: [x for x in each if x.is_clear or x.count >= fewest] for name, each in found.items()
-    }
-    return {name: each for name, each in kept.items() if each}
+    every = [each for suspects in found.values() for each in suspects]
+    shared = Counter(each.value for each in every if each.sign is Sign.FAR)
+    sure = {str(x.value) for x in every if x.is_clear or shared[x.value] >= SEVERAL_COLUMNS}
+
+    def worth_telling(column: Column) -> Iterator[Suspect]:
+        fewest = max(FEWEST_REPEATS, DOUBTFUL_SHARE * len(column.codes))
+        for each in found[column.name]:
+            # An odd value may be somebody's own, and a warning would write it out.
+            may_show = is_missing_word(str(each.value)) or not column.withholds(each.value)
+            if str(each.value) in sure:
+                yield Suspect(each.value, each.count, Sign.CLEAR)
+            elif may_show and (each.sign is Sign.FAR or each.count >= fewest):
+                yield each
+
+    return {each.name: kept for each in columns if (kept := [*worth_telling(each)])}
 
 
 def marking_words(columns: Iterable[Words]) -> set[str]:
@@ -109,12 +124,10 @@ def _words(column: Column) -> Words:
     rest = [text for text in levels[:: len(levels) // 200 + 1] if text not in words]
     are_figures = all(is_number(text) or DATE_LIKE.match(text) for text in rest)
     if (are_figures and len(levels) >= MANY_LEVELS) or _is_nearly_ordered(column):
-        # Any word is a placeholder among so many numbers or dates, but "<5" and "12a" are not.
+        # A word among so many numbers or dates is odd, but "<5" and "12a" are not.
         strays = [at for at, text in enumerate(levels) if not any(map(str.isdigit, text))]
         if len(strays) - len(words) <= MOST_STRAY_WORDS:
-            repeated = (at for at in strays if counts[at] >= FEWEST_REPEATS)
-            public = (at for at in repeated if not is_contact(levels[at], column.name))
-            words |= {levels[at]: int(counts[at]) for at in public}
+            words |= {levels[at]: int(counts[at]) for at in strays if counts[at] >= FEWEST_REPEATS}
             return Words(words, False, False)
     # With nothing beside it, "None" may be the one plan that there is.
     return Words(words, not rest or not are_figures, bool(words) and are_places(rest))
@@ -126,15 +139,11 @@ def _is_nearly_ordered(column: Column) -> bool:
 
 def _among_labels(column: Column, words: Words, markers: Collection[str]) -> Iterator[Suspect]:
     for word, count in words.counts.items():
-        if not is_missing_word(word):
-            # A letter or two may be a figure of its own, as T is a trace of rain.
-            yield Suspect(word, count, len(word) >= SHORTEST_WORD or not word.isalpha())
-            continue
-        is_clear = word in markers
-        if is_clear or (
-            word.strip().lower() in DOUBTFUL and not (word == "NA" and words.has_places)
-        ):
-            yield Suspect(word, count, is_clear)
+        is_label = word.strip().lower() not in DOUBTFUL or (word == "NA" and words.has_places)
+        if word in markers and is_missing_word(word):
+            yield Suspect(word, count, Sign.CLEAR)
+        elif not (is_label and words.has_labels):
+            yield Suspect(word, count, Sign.FAINT)
 
 
 def _at_ends(column: Column) -> Iterator[Suspect]:
@@ -149,7 +158,7 @@ def _at_ends(column: Column) -> Iterator[Suspect]:
     if levels.dtype == np.float32:
         for end in (slice(MOST_CODES), slice(-MOST_CODES, None)):
             values[end] = as_written(levels[end])
-    for level, is_clear in judge(values, counts, column):
+    for level, sign in judge(values, counts, column):
         value = levels[level]
         if column.kind is Kind.TIME:
             value = column.clock[level].item()
@@ -157,14 +166,14 @@ def _at_ends(column: Column) -> Iterator[Suspect]:
             value = int(value)
         else:
             value = float(str(value))
-        yield Suspect(value, int(counts[level]), bool(is_clear))
+        yield Suspect(value, int(counts[level]), sign)
 
 
-def _judge_numbers(values: Array, counts: Array, column: Column) -> Iterator[tuple[int, bool]]:
-    yield from ((int(at), False) for at in np.flatnonzero(np.isinf(values)))
+def _judge_numbers(values: Array, counts: Array, column: Column) -> Iterator[tuple[int, Sign]]:
+    yield from ((int(at), Sign.FAINT) for at in np.flatnonzero(np.isinf(values)))
     inner = np.flatnonzero(np.isfinite(values))
     if len(inner) == 1 and values[inner[0]] <= -99 and is_code(values[inner[0]]):
-        yield int(inner[0]), True
+        yield int(inner[0]), Sign.CLEAR
     # Each end is judged without the codes that may lie at the other.
     ends = [_outlying(values, counts, inner[::side]) for side in (1, -1)]
     rest = inner[len(ends[0]) : len(inner) - len(ends[1])]
@@ -172,9 +181,9 @@ def _judge_numbers(values: Array, counts: Array, column: Column) -> Iterator[tup
         return
     others = _Others(values[rest], counts[rest], column)
     for group in filter(len, ends):
-        if (is_clear := others.judge(values[group], counts[group])) is not None:
-            yield from ((int(at), is_clear) for at in group)
-    yield from ((int(rest[at]), False) for at in others.spikes())
+        if sign := others.judge(values[group], counts[group]):
+            yield from ((int(at), sign) for at in group)
+    yield from ((int(rest[at]), Sign.FAINT) for at in others.spikes())
 
 
 def _outlying(values: Array, counts: Array, inwards: Array) -> Array:
@@ -206,36 +215,33 @@ class _Others:
         self.span, self.is_rich = max(values[-1] - values[0], 1e-300), len(values) >= MANY_LEVELS
         self.is_price = is_price_name(column.name) or np.mean(np.floor(values) % 10 == 9) > 0.5
 
-    def judge(self, own: Array, repeats: Array) -> bool | None:
-        """True if these values are clear, False if in doubt, and None if they are true ones."""
-        values, span, are_codes = self.values, self.span, all(map(is_code, own))
+    def judge(self, own: Array, repeats: Array) -> Sign | None:
+        """None if these are true values."""
+        values, are_codes = self.values, all(map(is_code, own))
         gap = max(values[0] - own.max(), own.min() - values[-1])
-        if len(values) == 1:
-            return True if are_codes and own.max() <= -999 else None
-        stands_out = self.is_rich and repeats.max() > STANDS_OUT * np.median(self.counts)
-        if own.max() < 0 <= values[0]:
-            if own.tolist() == [-1]:
-                # Beside 0 and 1 it is the third of three answers.
-                return (
-                    None
-                    if values.tolist() == [0, 1]
-                    else self.is_rich and bool(values[0] > 1 + span / 10)
-                )
-            is_centred = own.min() >= -values[-1] and gap <= 1 and not self.is_rich
-            return None if is_centred else bool(are_codes or gap > span or stands_out)
+        spans, is_negative = gap / self.span, own.max() < 0 <= values[0]
+        if are_codes and own.max() <= -999 and (is_negative or len(values) == 1):
+            return Sign.CLEAR
+        # Next to a few values from zero up, negative ones are the other side of a scale.
+        is_centred = is_negative and own.min() >= -values[-1] and gap <= 1 and not self.is_rich
+        if len(values) == 1 or is_centred:
+            return None
         if own.min() > 0 and (self.is_price or (self.column.role is Role.CLOCK and not are_codes)):
-            return True if are_codes and gap > FAR_WITHOUT**2 * span else None
+            return Sign.CLEAR if are_codes and self.is_rich and spans > FAR_FOR_A_PRICE else None
+        if are_codes and (spans >= 1 if own.max() < 0 else spans >= FAR and self.is_rich):
+            return Sign.CLEAR
+        if is_negative:
+            is_far = are_codes or spans > 1 or not -100 < own.max() < -1
+            return Sign.FAR if is_far else Sign.FAINT
         if not are_codes:
-            is_far = (
-                stands_out or (self.is_rich and own.max() < 0)
-            ) and gap >= FAR_WITH_FORM * span
-            return bool(own.max() < 0 or gap >= FAR_WITHOUT * span) if is_far else None
+            stands_out = own.max() < 0 or repeats.max() > STANDS_OUT * np.median(self.counts)
+            return Sign.FAR if self.is_rich and stands_out and spans >= FAR else None
         # Whole numbers without a gap, the last of which is no rarity: the answers to a question.
-        is_scale = len(values) == span + 1 and self.counts[-1] >= max(10, 0.01 * self.counts.sum())
-        if gap >= (1 if own.max() < 0 else FAR_WITH_FORM) * span or (is_scale and gap > 2):
-            return True
+        fewest = max(10, 0.01 * self.counts.sum())
+        if spans >= FAR or (len(values) == self.span + 1 and self.counts[-1] >= fewest and gap > 2):
+            return Sign.FAR
         is_many = repeats.max() > STANDS_OUT * np.median(self.counts[-NEIGHBOURS:])
-        return False if gap >= span / 2 or (is_many and np.abs(own).min() > 9) else None
+        return Sign.FAINT if spans >= 1 / 2 or (is_many and np.abs(own).min() > 9) else None
 
     def spikes(self) -> Iterator[int]:
         """Zeros where none can be, and codes that are far commoner than the values beside them."""
@@ -265,7 +271,7 @@ class _Others:
         return bool(median > ZERO_Z * (median - low) and lowest > ZERO_GAP * median)
 
 
-def _judge_times(times: Array, counts: Array, _: Column) -> Iterator[tuple[int, bool]]:
+def _judge_times(times: Array, counts: Array, _: Column) -> Iterator[tuple[int, Sign]]:
     repeated = np.flatnonzero(counts >= FEWEST_REPEATS)
     epochs = repeated[are_epochs(times[repeated])]
     ticks = times.view(np.int64).astype(float)
@@ -274,9 +280,10 @@ def _judge_times(times: Array, counts: Array, _: Column) -> Iterator[tuple[int, 
             continue
         gap, span = max(rest[0] - ticks[level], ticks[level] - rest[-1]), rest[-1] - rest[0]
         years, is_spike = gap / (365 * DAY), counts[level] > SPIKE * np.median(counts)
-        is_far = years > 20 and gap > FAR_WITH_FORM * span and len(rest) >= MANY_LEVELS
-        if is_far or (level in epochs and years > 1 and (gap > span / 4 or is_spike)):
+        if level in epochs and years > 1 and (gap > span / 4 or is_spike):
             # A date far ahead often means "no end", which is known and not missing.
-            yield level, bool(ticks[level] < rest[0] < rest[-1])
-        elif level in epochs and is_spike:
-            yield level, False
+            yield level, Sign.CLEAR if ticks[level] < rest[0] < rest[-1] else Sign.FAINT
+        elif (level in epochs and is_spike) or (
+            years > 20 and gap > FAR * span and len(rest) >= MANY_LEVELS
+        ):
+            yield level, Sign.FAINT

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from missingness.limits import FEWEST_ROWS
+from missingness.options import ReadOptions
 from missingness.personal import ID_WORDS, LOADS, is_id_name, is_thing, subject_of, words_of
 from missingness.sources.personal_columns import is_personal
 from missingness.table import Column, Kind, Role
@@ -43,11 +44,13 @@ NEARLY_UNIQUE = 0.95
 WIDEST_ID_SPACING = 4
 
 
-def with_role(column: Column, rows: int) -> Column:
-    """`rows` counts the whole table."""
-    if is_personal(column):
-        column = replace(column, personal=True)
-    return replace(column, role=role) if (role := _role(column, rows)) else column
+def with_role(column: Column, rows: int, settings: ReadOptions) -> Column:
+    """`rows` counts the whole table. What a user lets us show changes no role."""
+    column = replace(column, personal=is_personal(column))
+    is_declared = column.name in settings.personal
+    is_public = column.name in settings.not_personal and not is_declared
+    personal = is_declared or (column.personal and not is_public)
+    return replace(column, role=_role(column, rows), personal=personal, public=is_public)
 
 
 def _role(column: Column, rows: int) -> Role | None:

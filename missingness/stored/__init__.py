@@ -4,5 +4,8 @@ from datetime import datetime
 
 FORMAT = "gx-missingness baseline"
 VERSION = 3
-STORED_OPTIONS = ("columns", "exclude", "missing_values", "not_missing", "group", "timezone")
+STORED_OPTIONS = (
+    *("columns", "exclude", "missing_values", "not_missing", "group", "timezone"),
+    *("personal", "not_personal"),
+)
 EPOCH = datetime(1970, 1, 1)

@@ -143,6 +143,7 @@ class _Column(BaseModel, defer_build=True):
     defaults: tuple["_Column", ...] = ()
     commonest: Annotated[Number, Field(ge=0, le=1)] | None = None
     spots: dict[str, Annotated[Number, Field(ge=0, le=1)]] = {}
+    withheld: Annotated[bool, Strict()] = False
 
     def model(self, whole: "_Baseline") -> ColumnModel:
         rows = whole.rows if self.rows is None else self.rows
@@ -158,6 +159,7 @@ class _Column(BaseModel, defer_build=True):
             placeholders=self.placeholders,
             defaults=tuple(defaults),
             commonest=self.commonest,
+            personal=self.withheld,
             spots=tuple(sorted(self.spots.items())),
         )
 

@@ -65,6 +65,8 @@ def _plain_model(model: ColumnModel, whole: Mechanism) -> dict[str, Any]:
         plain["left_out"] = list(model.left_out)
     if model.unit is not None:
         plain["unit"] = model.unit
+    if model.personal:
+        plain["withheld"] = True
     if model.zone:
         plain["zone"] = model.zone
     if model.causes:

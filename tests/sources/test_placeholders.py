@@ -1,11 +1,13 @@
 """Values that stand for a missing one: clear ones count, doubtful ones warn, true ones stay."""
 
 import datetime
+import warnings
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
+from pandas.io.stata import StataMissingValue
 
 import missingness
 from missingness import MissingnessWarning
@@ -19,15 +21,23 @@ def dates(rng):
 
 
 CLEAR = {
-    "far below": (lambda rng: rng.gamma(5, 3, ROWS).round(1), -200),
+    "far below": (lambda rng: rng.gamma(5, 3, ROWS).round(1), -999),
+    "below zero": (lambda rng: rng.lognormal(10, 1, ROWS).round(), -9999),
     "float32": (lambda rng: rng.gamma(5, 3, ROWS).astype("f4"), np.float32(-999.9)),
     "far above": (lambda rng: rng.integers(18, 90, ROWS), 9999),
-    "beyond the answers": (lambda rng: rng.integers(1, 6, ROWS), 9),
-    "a word among numbers": (lambda rng: rng.gamma(5, 3, ROWS).round(1).astype(str), "pending"),
+    "a word among numbers": (lambda rng: rng.gamma(5, 3, ROWS).round(1).astype(str), "unknown"),
     "a spelling": (lambda rng: rng.choice(["red", "green"], ROWS), "NULL"),
     "an epoch": (dates, pd.Timestamp("1970-01-01")),
 }
 DOUBTFUL = {
+    "one sensor": (lambda rng: rng.gamma(5, 3, ROWS).round(1), -200),
+    "voucher": (lambda rng: rng.lognormal(3.5, 0.6, ROWS).round(2), -10),
+    "plan": (lambda rng: rng.choice([0, 15, 50], ROWS), 999),
+    "timeout": (lambda rng: rng.lognormal(4, 0.5, ROWS).round(), 30_000),
+    "store": (lambda rng: rng.integers(100, 140, ROWS).astype(str), "ONLINE"),
+    "quota": (lambda rng: rng.integers(20, 90, ROWS), -1),
+    "answer": (lambda rng: rng.integers(1, 6, ROWS), 9),
+    "opened": (dates, pd.Timestamp("1987-06-01")),
     "blood pressure": (lambda rng: rng.normal(75, 9, ROWS).round(), 0),
     "label": (lambda rng: rng.choice(["red", "green"], ROWS), "unknown"),
 }
@@ -68,6 +78,28 @@ def test_a_doubtful_one_stays_and_the_warning_says_what_counting_it_would_do(nam
         assert missingness.mi_mcar(table).passed
     assert not missingness.mi_mcar(table, missing_values={name: [value]}).passed
     assert missingness.mi_mcar(table, not_missing=[value]).passed
+
+
+@pytest.mark.parametrize(
+    ("name", "counts"),
+    [("one sensor", True), ("answer", True), ("quota", True), ("voucher", False), ("store", False)],
+)
+def test_a_far_value_counts_where_several_columns_share_it(name, counts):
+    table, chosen = sent("x", DOUBTFUL[name])
+    two = table.assign(y=table.x.to_numpy()[::-1])
+    with warnings.catch_warnings(action="ignore"):
+        assert missingness.mi_mcar(two).missing["x"] == 0
+        three = two.assign(z=np.roll(table.x, 1))
+        assert missingness.mi_mcar(three).missing["x"] == counts * chosen.mean()
+
+
+def test_a_declared_code_of_stata_matches():
+    table, chosen = sent("x", CLEAR["far below"])
+    table["x"] = table.x.astype(object).mask(chosen, pd.Series([StataMissingValue(102)] * ROWS))
+    result = missingness.mi_mcar(table, missing_values=[".a"])
+    assert result.findings[0].rows(table).index.tolist() == np.flatnonzero(chosen).tolist()
+    with pytest.warns(MissingnessWarning, match=r"'\.a'"):
+        assert missingness.mi_mcar(table).passed
 
 
 @pytest.mark.parametrize("name", TRUE)

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from missingness.engines.core.binning import HOLES, Binning
-from missingness.personal import is_contact
 from missingness.segment import Condition, Labels, Missing, Range, Value, Withheld
 from missingness.selecting import feature_of
 from missingness.table import DAY, HOUR, Array, Column, Kind, as_written, clock_part
@@ -20,16 +19,14 @@ CLOCK_UNITS = (DAY, HOUR, HOUR // 6, HOUR // 60, 1_000_000, 1_000, 1)
 
 def values_of(column: Column, values: Sequence[float] | Array, part: str = "") -> tuple[Value, ...]:
     """Levels of `column`, or values between them, in Python's types, unless they are personal."""
+    plain: Sequence[Any]
     if column.kind is Kind.TIME:
-        return _times(column, np.array(values, dtype="M8[us]"), part)
-    is_text = column.kind is Kind.CATEGORY
-    plain: list[Any] = [*map(str, values)] if is_text else as_written(np.asarray(values)).tolist()
-    return tuple(
-        Withheld(value=each)
-        if column.personal or (is_text and is_contact(each, column.name))
-        else each
-        for each in plain
-    )
+        plain = _times(column, np.array(values, dtype="M8[us]"), part)
+    elif column.kind is Kind.CATEGORY:
+        plain = [*map(str, values)]
+    else:
+        plain = as_written(np.asarray(values)).tolist()
+    return tuple(Withheld(value=x) if not part and column.withholds(x) else x for x in plain)
 
 
 def labels_at(column: Column, levels: Sequence[int] | Array, part: str = "") -> Labels:

@@ -10,7 +10,6 @@ from scipy.special import ndtr, ndtri
 from missingness.engines.core.binning import Binning
 from missingness.engines.core.conditions import roundest
 from missingness.engines.drift.axes import labels_of, numbers_of
-from missingness.personal import is_contact
 from missingness.results.mechanism import Axis, Form, Reading
 from missingness.table import Array, Kind
 
@@ -40,7 +39,7 @@ def label_axis(
     common = [
         place
         for place in frequent
-        if len(labels[place]) <= LONGEST_LABEL and not is_contact(labels[place], column.name)
+        if len(labels[place]) <= LONGEST_LABEL and not column.withholds(labels[place])
     ]
     kept = sorted(labels[place] for place in sorted(common, key=lambda at: -rows[at])[:most])
     form: Form = "labels" if chosen is None and len(kept) == len(common) else "chosen"

@@ -236,6 +236,9 @@ class Detection:
         name = str(model.column)
         comparison, expected = self.batch.compare(model, unsettled)
         binnings = self.binnings if self._has_inputs(model) else []
+        if comparison.indicator.units is None:
+            # The holes are known to follow that column, in a way that could not be stored.
+            binnings = [each for each in binnings if each.column.name != model.unit]
         suspects = self.suspects.get(comparison.indicator.column)
         raw = comparison.signs(binnings, suspects)
         signs = comparison.beyond(raw, self.variations[name])

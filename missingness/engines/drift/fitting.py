@@ -27,7 +27,7 @@ from missingness.engines.drift.variation import (
 )
 from missingness.engines.scan.shapes import Hit
 from missingness.engines.scan.spots import segment_of, spot_name
-from missingness.limits import FEWEST_ROWS, MOST_HOLED_COLUMNS, OUTAGE_GAP
+from missingness.limits import MOST_HOLED_COLUMNS, OUTAGE_GAP
 from missingness.notes import Note, Refusal
 from missingness.plain import Name, to_json
 from missingness.results.mechanism import ColumnModel, Mechanism
@@ -120,9 +120,7 @@ class Fitting:
     def _unit(self, leads: Sequence[Hit]) -> Name | None:
         """A personal column gets no effects, which would store its values: it names the units."""
         columns = self.pool.columns.values() if self.pool.group is None else ()
-        units = (
-            c.name for c in columns if c.personal and c.repeats and len(c.levels) >= FEWEST_ROWS
-        )
+        units = (each.name for each in columns if each.personal and each.repeats)
         unit = min(units, key=lambda each: _surest(leads, each), default=None)
         return unit if unit is not None and _surest(leads, unit) < SURE else None
 
@@ -228,7 +226,7 @@ class Fitting:
             if spot.where.kind is not Kind.TIME and not segment_of(spot).is_personal
             if (rate := spot.holes.get(column.name, 0) / spot.rows) >= model.rate + OUTAGE_GAP
         }
-        model = replace(model, spots=tuple(sorted(spots.items())))
+        model = replace(model, spots=tuple(sorted(spots.items())), personal=column.personal)
         return replace(model, placeholders=counted, defaults=tuple(defaults), commonest=commonest)
 
 

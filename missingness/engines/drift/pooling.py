@@ -10,6 +10,7 @@ from missingness.engines.core.binning import Binning, all_binnings
 from missingness.engines.core.indicator import Indicator
 from missingness.engines.drift.axes import labels_of
 from missingness.engines.drift.cutting import reading_of
+from missingness.limits import FEWEST_ROWS
 from missingness.plain import Name
 from missingness.table import Array, Column, Kind, Table, row_keys
 
@@ -73,6 +74,8 @@ class Pool:
 
     def _indicator(self, column: Column, parts: Sequence[Column], unit: Name | None) -> Indicator:
         named = (each for each in self.columns.values() if str(each.name) == str(unit))
+        # A few units would leave the test no power.
+        named = (each for each in named if len(each.levels) >= FEWEST_ROWS)
         group = self.group or (None if unit is None else next(named, None))
         units = Table((), self.rows, group=group).units
         rows: Array | slice = slice(None)
@@ -104,7 +107,7 @@ def _join(parts: Sequence[Column]) -> Column:
     holes = sum(part.holes for part in parts)
     personal = any(part.personal for part in parts)
     column = Column(parts[0].name, kind, np.concatenate(codes), joined, holes, personal=personal)
-    column = replace(column, role=filled[0].role, stored=filled[0].stored)
+    column = replace(column, role=filled[0].role, public=filled[0].public, stored=filled[0].stored)
     if kind is not Kind.TIME or all(part.offsets is None for part in filled):
         return column
     offsets = np.zeros(len(joined), dtype="m8[us]")

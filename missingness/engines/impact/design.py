@@ -8,7 +8,6 @@ import numpy as np
 
 from missingness.limits import FEWEST_VALUES
 from missingness.notes import Note, Refusal
-from missingness.personal import is_contact
 from missingness.plain import Name
 from missingness.table import Array, Column, Kind
 
@@ -113,7 +112,7 @@ def make_design(target: Column, predictors: Sequence[Column]) -> Regression:
 
 def _label(column: Column, level: int) -> str:
     value = column.levels[level]
-    if column.personal or (isinstance(value, str) and is_contact(value, column.name)):
+    if column.withholds(value):
         return f"value {level + 1}"
     return value if isinstance(value, str) else f"{value:g}"
 
