@@ -111,7 +111,7 @@ def _options(flags: Mapping[str, Any], names: "_Names") -> dict[str, Any]:
     for option, value in flags.items():
         if option in ("target", "group", "time"):
             options[option] = names.find(option, value)
-        elif option in ("columns", "exclude", "predictors", "sweep"):
+        elif option in ("columns", "exclude", "predictors", "sweep", "personal", "not_personal"):
             value = [names.find(option, name) for name in names.listed(value)]
         elif option == "odds":
             value = [_ratio(item) for each in value for item in _split(each)]
