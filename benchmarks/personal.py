@@ -6,9 +6,9 @@ The list of those that do identify someone is model-labelled, from each table's 
 """
 
 from benchmarks import real
+from missingness.model.table import Kind
 from missingness.options import McarOptions
-from missingness.sources.reading import read_table
-from missingness.table import Kind
+from missingness.sources.reading.tables import read_table
 
 PEOPLE = {
     ("bakeoff/challenges", "baker"),

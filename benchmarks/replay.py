@@ -18,10 +18,10 @@ import pandas as pd
 import missingness
 from benchmarks import streams
 from benchmarks.incidents import CHANGING, INCIDENTS, STREAMS, batches_of
-from missingness.nights import Nights
+from missingness.api.nights import Nights
 from missingness.options import MonitorOptions
-from missingness.sources.batches import read_batch
-from missingness.verdict import decide
+from missingness.sources.reading.batches import read_batch
+from missingness.verdict.decision import decide
 
 WARM_UP, WINDOW = 14, 28
 

@@ -22,7 +22,7 @@ import pyspark
 from pyspark.sql import DataFrame, SparkSession, functions
 
 from benchmarks.lost_weights import LOST, memory_and_verdict
-from missingness.sources.frames.lazy import LazySource
+from missingness.sources.lazy.source import LazySource
 
 
 def start_spark(folder: str, one_process: bool) -> SparkSession:

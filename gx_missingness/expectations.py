@@ -16,7 +16,7 @@ from gx_missingness.renderers import DataDocsRenderers
 from gx_missingness.unexpected import unexpected
 from missingness.adapting import refuse_estimators, run_check
 from missingness.options import DriftOptions, GateOptions, McarOptions, MonitorOptions, UsOptions
-from missingness.sources.reading import open_source
+from missingness.sources.opening import open_source
 
 McarFields: Any = fields_of(McarOptions)
 UsFields: Any = fields_of(UsOptions)

@@ -7,8 +7,8 @@ from typing import Any
 from great_expectations.compatibility import pydantic
 
 from missingness.adapting import stored_baseline
+from missingness.model.plain import to_json
 from missingness.options import REFIT_OPTIONS, DriftOptions, GateOptions
-from missingness.plain import to_json
 
 ESTIMATORS = ("learner", "mask_learner", "imputer")
 # While these wait for a suite parameter, the other options are checked against a lenient value.

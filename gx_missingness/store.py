@@ -14,8 +14,8 @@ from ruamel.yaml import YAML
 
 from gx_missingness.seal import refuse_unknown, sealed
 from missingness.adapting import around
-from missingness.atomic import write_text
 from missingness.errors import MissingnessError
+from missingness.stored.atomic import write_text
 
 GX_STORES = "great_expectations.data_context.store"
 

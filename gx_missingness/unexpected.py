@@ -8,10 +8,10 @@ from great_expectations.constants import MAX_RESULT_RECORDS
 from great_expectations.util import convert_to_json_serializable
 
 from missingness.errors import unknown_name
+from missingness.model.segment import Segment
 from missingness.results import Result
-from missingness.segment import Segment
-from missingness.sources.selection import mask_of
-from missingness.sources.where import where
+from missingness.sources.rows import mask_of
+from missingness.sources.sql.where import where
 
 
 class _Frame:

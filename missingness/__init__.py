@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from missingness.api.impacts import impact
     from missingness.api.monitoring import backtest, monitor
     from missingness.api.reports import figures, write_report
-    from missingness.api.suggestions import suggest
+    from missingness.api.suggesting import suggest
     from missingness.api.summaries import little, patterns
 
 __all__ = [
@@ -46,7 +46,7 @@ _HOMES = {
     "mi_us": "gates",
     "monitor": "monitoring",
     "patterns": "summaries",
-    "suggest": "suggestions",
+    "suggest": "suggesting",
     "write_report": "reports",
 }
 

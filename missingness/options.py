@@ -12,11 +12,11 @@ from zoneinfo import ZoneInfo, available_timezones
 import numpy as np
 from pydantic import BaseModel, BeforeValidator, Field, PlainValidator, ValidationError
 
-from missingness.entries import Entry, read_entry
 from missingness.errors import MissingnessError, unknown_name
-from missingness.limits import FEWEST_PERIODS, MOST_PERIODS
-from missingness.plain import Name, as_name, to_json
-from missingness.text import say
+from missingness.model.entries import Entry, read_entry
+from missingness.model.limits import FEWEST_PERIODS, MOST_PERIODS
+from missingness.model.plain import Name, as_name, to_json
+from missingness.model.text import say
 
 LEARNERS = ("linear", "logistic", "stacked", "boosting", "mdn", "made", "cnn")
 IMPUTERS = ("chained", "missforest")

@@ -11,9 +11,9 @@ from pandera.api.checks import Check
 
 from missingness import MissingnessError, Result
 from missingness.adapting import cause_of, refuse_estimators, run_check
+from missingness.model.plain import to_json
 from missingness.options import REFIT_OPTIONS, GateOptions
-from missingness.plain import to_json
-from missingness.sources.reading import open_source
+from missingness.sources.opening import open_source
 from missingness.sources.source import Source
 from pandera_checks import guards
 from pandera_checks.errors import extend_errors

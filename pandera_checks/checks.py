@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 from pandera.api.checks import Check
 
 from missingness.adapting import stored_baseline
+from missingness.model.plain import Name
 from missingness.options import DriftOptions, McarOptions, MonitorOptions, UsOptions
-from missingness.plain import Name
 from pandera_checks.check import MissingnessCheck
 
 if TYPE_CHECKING:

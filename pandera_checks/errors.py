@@ -10,8 +10,8 @@ import pandas as pd
 from pandera.errors import SchemaError, SchemaErrors
 
 from missingness.adapting import around
-from missingness.sources.reading import is_a
-from missingness.sources.selection import columns_at_fault
+from missingness.sources.opening import is_a
+from missingness.sources.rows import columns_at_fault
 
 
 def extend_errors(kind: Any) -> None:
@@ -42,7 +42,7 @@ def _add_rows(error: Any) -> None:
     is_polars = is_a(frame, "polars", "DataFrame", "LazyFrame")
     if most == 0 or not (is_polars or isinstance(frame, pd.DataFrame)):
         return
-    blamed = columns_at_fault(error.check.result.alarms, frame)
+    blamed = columns_at_fault(error.check.result.at_fault, frame)
     if blamed.empty:
         return
     shown = blamed.iloc[:most]

@@ -14,7 +14,7 @@ from pandera.config import get_config_global
 from pandera.errors import SchemaDefinitionError
 
 from missingness import MissingnessWarning
-from missingness.text import join_names
+from missingness.model.text import join_names
 
 SAFE_CALL = "pandera_checks.validate(schema, data)"
 PARSED_BY = "parsed_by"

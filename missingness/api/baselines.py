@@ -9,23 +9,23 @@ from pathlib import Path
 from typing import Any
 
 from missingness.api.calls import taking, warn
-from missingness.atomic import write_text
+from missingness.columns.matching import column_named
 from missingness.engines.drift.eligibility import examine_batch
 from missingness.engines.drift.fitting import Fitting
 from missingness.engines.drift.history import pool_periods, pool_tables
 from missingness.errors import MissingnessError
+from missingness.model.mechanism import Mechanism
+from missingness.model.text import say
 from missingness.options import BaselineOptions, DriftOptions
 from missingness.results import Result
-from missingness.results.mechanism import Mechanism
-from missingness.selecting import column_named
-from missingness.sources.batches import read_batch, read_history
-from missingness.sources.periods import MOST_VALUES, Timeline
-from missingness.sources.reading import open_source
+from missingness.sources.opening import open_source
+from missingness.sources.reading.batches import read_batch, read_history
+from missingness.sources.reading.timeline import MOST_VALUES, Timeline
 from missingness.stored import STORED_OPTIONS
+from missingness.stored.atomic import write_text
 from missingness.stored.reading import from_plain
 from missingness.stored.writing import to_plain, to_text
-from missingness.text import say
-from missingness.verdict import decide
+from missingness.verdict.decision import decide
 from missingness.wording.baselines import cautions, headline, write_baseline
 from missingness.wording.notes import worded_refusals, write_all
 

@@ -8,12 +8,12 @@ from missingness.api.calls import taking, warn
 from missingness.engines import mi_mcar as mcar_engine
 from missingness.engines import mi_us as us_engine
 from missingness.engines.core.eligibility import Engine, examine
-from missingness.entries import parted
+from missingness.model.entries import parted
+from missingness.model.plain import Name
 from missingness.options import McarOptions, MethodOptions, UsOptions
-from missingness.plain import Name
 from missingness.results import Result
-from missingness.sources.reading import read_table
-from missingness.verdict import decide
+from missingness.sources.reading.tables import read_table
+from missingness.verdict.decision import decide
 
 
 @taking(McarOptions)

@@ -7,12 +7,12 @@ from typing import Any
 from missingness.api.calls import taking, warn
 from missingness.engines.impact.analysis import analyse
 from missingness.engines.impact.design import make_design
-from missingness.notes import Note
+from missingness.model.notes import Note
+from missingness.model.plain import Name
 from missingness.options import ImpactOptions
-from missingness.plain import Name
 from missingness.results.impact import ImpactResult
-from missingness.sources.reading import open_source
-from missingness.sources.regression_rows import as_spelled, read_rows
+from missingness.sources.opening import open_source
+from missingness.sources.reading.regression_rows import as_spelled, read_rows
 from missingness.wording.impact import present
 from missingness.wording.notes import worded_refusals, write, write_all
 

@@ -1,15 +1,27 @@
 """A table against its own history."""
 
+import os
 from typing import Any
 
+from missingness.api.backtesting import replay
 from missingness.api.calls import taking, warn
-from missingness.backtesting import replay
-from missingness.nights import Nights
+from missingness.api.nights import Nights
+from missingness.model.plain import Name
 from missingness.options import MonitorOptions
-from missingness.plain import Name
 from missingness.results import Result
-from missingness.results.backtest import Backtest
+from missingness.results.backtest import Replay
+from missingness.stored.atomic import write_text
 from missingness.wording.backtests import present_backtest
+
+
+class Backtest(Replay):
+    """How `monitor` would have judged each past period. `str(backtest)` sums them up."""
+
+    def write_report(self, path: str | os.PathLike[str], title: str | None = None) -> None:
+        """One self-contained HTML page, with a timeline for each column."""
+        from missingness.report.timelines import render
+
+        write_text(path, render(self, title))
 
 
 @taking(MonitorOptions)
@@ -32,4 +44,4 @@ def backtest(data: Any, time: Name | None = None, **options: Any) -> Backtest:
     """
     outcome = present_backtest(*replay(data, MonitorOptions.parse({"time": time, **options})))
     warn(outcome.warnings)
-    return outcome
+    return Backtest(**vars(outcome))

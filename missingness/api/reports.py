@@ -9,12 +9,12 @@ from matplotlib.figure import Figure
 from missingness.api.calls import taking, warn
 from missingness.api.gates import run_tests
 from missingness.api.summaries import patterns
-from missingness.atomic import write_text
 from missingness.errors import MissingnessError
+from missingness.model.plain import Name
 from missingness.options import LittleOptions, McarOptions
-from missingness.plain import Name
 from missingness.report.page import Content, render
 from missingness.results.impact import ImpactResult
+from missingness.stored.atomic import write_text
 
 
 @taking(McarOptions)

@@ -5,10 +5,10 @@ from typing import Any
 from missingness.api.calls import taking, warn
 from missingness.engines.summaries import little as little_engine
 from missingness.engines.summaries.patterns import summarize
+from missingness.model.summaries import LittleResult, Patterns
 from missingness.options import LittleOptions, PatternOptions
-from missingness.results.summaries import LittleResult, Patterns
-from missingness.sources.masks import read_mask
-from missingness.sources.reading import read_table
+from missingness.sources.reading.masks import read_mask
+from missingness.sources.reading.tables import read_table
 from missingness.wording.notes import worded_refusals, write_all
 from missingness.wording.summaries import present_little, present_patterns
 

@@ -7,19 +7,19 @@ from typing import Any
 
 import missingness
 from missingness.api.gates import run_tests
-from missingness.atomic import write_text
 from missingness.cli import terminal
 from missingness.cli.as_flags import as_command
 from missingness.cli.flags import HISTORY, READING
 from missingness.cli.loading import Input, load
 from missingness.cli.output import check_output
 from missingness.cli.rows import write_rows
-from missingness.entries import parted
 from missingness.errors import MissingnessError, MissingnessWarning
+from missingness.model.entries import parted
 from missingness.options import DriftOptions
 from missingness.results import Result
 from missingness.results.impact import ImpactResult
 from missingness.sources.files.sheet import writable
+from missingness.stored.atomic import write_text
 from missingness.wording.baselines import write_baseline
 from missingness.wording.verdicts import with_notes
 

@@ -7,7 +7,7 @@ import shlex
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from missingness.text import Call, Option, Part, parts_of
+from missingness.model.text import Call, Option, Part, parts_of
 
 COMMANDS = {"suggest": "suggest FILE", "baseline": "baseline FILE -o PATH"}
 

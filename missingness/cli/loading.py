@@ -12,11 +12,11 @@ from typing import Any
 
 from missingness.cli.flags import READING
 from missingness.errors import MissingnessError, unknown_name
+from missingness.model.table import without_clock_part
 from missingness.sources.files import Hints, Loaded, Sheet, Spelling, interpret, open_file
 from missingness.sources.files.formats import STANDARD_INPUT
 from missingness.sources.files.labels import loosely
 from missingness.sources.files.sheet import writable
-from missingness.table import without_clock_part
 
 SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 CHOICES = {"decimal": (".", ","), "date_order": ("dmy", "mdy")}

@@ -8,7 +8,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 
-from missingness.plain import Name
+from missingness.model.plain import Name
+from missingness.model.summaries import Patterns
 from missingness.report.canvas import (
     BLUE,
     FONT,
@@ -29,7 +30,6 @@ from missingness.report.canvas import (
     wrap,
 )
 from missingness.results import Breakdown, Result
-from missingness.results.summaries import Patterns
 from missingness.wording.numbers import tabular_percent
 
 MOST_FINDINGS = 12

@@ -9,10 +9,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from missingness.errors import MissingnessError, unknown_name
+from missingness.model.estimates import ModelFit, Sweep
+from missingness.model.table import Array
 from missingness.report.canvas import BLUE, GREY, VERMILION, shorten, shorten_all
-from missingness.results.estimates import ModelFit, Sweep
 from missingness.results.impact import ImpactResult, Units, estimates_in
-from missingness.table import Array
 from missingness.wording.numbers import format_odds
 
 # Okabe and Ito's colours. Each model also has its own marker.

@@ -10,13 +10,13 @@ import matplotlib.style
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
+from missingness.model.summaries import Patterns
+from missingness.model.text import Call, Option, Part, join_names, parts_of
 from missingness.report import figures as plots
 from missingness.report.canvas import to_svg
 from missingness.report.impact_figures import forest_plot, sensitivity_plot
 from missingness.results import Result
 from missingness.results.impact import ImpactResult
-from missingness.results.summaries import Patterns
-from missingness.text import Call, Option, Part, join_names, parts_of
 from missingness.wording.numbers import format_p, tabular_percent
 from missingness.wording.summaries import pattern_sentences
 from missingness.wording.verdicts import TITLES

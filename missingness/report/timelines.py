@@ -7,10 +7,10 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from missingness.plain import Name
+from missingness.model.plain import Name
 from missingness.report.canvas import BLUE, PALE, VERMILION, WIDTH, canvas, shorten
 from missingness.report.page import drawn, templates
-from missingness.results.backtest import Backtest, Period
+from missingness.results.backtest import Period, Replay
 from missingness.wording.backtests import planted_lines
 from missingness.wording.segments import write_value
 
@@ -18,7 +18,7 @@ MOST_TIMELINES = 40
 TICKS = 6
 
 
-def render(backtest: Backtest, title: str | None) -> str:
+def render(backtest: Replay, title: str | None) -> str:
     periods = backtest.periods
     alarms = Counter(name for each in periods for name in _alarmed(each))
     holed = [name for each in periods for name, share in each.result.missing.items() if share]

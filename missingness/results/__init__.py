@@ -1,7 +1,7 @@
-"""Frozen records: what engines hand over, and what the public functions return."""
+"""What the public calls return: frozen records, some of which can find their rows again."""
 
-from missingness.results.gate import Bar, Breakdown, Finding, Result
-from missingness.segment import Feature, Labels, Missing, Range, Segment, Withheld
+from missingness.model.segment import Feature, Labels, Missing, Range, Withheld
+from missingness.results.gate import Bar, Breakdown, Finding, Result, Segment
 
 __all__ = [
     "Bar",

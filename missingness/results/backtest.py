@@ -5,16 +5,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from missingness.atomic import write_text
+from missingness.model.outcome import Outcome
+from missingness.model.plain import Name, to_json
+from missingness.model.segment import Value
 from missingness.options import MonitorOptions
-from missingness.plain import Name, to_json
 from missingness.results.gate import Result
-from missingness.results.outcome import Outcome
-from missingness.segment import Value
 
 if TYPE_CHECKING:
-    import os
-
     import pandas as pd
 
 
@@ -60,7 +57,7 @@ class Period:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Backtest(Outcome):
+class Replay(Outcome):
     """`periods` has those that had enough history. `str(backtest)` sums them up."""
 
     periods: tuple[Period, ...] = field(repr=False)
@@ -79,12 +76,6 @@ class Backtest(Outcome):
         frame = pd.DataFrame([each.as_row() for each in self.periods], columns=names)
         are_times = all(isinstance(each.period, datetime.date) for each in self.periods)
         return frame.assign(period=pd.to_datetime(frame["period"])) if are_times else frame
-
-    def write_report(self, path: "str | os.PathLike[str]", title: str | None = None) -> None:
-        """One self-contained HTML page, with a timeline for each column."""
-        from missingness.report.timelines import render
-
-        write_text(path, render(self, title))
 
     def _derived(self) -> dict[str, Any]:
         return {"planted": self.planted, "settings": self.settings.to_dict()}

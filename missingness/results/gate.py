@@ -4,13 +4,26 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from missingness.entries import Entry, read_entry
 from missingness.errors import MissingnessError
+from missingness.model import segment as plain
+from missingness.model.entries import Entry, read_entry
+from missingness.model.evidence import Resampling
+from missingness.model.outcome import Outcome
+from missingness.model.plain import Name
+from missingness.model.segment import Value
+from missingness.model.table import Array
 from missingness.options import GateOptions
-from missingness.plain import Name
-from missingness.results.evidence import Resampling
-from missingness.results.outcome import Outcome
-from missingness.segment import Segment, Value
+
+
+@dataclass(frozen=True)
+class Segment(plain.Segment):
+    """The rows in which all `conditions` hold, `apart` from those of some accepted segments."""
+
+    def mask(self, data: Any) -> Array:
+        """For each row of a frame in memory, whether it is in the segment."""
+        from missingness.sources.rows import mask_of
+
+        return mask_of([self], data)
 
 
 @dataclass(frozen=True)
@@ -63,13 +76,13 @@ class Finding:
 
     def rows(self, data: Any) -> Any:
         """The rows of the segment in which the column is missing, as the same kind of frame."""
-        from missingness.sources.selection import rows_of
+        from missingness.sources.rows import rows_of
 
         return rows_of([self._rows()], data)
 
     def sql(self, dialect: Any) -> str:
         """Those rows as a WHERE condition, for a SQLAlchemy dialect or its name."""
-        from missingness.sources.where import where
+        from missingness.sources.sql.where import where
 
         return where([self._rows()], dialect)
 

@@ -7,10 +7,10 @@ from typing import Any, Literal
 import pandas as pd
 
 from missingness.errors import unknown_name
+from missingness.model.estimates import Change, Estimate, Imputation, ModelFit, Sweep
+from missingness.model.outcome import Outcome
+from missingness.model.plain import to_json
 from missingness.options import ImpactOptions
-from missingness.plain import to_json
-from missingness.results.estimates import Change, Estimate, Imputation, ModelFit, Sweep
-from missingness.results.outcome import Outcome
 
 Units = Literal["standardised", "original"]
 

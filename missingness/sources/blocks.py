@@ -6,7 +6,7 @@ bits of their hash shows such blocks, in one pass and in any order of the rows.
 
 import math
 
-from missingness.table import Array
+from missingness.model.table import Array
 
 BUCKETS = 2**15
 SURE_Z = 6.0

@@ -10,12 +10,12 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from missingness.limits import FEWEST_HOLES, OUTAGE_GAP
-from missingness.notes import Note
+from missingness.columns.nested import Layout
+from missingness.model.limits import FEWEST_HOLES, OUTAGE_GAP
+from missingness.model.notes import Note
+from missingness.model.plain import Name
+from missingness.model.table import Array
 from missingness.options import ReadOptions
-from missingness.plain import Name
-from missingness.sources.nested import Layout
-from missingness.table import Array
 
 Read = TypeVar("Read")
 Test = TypeVar("Test")

@@ -20,8 +20,7 @@ from pydantic import (
 )
 
 from missingness.errors import MissingnessError
-from missingness.options import BaselineOptions
-from missingness.results.mechanism import (
+from missingness.model.mechanism import (
     Axis,
     Cause,
     ColumnModel,
@@ -31,9 +30,10 @@ from missingness.results.mechanism import (
     Reading,
     Variation,
 )
+from missingness.model.table import CLOCK_PARTS
+from missingness.model.text import say
+from missingness.options import BaselineOptions
 from missingness.stored import EPOCH, FORMAT, STORED_OPTIONS, VERSION
-from missingness.table import CLOCK_PARTS
-from missingness.text import say
 
 
 def _seconds(point: Any) -> Any:

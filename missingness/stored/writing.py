@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from datetime import timedelta
 from typing import Any
 
-from missingness.results.mechanism import Axis, ColumnModel, Mechanism, Variation
+from missingness.model.mechanism import Axis, ColumnModel, Mechanism, Variation
 from missingness.stored import EPOCH, FORMAT, VERSION
 
 LINE = 100

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from missingness.model.text import joined
 from missingness.options import MonitorOptions
-from missingness.results.backtest import Backtest, Period
-from missingness.text import joined
+from missingness.results.backtest import Period, Replay
 from missingness.wording import notebook
 from missingness.wording.numbers import percent
 from missingness.wording.segments import write_value
@@ -15,7 +15,7 @@ ALARMS_SHOWN = 10
 
 def present_backtest(
     periods: Sequence[Period], untested: int, gaps: int, settings: MonitorOptions
-) -> Backtest:
+) -> Replay:
     failed = [each for each in periods if not each.result.passed]
     summary = "Backtest: no period had enough rows and enough history to be tested."
     if periods:
@@ -32,7 +32,7 @@ def present_backtest(
     )
     cautions = tuple(dict.fromkeys(x for each in periods[-1:] for x in each.result.warnings))
     notes = (*[skipped] * bool(untested), *cautions)
-    found = Backtest(periods=tuple(periods), settings=settings, summary=summary, notes=notes)
+    found = Replay(periods=tuple(periods), settings=settings, summary=summary, notes=notes)
     alarms = [f"{write_value(each.period)}: {each.alarms[0]}" for each in failed]
     latest = "The latest alarms:" if len(alarms) > ALARMS_SHOWN else "Alarms:"
     sections = {
@@ -49,7 +49,7 @@ def present_backtest(
     )
 
 
-def planted_lines(backtest: Backtest) -> list[str]:
+def planted_lines(backtest: Replay) -> list[str]:
     sizes: dict[tuple[float, float], list[bool]] = {}
     for each in sorted(backtest.planted, key=lambda each: (-each.loss, each.share)):
         sizes.setdefault((each.share, each.loss), []).append(each.found)

@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from missingness.limits import FEWEST_ROWS
-from missingness.notes import Note
-from missingness.plain import Name
-from missingness.results.mechanism import ColumnModel, Mechanism
-from missingness.segment import Feature
-from missingness.table import CLOCK_PARTS
-from missingness.text import Text, join_names, joined, say
+from missingness.model.limits import FEWEST_ROWS
+from missingness.model.mechanism import ColumnModel, Mechanism
+from missingness.model.notes import Note
+from missingness.model.plain import Name
+from missingness.model.segment import Feature
+from missingness.model.table import CLOCK_PARTS
+from missingness.model.text import Text, join_names, joined, say
 from missingness.wording.notes import write
 from missingness.wording.numbers import percent
 from missingness.wording.segments import subject

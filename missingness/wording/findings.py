@@ -2,9 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from missingness.limits import FEWEST_ROWS
-from missingness.plain import Name
-from missingness.results.evidence import (
+from missingness.model.evidence import (
     Absence,
     Causes,
     Contrast,
@@ -14,9 +12,11 @@ from missingness.results.evidence import (
     Rate,
     Shift,
 )
+from missingness.model.limits import FEWEST_ROWS
+from missingness.model.plain import Name
+from missingness.model.segment import LinearPredictor, Segment
+from missingness.model.text import Text, join_names, say
 from missingness.results.gate import Bar, Breakdown
-from missingness.segment import LinearPredictor, Segment
-from missingness.text import Text, join_names, say
 from missingness.wording.numbers import percent, percents
 from missingness.wording.segments import (
     LISTED_VALUES,

@@ -6,10 +6,10 @@ from operator import attrgetter
 
 import pandas as pd
 
+from missingness.model.estimates import Analysis, Change, Estimate, ModelFit, Sweep
+from missingness.model.text import Text, join_names, joined
 from missingness.options import ImpactOptions
-from missingness.results.estimates import Analysis, Change, Estimate, ModelFit, Sweep
 from missingness.results.impact import ImpactResult
-from missingness.text import Text, join_names, joined
 from missingness.wording import notebook
 from missingness.wording.notes import write, write_all
 from missingness.wording.numbers import format_odds

@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from typing import Any
 
 from missingness.errors import MissingnessError
-from missingness.notes import Note, Refusal
-from missingness.text import Text, say
+from missingness.model.notes import Note, Refusal
+from missingness.model.text import Text, say
 from missingness.wording import impact_notes, refit_notes
 from missingness.wording.numbers import percent
 from missingness.wording.segments import write_value

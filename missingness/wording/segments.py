@@ -3,7 +3,7 @@
 import datetime
 from collections.abc import Sequence
 
-from missingness.segment import (
+from missingness.model.segment import (
     Condition,
     Feature,
     Labels,
@@ -15,7 +15,7 @@ from missingness.segment import (
     Value,
     Withheld,
 )
-from missingness.text import join_names
+from missingness.model.text import join_names
 from missingness.wording.numbers import percents, write_numbers
 
 LONGEST_LABEL = 40

@@ -2,10 +2,11 @@
 
 from dataclasses import replace
 
-from missingness.plain import to_json
+from missingness.engines.suggest.proposal import Ground, Proposal
+from missingness.model.plain import to_json
+from missingness.model.text import joined
 from missingness.results import Result
-from missingness.results.suggestion import Ground, Incident, Proposal, Reason, Suggestion
-from missingness.text import joined
+from missingness.results.suggestion import Incident, Reason, Suggestion
 from missingness.wording import notebook
 from missingness.wording.findings import describe_causes
 from missingness.wording.notes import write_all

@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from missingness.notes import Note
-from missingness.plain import Name
-from missingness.results.summaries import LittleResult, Patterns
-from missingness.text import joined
+from missingness.model.notes import Note
+from missingness.model.plain import Name
+from missingness.model.summaries import LittleResult, Patterns
+from missingness.model.text import joined
 from missingness.wording import notebook
 from missingness.wording.notes import write, write_all
 from missingness.wording.numbers import format_p, tabular_percent

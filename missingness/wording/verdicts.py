@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from missingness.model.evidence import Contrast
+from missingness.model.text import Text, joined, say
 from missingness.options import GateOptions
 from missingness.results import Finding, Result
-from missingness.results.evidence import Contrast
-from missingness.text import Text, joined, say
 from missingness.wording import notebook
 from missingness.wording.numbers import format_p, percent
 

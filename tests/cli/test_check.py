@@ -10,8 +10,8 @@ import pytest
 import missingness
 from missingness.cli import actions
 from missingness.cli.as_flags import in_flags
+from missingness.model.text import say
 from missingness.options import McarOptions, UsOptions
-from missingness.text import say
 
 
 def test_exit_codes_and_plain_text(run, save):

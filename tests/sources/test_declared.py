@@ -12,9 +12,9 @@ import pytest
 import sqlalchemy as sa
 
 import missingness
+from missingness.model.plain import to_json
 from missingness.options import McarOptions
-from missingness.plain import to_json
-from missingness.sources.reading import read_table
+from missingness.sources.reading.tables import read_table
 from missingness.sources.sql import SqlSource
 from tests.backends.spark import to_spark
 

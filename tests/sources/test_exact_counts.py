@@ -8,7 +8,7 @@ import pyarrow as pa
 import pytest
 
 import missingness
-from missingness.sources.reading import open_source
+from missingness.sources.opening import open_source
 
 ROWS, SAMPLED = 20_000, 1_000
 OUTAGES = {

@@ -12,9 +12,9 @@ import pyarrow as pa
 import pytest
 
 import missingness
+from missingness.model.table import Kind
 from missingness.options import McarOptions
-from missingness.sources.reading import read_table
-from missingness.table import Kind
+from missingness.sources.reading.tables import read_table
 from tests.backends.spark import spark  # noqa: F401
 
 ROWS = 600

@@ -11,7 +11,8 @@ import pytest
 
 import missingness
 from missingness.options import McarOptions, UsOptions
-from missingness.sources.reading import open_source, read_table
+from missingness.sources.opening import open_source
+from missingness.sources.reading.tables import read_table
 from tests.backends.spark import spark, to_spark  # noqa: F401
 
 ROWS = 20_000

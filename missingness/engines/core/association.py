@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from missingness.engines.core.tails import TINY, chi_square_tail
-from missingness.table import Array
+from missingness.model.table import Array
 
 
 def standard(values: Array) -> Array:

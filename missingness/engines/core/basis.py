@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from missingness.engines.core.binning import Binning, in_content_order
-from missingness.table import Array
+from missingness.model.table import Array
 
 MOST_TERMS = 96
 TERMS_PER_CATEGORY = 4

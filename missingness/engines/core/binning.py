@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 from scipy.special import ndtri
 
+from missingness.model.table import DAY, Array, Column, Kind, clock_part, row_keys
 from missingness.parallel import map_threads
-from missingness.table import DAY, Array, Column, Kind, clock_part, row_keys
 
 FEWEST_BINS = 64
 MOST_BINS = 4096

@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from missingness.columns.matching import feature_of
+from missingness.columns.personal import withholds
 from missingness.engines.core.binning import HOLES, Binning
-from missingness.segment import Condition, Labels, Missing, Range, Value, Withheld
-from missingness.selecting import feature_of
-from missingness.table import DAY, HOUR, Array, Column, Kind, as_written, clock_part
+from missingness.model.segment import Condition, Labels, Missing, Range, Value, Withheld
+from missingness.model.table import DAY, HOUR, Array, Column, Kind, as_written, clock_part
 
 PYTHON_YEARS = np.array(["0001-01-02", "9999-12-31T23:59:59"], "M8[us]")
 CLOCK_UNITS = (DAY, HOUR, HOUR // 6, HOUR // 60, 1_000_000, 1_000, 1)
@@ -26,7 +27,7 @@ def values_of(column: Column, values: Sequence[float] | Array, part: str = "") -
         plain = [*map(str, values)]
     else:
         plain = as_written(np.asarray(values)).tolist()
-    return tuple(Withheld(value=x) if not part and column.withholds(x) else x for x in plain)
+    return tuple(Withheld(value=x) if not part and withholds(column, x) else x for x in plain)
 
 
 def labels_at(column: Column, levels: Sequence[int] | Array, part: str = "") -> Labels:

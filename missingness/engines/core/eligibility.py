@@ -3,12 +3,12 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from missingness.limits import FEWEST_HOLES, FEWEST_ROWS, FEWEST_VALUES, MOST_HOLED_COLUMNS
-from missingness.notes import Note, Refusal
+from missingness.model.evidence import Evidence
+from missingness.model.limits import FEWEST_HOLES, FEWEST_ROWS, FEWEST_VALUES, MOST_HOLED_COLUMNS
+from missingness.model.notes import Note, Refusal
+from missingness.model.plain import Name
+from missingness.model.table import Column, Table
 from missingness.options import MethodOptions
-from missingness.plain import Name
-from missingness.results.evidence import Evidence
-from missingness.table import Column, Table
 
 Engine = Callable[[Table, Sequence[Column], MethodOptions], Evidence]
 

@@ -10,8 +10,8 @@ from scipy.special import expit, logit
 from missingness.engines.core.binning import evenly
 from missingness.engines.core.information import chance_divergence, divergence, entropy
 from missingness.engines.core.shifts import matching_shifts
-from missingness.results.evidence import Rate
-from missingness.table import Array, Column, Table
+from missingness.model.evidence import Rate
+from missingness.model.table import Array, Column, Table
 
 STRAY_ROWS = 4
 # With k units, Student's t has a variance about 1 + this / k times the normal's, at p near 1e-4.

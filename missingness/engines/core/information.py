@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import entr, gammaln, rel_entr
 
-from missingness.table import Array
+from missingness.model.table import Array
 
 LARGE_COUNT = 10
 LONGEST_SUM = 40

@@ -15,7 +15,7 @@ import numpy as np
 from missingness.engines.core.indicator import Indicator, hole_entropy
 from missingness.engines.core.information import entropy
 from missingness.engines.core.together import go_together, lie_within
-from missingness.table import Array, Column, Table
+from missingness.model.table import Array, Column, Table
 
 FEWEST_IN_RISK_SET = 3
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import expit
 
-from missingness.table import Array
+from missingness.model.table import Array
 
 MOST_STEPS = 30
 MOST_SWEEPS = 15

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import chdtrc, log_ndtr, ndtri_exp, xlogy
 
-from missingness.results.evidence import Interval
-from missingness.table import Array
+from missingness.model.evidence import Interval
+from missingness.model.table import Array
 
 TINY = 1e-12
 Z_95 = 1.96

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from missingness.table import Array, Column, Table
+from missingness.model.table import Array, Column, Table
 
 # The correlation of two indicators from which their columns count as missing together.
 TOGETHER = 0.8

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from missingness.results.mechanism import Axis, Cause, Reading
-from missingness.table import Array, Column, Kind, clock_part
+from missingness.model.mechanism import Axis, Cause, Reading
+from missingness.model.table import Array, Column, Kind, clock_part
 
 MOVED_SHARE = 0.25
 FLAGS = {

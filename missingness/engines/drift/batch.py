@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import logit
 
+from missingness.columns.matching import rows_in
 from missingness.engines.core.binning import renumber
 from missingness.engines.core.indicator import Indicator
 from missingness.engines.drift.comparison import Comparison
@@ -14,10 +15,9 @@ from missingness.engines.drift.mix import crowding
 from missingness.engines.drift.pooling import Pool
 from missingness.engines.drift.usual import explained_by_mix
 from missingness.engines.scan.spots import known_rate, segment_of
-from missingness.limits import FEWEST_ROWS
-from missingness.results.mechanism import ColumnModel, Mechanism
-from missingness.selecting import rows_in
-from missingness.table import Array, Table
+from missingness.model.limits import FEWEST_ROWS
+from missingness.model.mechanism import ColumnModel, Mechanism
+from missingness.model.table import Array, Table
 
 MOST_ROWS_SEEN = 200_000
 

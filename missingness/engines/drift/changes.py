@@ -20,10 +20,10 @@ from missingness.engines.scan.partitions import (
     partition,
     spanned,
 )
-from missingness.limits import OUTAGE_GAP
-from missingness.plain import Name
-from missingness.results.evidence import Dependence, Interval, Rate, Shift, Split, is_trifle
-from missingness.table import Array, Column
+from missingness.model.evidence import Dependence, Interval, Rate, Shift, Split, is_trifle
+from missingness.model.limits import OUTAGE_GAP
+from missingness.model.plain import Name
+from missingness.model.table import Array, Column
 
 MOST_CANDIDATES = 5
 MOST_OUTAGES = 24

@@ -26,10 +26,10 @@ from missingness.engines.scan.shapes import (
     side_share,
     surest_and_widest,
 )
-from missingness.limits import OUTAGE_GAP
-from missingness.plain import Name
-from missingness.results.mechanism import Axis, Cause, ColumnModel, Variation
-from missingness.table import Array
+from missingness.model.limits import OUTAGE_GAP
+from missingness.model.mechanism import Axis, Cause, ColumnModel, Variation
+from missingness.model.plain import Name
+from missingness.model.table import Array
 
 RATE_SHARE = 0.3
 CAUSES_SHARE = 0.25

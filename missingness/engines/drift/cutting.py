@@ -7,11 +7,12 @@ from functools import cached_property
 import numpy as np
 from scipy.special import ndtr, ndtri
 
+from missingness.columns.personal import withholds
 from missingness.engines.core.binning import Binning
 from missingness.engines.core.conditions import roundest
 from missingness.engines.drift.axes import labels_of, numbers_of
-from missingness.results.mechanism import Axis, Form, Reading
-from missingness.table import Array, Kind
+from missingness.model.mechanism import Axis, Form, Reading
+from missingness.model.table import Array, Kind
 
 FEWEST_ROWS_PER_LABEL = 5
 LONGEST_LABEL = 100
@@ -39,7 +40,7 @@ def label_axis(
     common = [
         place
         for place in frequent
-        if len(labels[place]) <= LONGEST_LABEL and not column.withholds(labels[place])
+        if len(labels[place]) <= LONGEST_LABEL and not withholds(column, labels[place])
     ]
     kept = sorted(labels[place] for place in sorted(common, key=lambda at: -rows[at])[:most])
     form: Form = "labels" if chosen is None and len(kept) == len(common) else "chosen"

@@ -7,6 +7,7 @@ from graphlib import TopologicalSorter
 import numpy as np
 from scipy.special import expit, logit
 
+from missingness.columns.matching import is_among
 from missingness.engines.core.tails import share_interval
 from missingness.engines.core.together import go_together
 from missingness.engines.drift.batch import Batch
@@ -16,14 +17,13 @@ from missingness.engines.drift.scanning import screen
 from missingness.engines.drift.values import candidates, tested
 from missingness.engines.drift.variation import FAR_Z, spread_along, widest
 from missingness.engines.scan.spots import find_outage, known_rate, segment_of
-from missingness.limits import FEWEST_VALUES, FURTHER_SHARE, OUTAGE_GAP
-from missingness.notes import Note
+from missingness.model.evidence import Dependence, Evidence, Rate, Shift, with_further
+from missingness.model.limits import FEWEST_VALUES, FURTHER_SHARE, OUTAGE_GAP
+from missingness.model.mechanism import Cause, ColumnModel, Mechanism
+from missingness.model.notes import Note
+from missingness.model.plain import Name
+from missingness.model.table import Array, Spot, Table
 from missingness.options import GateOptions
-from missingness.plain import Name
-from missingness.results.evidence import Dependence, Evidence, Rate, Shift, with_further
-from missingness.results.mechanism import Cause, ColumnModel, Mechanism
-from missingness.selecting import is_among
-from missingness.table import Array, Spot, Table
 
 # A column that changed this surely, and this much, no longer explains the holes of others.
 CHANGED_P, CHANGED_EFFECT = 0.01, 0.002

@@ -13,7 +13,7 @@ from scipy.special import expit
 
 from missingness.engines.drift.axes import Placed
 from missingness.engines.nuisance.glm import fit_ridge, log_loss
-from missingness.table import Array
+from missingness.model.table import Array
 
 # A prior spread of about 7 in log odds, which only keeps an exact rule finite.
 RIDGE = 0.02

@@ -6,12 +6,12 @@ from dataclasses import replace
 
 from missingness.engines.core.eligibility import blocked, too_small
 from missingness.engines.drift.detection import Detection
-from missingness.notes import Note, Refusal
+from missingness.model.evidence import Absence, Dependence, Evidence
+from missingness.model.mechanism import Mechanism
+from missingness.model.notes import Note, Refusal
+from missingness.model.plain import Name
+from missingness.model.table import Table
 from missingness.options import GateOptions
-from missingness.plain import Name
-from missingness.results.evidence import Absence, Dependence, Evidence
-from missingness.results.mechanism import Mechanism
-from missingness.table import Table
 
 
 def examine_batch(

@@ -10,8 +10,8 @@ from missingness.engines.core.indicator import Indicator
 from missingness.engines.core.shifts import level_shift, matching_shifts
 from missingness.engines.drift.axes import Placed, numbers_of, place_cause
 from missingness.engines.drift.usual import FEWEST_FAMILIAR_ROWS, usual_log_odds
-from missingness.results.mechanism import Cause, ColumnModel
-from missingness.table import Array, Column
+from missingness.model.mechanism import Cause, ColumnModel
+from missingness.model.table import Array, Column
 
 FEWEST_ROWS_OF_NEW_LABEL = 10
 # Between them, unfamiliar rows may have this much above the column's usual log odds of a hole.

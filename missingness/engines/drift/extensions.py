@@ -12,8 +12,8 @@ from missingness.engines.drift.axes import place
 from missingness.engines.drift.cutting import Ruler, label_axis, reading_of
 from missingness.engines.scan.partitions import partition
 from missingness.engines.scan.shapes import Hit
-from missingness.results.mechanism import Axis
-from missingness.table import Column
+from missingness.model.mechanism import Axis
+from missingness.model.table import Column
 
 FEW_VALUES = 6
 STEP_COST = 3.0

@@ -27,11 +27,11 @@ from missingness.engines.drift.variation import (
 )
 from missingness.engines.scan.shapes import Hit
 from missingness.engines.scan.spots import segment_of, spot_name
-from missingness.limits import MOST_HOLED_COLUMNS, OUTAGE_GAP
-from missingness.notes import Note, Refusal
-from missingness.plain import Name, to_json
-from missingness.results.mechanism import ColumnModel, Mechanism
-from missingness.table import Array, Column, Kind
+from missingness.model.limits import MOST_HOLED_COLUMNS, OUTAGE_GAP
+from missingness.model.mechanism import ColumnModel, Mechanism
+from missingness.model.notes import Note, Refusal
+from missingness.model.plain import Name, to_json
+from missingness.model.table import Array, Column, Kind
 
 EXPLAINED_Z = 3.0
 TELLING_SHARE = 0.1

@@ -10,9 +10,9 @@ from missingness.engines.core.tails import two_by_two_tail
 from missingness.engines.drift.pooling import Pool
 from missingness.engines.drift.series import Series
 from missingness.engines.drift.variation import FAR
-from missingness.limits import FEWEST_ROWS, OUTAGE_GAP
-from missingness.notes import Note, Refusal
-from missingness.table import Array, Table
+from missingness.model.limits import FEWEST_ROWS, OUTAGE_GAP
+from missingness.model.notes import Note, Refusal
+from missingness.model.table import Array, Table
 
 NO_CHANCE = float(np.log(1e-3))
 OUTAGE_Z = 4.0

@@ -20,10 +20,10 @@ from missingness.engines.drift.scanning import find_leads, under_model
 from missingness.engines.drift.variation import three_figures, with_variances
 from missingness.engines.scan.explain import span_gap
 from missingness.engines.scan.shapes import Hit
-from missingness.limits import FEWEST_HOLES, OUTAGE_GAP
-from missingness.plain import Name
-from missingness.results.mechanism import Axis, Cause, ColumnModel, Variation
-from missingness.table import Array, Column
+from missingness.model.limits import FEWEST_HOLES, OUTAGE_GAP
+from missingness.model.mechanism import Axis, Cause, ColumnModel, Variation
+from missingness.model.plain import Name
+from missingness.model.table import Array, Column
 
 # Far more lenient than a gate, since a larger batch will show what the baseline only hints at.
 WORTH_KEEPING = np.log(0.3)

@@ -12,8 +12,8 @@ from missingness.engines.core.tails import chi_square_tail
 from missingness.engines.drift.axes import place_one
 from missingness.engines.drift.cutting import Ruler, label_axis
 from missingness.engines.drift.pooling import Pool
-from missingness.results.mechanism import Margin
-from missingness.table import Array, Column
+from missingness.model.mechanism import Margin
+from missingness.model.table import Array, Column
 
 SHARES = (0.03, 0.1, 0.25, 0.5, 0.75, 0.9, 0.97)
 MOST_LABELS = 12

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import expit, logit
 
+from missingness.columns.matching import holding, meets, rows_in
 from missingness.engines.core.information import entropy
 from missingness.engines.core.tails import share_interval
 from missingness.engines.drift.eligibility import examine_batch
@@ -15,14 +16,13 @@ from missingness.engines.drift.rolling import Calendar, lasting_rise
 from missingness.engines.drift.series import Series
 from missingness.engines.drift.values import defaults_in
 from missingness.engines.drift.variation import Departures
-from missingness.limits import FEWEST_HOLES, FURTHER_SHARE
-from missingness.notes import Note
+from missingness.model.evidence import Dependence, Evidence, Rate, Shift, with_further
+from missingness.model.limits import FEWEST_HOLES, FURTHER_SHARE
+from missingness.model.notes import Note
+from missingness.model.plain import Name
+from missingness.model.segment import Value
+from missingness.model.table import Array, Column, Role, Table
 from missingness.options import MonitorOptions
-from missingness.plain import Name
-from missingness.results.evidence import Dependence, Evidence, Rate, Shift, with_further
-from missingness.segment import Value
-from missingness.selecting import holding, meets, rows_in
-from missingness.table import Array, Column, Role, Table
 
 USUAL_Z = 3.0
 # Over many large periods, the least of rises is sure. One below this is not tested.

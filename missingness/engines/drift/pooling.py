@@ -10,9 +10,9 @@ from missingness.engines.core.binning import Binning, all_binnings
 from missingness.engines.core.indicator import Indicator
 from missingness.engines.drift.axes import labels_of
 from missingness.engines.drift.cutting import reading_of
-from missingness.limits import FEWEST_ROWS
-from missingness.plain import Name
-from missingness.table import Array, Column, Kind, Table, row_keys
+from missingness.model.limits import FEWEST_ROWS
+from missingness.model.plain import Name
+from missingness.model.table import Array, Column, Kind, Table, row_keys
 
 
 class Pool:

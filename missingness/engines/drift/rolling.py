@@ -10,8 +10,8 @@ from missingness.engines.core.binning import renumber
 from missingness.engines.drift.series import Series
 from missingness.engines.drift.variation import Departures
 from missingness.engines.scan.cuts import pairs
-from missingness.limits import FEWEST_PERIODS, OUTAGE_GAP
-from missingness.table import Array
+from missingness.model.limits import FEWEST_PERIODS, OUTAGE_GAP
+from missingness.model.table import Array
 
 # Periods older than the window, in windows. They are of the latest one's kind: its weekday or hour.
 LANDMARKS = (1.25, 1.5, 2.0, 2.5, 3.0, 4.0)

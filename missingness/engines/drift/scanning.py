@@ -11,7 +11,7 @@ from missingness.engines.drift.pooling import Pool
 from missingness.engines.scan.nulls import FittedNull
 from missingness.engines.scan.search import scan, scan_each
 from missingness.engines.scan.shapes import Hit
-from missingness.table import Array, Column
+from missingness.model.table import Array, Column
 
 FEWEST_ODD_ROWS = 3
 

@@ -8,7 +8,7 @@ import numpy as np
 from missingness.engines.core.binning import Binning, renumber
 from missingness.engines.core.indicator import Indicator
 from missingness.engines.drift.pooling import Pool
-from missingness.table import Array, Column, Role
+from missingness.model.table import Array, Column, Role
 
 MOST_LABELS = 200
 ORDERED_CELLS = 6

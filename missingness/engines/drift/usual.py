@@ -8,8 +8,8 @@ from scipy.special import expit, logit
 from missingness.engines.core.indicator import Indicator
 from missingness.engines.core.together import distinct_rows
 from missingness.engines.drift.axes import cells_of_labels, labels_of, numbers_of, place_cause
-from missingness.results.mechanism import Axis, Cause, ColumnModel, Margin
-from missingness.table import Array, Column
+from missingness.model.mechanism import Axis, Cause, ColumnModel, Margin
+from missingness.model.table import Array, Column
 
 FEWEST_FAMILIAR_ROWS = 20
 RAREST_FAMILIAR_SHARE = 0.02

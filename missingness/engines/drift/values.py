@@ -11,7 +11,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import logit
 
-from missingness.defaults import default_levels, is_code
+from missingness.columns.conventions import default_levels, is_code
+from missingness.columns.names import is_price_name
 from missingness.engines.core.binning import Binning
 from missingness.engines.core.conditions import values_of
 from missingness.engines.drift.axes import cells_of_labels, labels_of, numbers_of
@@ -21,12 +22,11 @@ from missingness.engines.drift.comparison import Comparison
 from missingness.engines.drift.expectation import Expectation
 from missingness.engines.drift.pooling import Pool
 from missingness.engines.drift.variation import FAR, three_figures
-from missingness.limits import FEWEST_HOLES, OUTAGE_GAP
-from missingness.personal import is_price_name
-from missingness.results.evidence import Dependence, Shift
-from missingness.results.mechanism import ColumnModel, Reading
-from missingness.segment import Value
-from missingness.table import Array, Column, Kind, Role
+from missingness.model.evidence import Dependence, Shift
+from missingness.model.limits import FEWEST_HOLES, OUTAGE_GAP
+from missingness.model.mechanism import ColumnModel, Reading
+from missingness.model.segment import Value
+from missingness.model.table import Array, Column, Kind, Role
 
 # A value was rare below this share. It fills a column or a segment from that share of its values.
 RARE, FILLS = 0.2, 0.95

@@ -9,9 +9,9 @@ from scipy.special import expit, logit, ndtri_exp, stdtr
 from missingness.engines.core.indicator import Indicator, unit_correlation
 from missingness.engines.core.tails import LOG_2, TINY
 from missingness.engines.drift.series import BatchCells
-from missingness.plain import Name
-from missingness.results.mechanism import Variation
-from missingness.table import Array
+from missingness.model.mechanism import Variation
+from missingness.model.plain import Name
+from missingness.model.table import Array
 
 # Stated priors, which docs/method.md gives with the formulas. A local spread is at least this share
 # of the overall one. Without prior degrees of freedom, two batches could show nothing unusual.

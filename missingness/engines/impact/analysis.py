@@ -18,11 +18,11 @@ from missingness.engines.impact.models import (
 )
 from missingness.engines.impact.sampling import Posterior, sample
 from missingness.engines.impact.tipping import changes, resized, tipping_points
-from missingness.notes import Note, Refusal
+from missingness.model.estimates import Analysis, ModelFit, Sweep
+from missingness.model.notes import Note, Refusal
+from missingness.model.plain import Name
+from missingness.model.table import Kind
 from missingness.options import ImpactOptions
-from missingness.plain import Name
-from missingness.results.estimates import Analysis, ModelFit, Sweep
-from missingness.table import Kind
 
 SMALLEST_SHARE_SWEPT = 0.01
 

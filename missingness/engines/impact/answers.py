@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from missingness.table import Array
+from missingness.model.table import Array
 
 # Past this, exp overflows. The sampler only passes through such places while it warms up.
 LARGEST_LOG_ODDS = 700.0

@@ -17,8 +17,8 @@ import numpy as np
 
 from missingness.engines.impact.answers import Answers
 from missingness.errors import import_extra
-from missingness.notes import Note
-from missingness.table import Array
+from missingness.model.notes import Note
+from missingness.model.table import Array
 
 # From the coefficients, log sigmas and missing numbers, end to end, to the log density, its
 # gradient, and the chance of each candidate among its rivals.

@@ -6,10 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from missingness.limits import FEWEST_VALUES
-from missingness.notes import Note, Refusal
-from missingness.plain import Name
-from missingness.table import Array, Column, Kind
+from missingness.columns.personal import withholds
+from missingness.model.limits import FEWEST_VALUES
+from missingness.model.notes import Note, Refusal
+from missingness.model.plain import Name
+from missingness.model.table import Array, Column, Kind
 
 INTERCEPT = "(intercept)"
 MOST_LEVELS = 50
@@ -112,7 +113,7 @@ def make_design(target: Column, predictors: Sequence[Column]) -> Regression:
 
 def _label(column: Column, level: int) -> str:
     value = column.levels[level]
-    if column.withholds(value):
+    if withholds(column, value):
         return f"value {level + 1}"
     return value if isinstance(value, str) else f"{value:g}"
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from missingness.engines.impact.design import INTERCEPT, Regression, Variable
+from missingness.model.table import Array
 from missingness.options import Assumption
-from missingness.table import Array
 
 
 @dataclass(frozen=True, eq=False)

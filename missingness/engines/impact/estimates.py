@@ -6,8 +6,8 @@ import numpy as np
 
 from missingness.engines.impact.models import Model
 from missingness.engines.impact.sampling import Posterior
-from missingness.results.estimates import Estimate, Imputation, ModelFit
-from missingness.table import Array
+from missingness.model.estimates import Estimate, Imputation, ModelFit
+from missingness.model.table import Array
 
 
 def summarise_fit(name: str, model: Model, posterior: Posterior, interval: float) -> ModelFit:

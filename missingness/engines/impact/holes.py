@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from missingness.engines.impact.design import Regression
-from missingness.notes import Note, Refusal
-from missingness.table import Array
+from missingness.model.notes import Note, Refusal
+from missingness.model.table import Array
 
 MOST_CANDIDATES = 10_000
 # Padding a line of rivals costs about this share of a real candidate.

@@ -15,8 +15,8 @@ from missingness.engines.impact.equations import (
 )
 from missingness.engines.impact.holes import Candidates, list_candidates
 from missingness.engines.impact.rough import Rough, expand_logistic, rough_logistic, rough_normal
+from missingness.model.table import Array
 from missingness.options import Assumption
-from missingness.table import Array
 
 SELECTION_PRIOR_SD = 2.5
 MOST_EXACT_ROWS = 1_000

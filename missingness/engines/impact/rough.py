@@ -6,7 +6,7 @@ import numpy as np
 from scipy import linalg, special
 
 from missingness.engines.nuisance.glm import fit_ridge
-from missingness.table import Array
+from missingness.model.table import Array
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,8 +8,8 @@ import numpy as np
 
 from missingness.engines.impact.density import Density, density_of, import_bayes
 from missingness.engines.impact.models import Model
-from missingness.results.estimates import Diagnostics
-from missingness.table import Array
+from missingness.model.estimates import Diagnostics
+from missingness.model.table import Array
 
 CHAINS = 2
 WARM_UP = 200

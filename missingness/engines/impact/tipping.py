@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from scipy import stats
 
-from missingness.results.estimates import Change, Estimate, ModelFit, Sweep
+from missingness.model.estimates import Change, Estimate, ModelFit, Sweep
 
 NOISE_MULTIPLE = 3
 

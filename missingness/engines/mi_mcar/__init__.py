@@ -16,12 +16,12 @@ from missingness.engines.mi_mcar.search import Search, search
 from missingness.engines.scan.explain import Explanation, explain
 from missingness.engines.scan.search import significant
 from missingness.engines.scan.spots import find_outage
-from missingness.limits import FEWEST_VALUES
-from missingness.notes import Note
+from missingness.model.evidence import Causes, Dependence, Evidence, with_further
+from missingness.model.limits import FEWEST_VALUES
+from missingness.model.notes import Note
+from missingness.model.table import Array, Column, Spot, Table
 from missingness.options import GateOptions
 from missingness.parallel import map_threads
-from missingness.results.evidence import Causes, Dependence, Evidence, with_further
-from missingness.table import Array, Column, Spot, Table
 
 
 def run(table: Table, tested: Sequence[Column], settings: GateOptions) -> Evidence:

@@ -10,10 +10,10 @@ from missingness.engines.core.indicator import Indicator
 from missingness.engines.core.tails import TINY, chi_square_tail
 from missingness.engines.nuisance.model import Nuisance
 from missingness.engines.scan.shapes import Hit
-from missingness.notes import Note, Refusal
+from missingness.model.notes import Note, Refusal
+from missingness.model.plain import Name
+from missingness.model.table import Array, Column, Kind, Table, clock_part, without_clock_part
 from missingness.options import GateOptions
-from missingness.plain import Name
-from missingness.table import Array, Column, Kind, Table, clock_part, without_clock_part
 
 RELATED = float(np.log(0.01))
 ORDERED_CELLS = 4

@@ -19,7 +19,7 @@ from missingness.engines.core.indicator import Indicator, varies_within
 from missingness.engines.core.shifts import rake
 from missingness.engines.nuisance import glm, trees
 from missingness.engines.nuisance.model import Nuisance
-from missingness.table import Array, Column, Kind
+from missingness.model.table import Array, Column, Kind
 
 SMALLEST_STRATUM = 10
 CROWDED_SHARE = 0.8

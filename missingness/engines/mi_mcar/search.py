@@ -20,10 +20,10 @@ from missingness.engines.scan.nulls import FittedNull
 from missingness.engines.scan.robust import robust
 from missingness.engines.scan.search import SUSPECT, scan, scan_each, significant
 from missingness.engines.scan.shapes import Hit
-from missingness.limits import FURTHER_SHARE
-from missingness.notes import Note
+from missingness.model.limits import FURTHER_SHARE
+from missingness.model.notes import Note
+from missingness.model.table import Column, Table
 from missingness.options import GateOptions
-from missingness.table import Column, Table
 
 # Below this mean weight of a row, units are alike enough to be worth comparing within.
 LIGHT_WEIGHT = 0.8

@@ -13,11 +13,11 @@ from missingness.engines.mi_us.inquiry import inquire
 from missingness.engines.mi_us.leakage import leakage
 from missingness.engines.mi_us.models import Models
 from missingness.engines.mi_us.responses import responses_of
-from missingness.notes import Note
+from missingness.model.evidence import Evidence
+from missingness.model.notes import Note
+from missingness.model.table import Column, Table, row_keys
 from missingness.options import MethodOptions
 from missingness.progress import progress
-from missingness.results.evidence import Evidence
-from missingness.table import Column, Table, row_keys
 
 
 def run(table: Table, tested: Sequence[Column], settings: MethodOptions) -> Evidence:

@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import connected_components
 
 from missingness.engines.core.risk_sets import RiskSet
 from missingness.engines.core.together import TOGETHER, overlaps, phi
-from missingness.table import Array, Column, Table
+from missingness.model.table import Array, Column, Table
 
 FEWEST_MEMBERS = 4
 # The correlation that links two indicators, and its standard errors.

@@ -7,15 +7,15 @@ from typing import Literal
 import numpy as np
 from scipy.special import expit
 
+from missingness.columns.matching import feature_of
 from missingness.engines.core.conditions import labels_at, values_of
 from missingness.engines.core.tails import Z_95
 from missingness.engines.mi_us.gcm import Residuals, Score
 from missingness.engines.mi_us.responses import level_scores, spread_of
 from missingness.engines.nuisance import glm
-from missingness.results.evidence import Contrast, Interval
-from missingness.segment import Labels, Value
-from missingness.selecting import feature_of
-from missingness.table import Array, Column, Kind
+from missingness.model.evidence import Contrast, Interval
+from missingness.model.segment import Labels, Value
+from missingness.model.table import Array, Column, Kind
 
 
 def contrast(target: Column, score: Score) -> Contrast:

@@ -17,8 +17,8 @@ from missingness.engines.nuisance import glm
 from missingness.engines.scan.explain import span_gap
 from missingness.engines.scan.nulls import FittedNull
 from missingness.engines.scan.search import scan, significant
-from missingness.results.evidence import Dependence
-from missingness.table import Array, Table
+from missingness.model.evidence import Dependence
+from missingness.model.table import Array, Table
 
 MOST_OTHER_CLASSES = 12
 SURE_GAP = 0.01

@@ -20,7 +20,7 @@ from missingness.engines.nuisance.glm import Fit
 from missingness.engines.nuisance.model import Nuisance
 from missingness.engines.nuisance.normal_equations import Projection
 from missingness.engines.nuisance.terms import USED
-from missingness.table import Array, Table
+from missingness.model.table import Array, Table
 
 MOST_FACTORS = 4
 ROWS_PER_LEVEL = 4

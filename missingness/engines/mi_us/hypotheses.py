@@ -25,8 +25,8 @@ from missingness.engines.mi_us.order import Order
 from missingness.engines.mi_us.screen import screen
 from missingness.engines.nuisance.normal_equations import correlations
 from missingness.engines.scan.search import SUSPECT
-from missingness.results.evidence import Dependence
-from missingness.table import Array, Column
+from missingness.model.evidence import Dependence
+from missingness.model.table import Array, Column
 
 SPREAD_SHARE = 0.15
 # The tests of many indicators get this much for each one past the first, up to a limit.

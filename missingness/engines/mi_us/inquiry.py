@@ -12,11 +12,11 @@ import numpy as np
 
 from missingness.engines.mi_us.hypotheses import Hypothesis
 from missingness.engines.scan.search import SUSPECT
-from missingness.notes import Note
+from missingness.model.evidence import Dependence, Evidence
+from missingness.model.notes import Note
+from missingness.model.table import Column
 from missingness.options import MethodOptions
 from missingness.progress import Show
-from missingness.results.evidence import Dependence, Evidence
-from missingness.table import Column
 
 # Past this, no smaller p-value is looked for.
 CERTAIN = np.log(1e-15)

@@ -8,7 +8,7 @@ from missingness.engines.core.association import standard
 from missingness.engines.core.binning import Binning
 from missingness.engines.mi_us.responses import Response
 from missingness.engines.mi_us.screen import Screening
-from missingness.notes import Note
+from missingness.model.notes import Note
 from missingness.options import MethodOptions
 
 WELL_EXPLAINED = 0.2

@@ -10,7 +10,7 @@ from missingness.engines.core.binning import cell_means
 from missingness.engines.core.tails import TINY
 from missingness.engines.nuisance.model import Nuisance
 from missingness.engines.nuisance.normal_equations import gram, inverse_root, sums_by_level
-from missingness.table import Array
+from missingness.model.table import Array
 
 RIDGE = 1e-4
 CAUSE_Z = 1.0

@@ -17,7 +17,7 @@ from missingness.engines.mi_us.models import Models
 from missingness.engines.mi_us.order import Order
 from missingness.engines.mi_us.screen import Screening
 from missingness.engines.nuisance.normal_equations import correlations
-from missingness.table import Array, Column
+from missingness.model.table import Array, Column
 
 # Ridges on the scores' correlations, without which a direction with no variance would decide.
 RIDGE, WEIGHTED_RIDGE, SOURCE_RIDGE = 0.1, 0.3, 0.01

@@ -14,7 +14,7 @@ from missingness.engines.core import basis
 from missingness.engines.core.binning import Binning, evenly
 from missingness.engines.core.tails import TINY
 from missingness.engines.nuisance.normal_em import em_steps, filled_deviations, pattern_rows
-from missingness.table import Array, Column
+from missingness.model.table import Array, Column
 
 RIDGE = 0.01
 SETTLED = 1e-4

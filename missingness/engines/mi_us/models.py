@@ -19,7 +19,7 @@ from missingness.engines.mi_us.responses import Response, spread_of
 from missingness.engines.nuisance.model import Nuisance
 from missingness.engines.nuisance.terms import USED, Rows
 from missingness.engines.scan.colliders import colliders
-from missingness.table import Array, Column, Table, row_keys, scramble
+from missingness.model.table import Array, Column, Table, row_keys, scramble
 
 # Limits on work. A term that matters at all shows in this many rows.
 MOST_FITTED_ROWS = 8_000

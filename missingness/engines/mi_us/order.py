@@ -12,7 +12,7 @@ from scipy.sparse.csgraph import shortest_path
 
 from missingness.engines.core.risk_sets import RiskSet
 from missingness.engines.mi_us.screen import Screening
-from missingness.table import Array, Column
+from missingness.model.table import Array, Column
 
 FOLLOWS_Z = 4.0
 ONE_WAY = 2.5

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.special import ndtri
 
 from missingness.engines.core.binning import mid_ranks
-from missingness.notes import Note, Refusal
-from missingness.table import Array, Column, Kind
+from missingness.model.notes import Note, Refusal
+from missingness.model.table import Array, Column, Kind
 
 MOST_CLASSES = 1_000
 MOST_CLASSES_TESTED = 30

@@ -13,7 +13,7 @@ from missingness.engines.core.tails import LOG_2, TINY, normal_score, sum_tail
 from missingness.engines.mi_us.least_squares import CAUSE_Z, LeastSquares, Solution
 from missingness.engines.mi_us.responses import Response, spread_of
 from missingness.engines.nuisance.model import Nuisance
-from missingness.table import Array, Column
+from missingness.model.table import Array, Column
 
 FOLLOWS_P = 1e-4
 

@@ -15,7 +15,7 @@ from scipy.special import expit, logit
 
 from missingness.engines.core.association import standard
 from missingness.engines.nuisance.normal_equations import NormalEquations, predict
-from missingness.table import Array
+from missingness.model.table import Array
 
 MOST_STEPS = 15
 MOST_RIDGE_STEPS = 25

@@ -17,7 +17,7 @@ from missingness.engines.nuisance import trees
 from missingness.engines.nuisance.glm import Fit
 from missingness.engines.nuisance.single_index import Edge, fit_edge
 from missingness.engines.nuisance.terms import ByRow, Terms, line_of
-from missingness.table import Array, Column, Kind
+from missingness.model.table import Array, Column, Kind
 
 MOST_BINNINGS = 5
 MOST_CANDIDATES = 24

@@ -18,7 +18,7 @@ from missingness.engines.nuisance import jumps, trees
 from missingness.engines.nuisance.glm import Fit
 from missingness.engines.nuisance.normal_equations import gram
 from missingness.engines.nuisance.terms import USED, Block, ByRow, Rows, Terms, groups_of, line_of
-from missingness.table import Array, Column, row_keys
+from missingness.model.table import Array, Column, row_keys
 
 # Limits on work.
 MOST_FEATURES = 400

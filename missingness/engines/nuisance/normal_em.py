@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from missingness.engines.core.together import distinct_rows
-from missingness.table import Array
+from missingness.model.table import Array
 
 CELLS_PER_BATCH = 2_000_000
 

@@ -8,7 +8,7 @@ from scipy.linalg import lapack
 from scipy.sparse.linalg import LinearOperator, cg
 
 from missingness.engines.core.tails import TINY
-from missingness.table import Array
+from missingness.model.table import Array
 
 BLOCK = 1 << 13
 # The relative error of sums in single precision, which is all that tells collinear features apart.

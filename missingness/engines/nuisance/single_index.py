@@ -10,7 +10,7 @@ from missingness.engines.core.binning import evenly
 from missingness.engines.core.tails import TINY
 from missingness.engines.nuisance import glm
 from missingness.engines.nuisance.terms import ByRow, Rows
-from missingness.table import Array
+from missingness.model.table import Array
 
 JUMP_Z = 4.0
 FIRST_CUTS = np.linspace(0.02, 0.98, 25)

@@ -12,7 +12,7 @@ from missingness.engines.core.association import between, standard
 from missingness.engines.core.binning import Binning
 from missingness.engines.nuisance import glm
 from missingness.engines.nuisance.glm import Fit
-from missingness.table import Array, Column
+from missingness.model.table import Array, Column
 
 Rows = Array | slice
 # Something that every row of the table has, for the rows that are asked for.

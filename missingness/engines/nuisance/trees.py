@@ -9,7 +9,7 @@ import numpy as np
 from missingness.engines.core.binning import Binning, renumber
 from missingness.engines.core.tails import TINY
 from missingness.engines.nuisance.terms import ByRow, Rows
-from missingness.table import Array
+from missingness.model.table import Array
 
 MOST_LEAVES = 24
 RULE_EVIDENCE = 6.0

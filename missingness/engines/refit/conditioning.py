@@ -7,7 +7,7 @@ from missingness.engines.core.binning import all_binnings
 from missingness.engines.core.risk_sets import RiskSet
 from missingness.engines.scan.colliders import colliders
 from missingness.engines.scan.search import SUSPECT
-from missingness.table import Array, Column, Table
+from missingness.model.table import Array, Column, Table
 
 DEEPEST_SPLIT = 4
 

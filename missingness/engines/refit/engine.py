@@ -10,10 +10,10 @@ from missingness.engines.refit import guarded, published
 from missingness.engines.refit.learners import keeping_torch_threads, predicts_classes
 from missingness.engines.refit.matrix import MOST_CLASSES, can_explain, most_levels
 from missingness.engines.refit.workers import start_workers
-from missingness.notes import Note
+from missingness.model.evidence import Evidence
+from missingness.model.notes import Note
+from missingness.model.table import Array, Column, Kind, Table, row_keys
 from missingness.options import MethodOptions
-from missingness.results.evidence import Evidence
-from missingness.table import Array, Column, Kind, Table, row_keys
 
 
 def run(table: Table, tested: Sequence[Column], settings: MethodOptions) -> Evidence:

@@ -8,8 +8,8 @@ import numpy as np
 from missingness.engines.refit.models.learner import Learner, Rng, as_columns
 from missingness.engines.refit.models.linear import residuals
 from missingness.engines.refit.resampling import all_tie
-from missingness.notes import Note
-from missingness.table import Array
+from missingness.model.notes import Note
+from missingness.model.table import Array
 
 BLIND = Note("blind_model")
 

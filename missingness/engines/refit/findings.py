@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 
 from missingness.engines import mi_mcar, mi_us
 from missingness.engines.core.indicator import hole_entropy
+from missingness.model.evidence import Dependence, Prediction
+from missingness.model.table import Column, Table
 from missingness.options import MethodOptions
-from missingness.results.evidence import Dependence, Prediction
-from missingness.table import Column, Table
 
 WORTH_DESCRIBING = 0.05
 

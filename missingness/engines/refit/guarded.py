@@ -16,11 +16,11 @@ from missingness.engines.refit.models.learner import Rng
 from missingness.engines.refit.resampling import enough_exceedances, exceedances, p_value, resample
 from missingness.engines.refit.trials import PILOT_DRAWS, Trial, prepare, refit_all, scales
 from missingness.engines.refit.workers import Workers
-from missingness.notes import Note
+from missingness.model.evidence import Evidence, Resampling
+from missingness.model.notes import Note
+from missingness.model.plain import Name
+from missingness.model.table import Array, Column, Table, row_keys
 from missingness.options import MethodOptions
-from missingness.plain import Name
-from missingness.results.evidence import Evidence, Resampling
-from missingness.table import Array, Column, Table, row_keys
 
 
 def run(

@@ -16,8 +16,8 @@ from sklearn.linear_model import LogisticRegression
 from missingness.engines.refit.matrix import Matrix, one_hot
 from missingness.engines.refit.models.estimators import explaining_failure, seeded_clone
 from missingness.engines.refit.models.learner import Rng, new_seed
-from missingness.notes import Note, Refusal
-from missingness.table import Array
+from missingness.model.notes import Note, Refusal
+from missingness.model.table import Array
 
 ROUNDS = 3
 RIDGE = 0.1

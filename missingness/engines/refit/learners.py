@@ -12,9 +12,9 @@ from missingness.engines.refit.models.learner import Learner
 from missingness.engines.refit.models.linear import Linear
 from missingness.engines.refit.models.stacked import Stacked
 from missingness.errors import import_extra
-from missingness.notes import Note, Refusal
+from missingness.model.notes import Note, Refusal
+from missingness.model.table import Array, Column, Kind
 from missingness.options import MethodOptions
-from missingness.table import Array, Column, Kind
 
 # A built-in name, or the caller's scikit-learn estimator.
 Choice = Any

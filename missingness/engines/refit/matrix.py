@@ -8,8 +8,8 @@ import numpy as np
 from scipy.special import ndtri
 
 from missingness.engines.core.binning import binnings_of, mid_ranks
-from missingness.notes import Note, Refusal
-from missingness.table import Array, Column, Kind
+from missingness.model.notes import Note, Refusal
+from missingness.model.table import Array, Column, Kind
 
 MOST_LEVELS = 1000
 MOST_INDICATOR_CELLS = 20_000_000

@@ -14,12 +14,12 @@ from missingness.engines.refit.models.learner import Rng, as_columns, is_number,
 from missingness.engines.refit.models.linear import residuals
 from missingness.engines.refit.resampling import p_value, resample
 from missingness.engines.refit.workers import Workers
-from missingness.limits import FEWEST_HOLES
-from missingness.notes import Note
+from missingness.model.evidence import Evidence, Resampling
+from missingness.model.limits import FEWEST_HOLES
+from missingness.model.notes import Note
+from missingness.model.plain import Name
+from missingness.model.table import Array, Column, Table
 from missingness.options import MethodOptions
-from missingness.plain import Name
-from missingness.results.evidence import Evidence, Resampling
-from missingness.table import Array, Column, Table
 
 MOST_BLAMED = 10
 

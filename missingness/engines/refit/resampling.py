@@ -7,7 +7,7 @@ import numpy as np
 
 from missingness.engines.refit.models.learner import Rng
 from missingness.engines.refit.workers import Workers
-from missingness.table import Array
+from missingness.model.table import Array
 
 Refit = Callable[[Rng], Array]
 

@@ -12,7 +12,7 @@ import numpy as np
 from missingness.engines.core.binning import Binning, binnings_of, renumber
 from missingness.engines.nuisance import trees
 from missingness.engines.nuisance.trees import RULE_EVIDENCE
-from missingness.table import Array, Column, Kind
+from missingness.model.table import Array, Column, Kind
 
 MOST_OUTAGES = 20
 MOST_PAIRS = 50

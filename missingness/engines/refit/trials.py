@@ -17,8 +17,8 @@ from missingness.engines.refit.learners import make_learner, outcome_for
 from missingness.engines.refit.matrix import as_matrix, can_explain, commonest_levels, with_clocks
 from missingness.engines.refit.models.learner import Rng, new_seed
 from missingness.engines.refit.rules import rule_flags
+from missingness.model.table import Array, Column, Table
 from missingness.options import MethodOptions
-from missingness.table import Array, Column, Table
 
 PILOT_DRAWS = 10
 

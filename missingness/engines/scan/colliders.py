@@ -9,8 +9,8 @@ from collections.abc import Collection, Sequence
 from missingness.engines.core.binning import Binning
 from missingness.engines.core.risk_sets import RiskSet
 from missingness.engines.scan.search import SUSPECT, scan_each, significant
-from missingness.limits import FEWEST_HOLES
-from missingness.table import Column, Table
+from missingness.model.limits import FEWEST_HOLES
+from missingness.model.table import Column, Table
 
 
 def colliders(

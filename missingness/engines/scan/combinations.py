@@ -10,8 +10,8 @@ from missingness.engines.core.binning import Binning
 from missingness.engines.core.tails import LOG_2, TINY, sum_tail, whitened_tail
 from missingness.engines.scan.nulls import FittedNull, UniformNull
 from missingness.engines.scan.shapes import Hit
+from missingness.model.table import Array
 from missingness.parallel import map_threads
-from missingness.table import Array
 
 PRODUCT_SHARE = 0.7
 BLOCK = 1 << 13

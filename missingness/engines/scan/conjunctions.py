@@ -12,7 +12,7 @@ import numpy as np
 
 from missingness.engines.core.binning import Binning, evenly
 from missingness.engines.scan.cuts import Cut, Surplus, best_cut, pairs
-from missingness.table import Array
+from missingness.model.table import Array
 
 MOST_CONDITIONS = 3
 CELLS = 12

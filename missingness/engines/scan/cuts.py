@@ -10,8 +10,8 @@ from missingness.engines.core.conditions import labels_in, range_in
 from missingness.engines.core.indicator import Indicator
 from missingness.engines.core.information import divergence
 from missingness.engines.scan.shapes import running_sums
-from missingness.segment import Condition
-from missingness.table import Array, Kind
+from missingness.model.segment import Condition
+from missingness.model.table import Array, Kind
 
 COARSE_EDGES = 24
 FINE_REACH = 2_000

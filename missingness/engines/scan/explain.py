@@ -22,11 +22,11 @@ from missingness.engines.scan.partitions import (
 )
 from missingness.engines.scan.runs import find_runs
 from missingness.engines.scan.shapes import Hit
-from missingness.limits import OUTAGE_GAP
-from missingness.plain import Name
-from missingness.results.evidence import Causes, Interval, Rate, Split
-from missingness.segment import Segment
-from missingness.table import Array
+from missingness.model.evidence import Causes, Interval, Rate, Split
+from missingness.model.limits import OUTAGE_GAP
+from missingness.model.plain import Name
+from missingness.model.segment import Segment
+from missingness.model.table import Array
 
 MOST_CANDIDATES = 6
 MOST_CAUSES = 3

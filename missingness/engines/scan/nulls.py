@@ -10,7 +10,7 @@ import numpy as np
 from missingness.engines.core.binning import Binning
 from missingness.engines.core.indicator import Indicator
 from missingness.engines.core.tails import TINY, bernoulli_cumulants
-from missingness.table import Array, Column, Table
+from missingness.model.table import Array, Column, Table
 
 
 @dataclass(frozen=True)

@@ -6,15 +6,15 @@ from functools import partial
 
 import numpy as np
 
+from missingness.columns.matching import feature_of
 from missingness.engines.core.binning import Binning
 from missingness.engines.core.conditions import labels_in, range_in
 from missingness.engines.core.indicator import Indicator
 from missingness.engines.scan.cuts import FEW_VALUES, Cut, Surplus, best_cut
 from missingness.engines.scan.shapes import Hit
-from missingness.plain import Name
-from missingness.segment import Condition, LinearPredictor, Segment, Slope
-from missingness.selecting import feature_of
-from missingness.table import Array
+from missingness.model.plain import Name
+from missingness.model.segment import Condition, LinearPredictor, Segment, Slope
+from missingness.model.table import Array
 
 MOST_BARS = 12
 PREDICTOR_CELLS = 5

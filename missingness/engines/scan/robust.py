@@ -23,7 +23,7 @@ from missingness.engines.core.tails import (
 )
 from missingness.engines.scan.nulls import FittedNull
 from missingness.engines.scan.shapes import Hit
-from missingness.table import Array
+from missingness.model.table import Array
 
 # Strata may lower the variance of a score to this share of the scan's, and no further.
 LEAST_VARIANCE = 0.3

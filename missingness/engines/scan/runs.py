@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from missingness.columns.matching import feature_of
 from missingness.engines.core.conditions import range_in
 from missingness.engines.core.indicator import Indicator
 from missingness.engines.scan.partitions import Partition
-from missingness.results.evidence import Runs
-from missingness.segment import Segment
-from missingness.selecting import feature_of
-from missingness.table import Role
+from missingness.model.evidence import Runs
+from missingness.model.segment import Segment
+from missingness.model.table import Role
 
 FEWEST_RUNS = 3
 SHORTEST_RUN = 4

@@ -10,8 +10,8 @@ from missingness.engines.core.binning import Binning
 from missingness.engines.scan.combinations import scan_combinations
 from missingness.engines.scan.nulls import FittedNull, Tally, UniformNull
 from missingness.engines.scan.shapes import Hit, along
+from missingness.model.table import Column, Table
 from missingness.parallel import map_threads
-from missingness.table import Column, Table
 
 # Steps that can move a p-value are taken at this fixed level, and never at alpha.
 SUSPECT = 0.05

@@ -12,8 +12,8 @@ import numpy as np
 from missingness.engines.core.binning import Binning
 from missingness.engines.core.tails import LOG_2, TINY, quadratic_tail, sum_tail, two_by_two_tail
 from missingness.engines.scan.nulls import Tally
-from missingness.plain import Name
-from missingness.table import Array
+from missingness.model.plain import Name
+from missingness.model.table import Array
 
 # Any shares that add up to 1 keep the level. These give most to the commonest faults.
 ORDERED_SHARES = {"trend": 0.45, "curve": 0.12, "range": 0.33, "overdispersion": 0.10}

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from missingness.columns.matching import feature_of, rows_in
 from missingness.engines.core.conditions import values_of
 from missingness.engines.core.information import divergence, entropy
 from missingness.engines.core.tails import two_by_two_tail
-from missingness.limits import FURTHER_SHARE, MOST_GROUPINGS, OUTAGE_GAP
-from missingness.plain import Name
-from missingness.results.evidence import Causes, Dependence, Rate, Shift, Split
-from missingness.results.mechanism import ColumnModel
-from missingness.segment import Labels, Range, Segment
-from missingness.selecting import feature_of, rows_in
-from missingness.table import Array, Column, Spot, Table
+from missingness.model.evidence import Causes, Dependence, Rate, Shift, Split
+from missingness.model.limits import FURTHER_SHARE, MOST_GROUPINGS, OUTAGE_GAP
+from missingness.model.mechanism import ColumnModel
+from missingness.model.plain import Name
+from missingness.model.segment import Labels, Range, Segment
+from missingness.model.table import Array, Column, Spot, Table
 
 MOST_TRIED = 50
 

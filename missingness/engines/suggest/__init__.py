@@ -11,6 +11,7 @@ from missingness.engines.core.indicator import Indicator
 from missingness.engines.core.together import go_together, with_twins
 from missingness.engines.mi_mcar.accepted import split_cause
 from missingness.engines.suggest.barred import barred_binnings, likely_group
+from missingness.engines.suggest.proposal import Ground, Proposal
 from missingness.engines.suggest.reach import reach_notes
 from missingness.engines.suggest.selection import (
     Choice,
@@ -18,13 +19,12 @@ from missingness.engines.suggest.selection import (
     lenient,
     wider_holes,
 )
-from missingness.limits import FEWEST_HOLES
-from missingness.notes import Note
+from missingness.model.evidence import Evidence
+from missingness.model.limits import FEWEST_HOLES
+from missingness.model.notes import Note
+from missingness.model.plain import Name
+from missingness.model.table import Column, Role, Table, row_keys
 from missingness.options import McarOptions
-from missingness.plain import Name
-from missingness.results.evidence import Evidence
-from missingness.results.suggestion import Ground, Proposal
-from missingness.table import Column, Role, Table, row_keys
 
 FEW_HOLES = 30
 # With more alarms than this, nobody would read their causes.

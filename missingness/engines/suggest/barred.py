@@ -4,10 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from missingness.engines.core.binning import Binning, cell_means, mid_ranks
-from missingness.engines.core.indicator import Indicator, unit_correlation, varies_within
-from missingness.limits import FEWEST_ROWS
-from missingness.personal import (
+from missingness.columns.names import (
     DETAILS,
     HOLDINGS,
     PEOPLE,
@@ -15,7 +12,10 @@ from missingness.personal import (
     subject_of,
     words_of,
 )
-from missingness.table import DAY, Array, Column, Kind, Role, Table
+from missingness.engines.core.binning import Binning, cell_means, mid_ranks
+from missingness.engines.core.indicator import Indicator, unit_correlation, varies_within
+from missingness.model.limits import FEWEST_ROWS
+from missingness.model.table import DAY, Array, Column, Kind, Role, Table
 
 LOAD_WORDS = {"batch", "date", "day", "file", "load", "run", "time", "week"}
 NEARLY_CONSTANT = 0.95

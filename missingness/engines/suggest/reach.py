@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from missingness.engines.core.binning import Binning
-from missingness.notes import Note
-from missingness.plain import Name
-from missingness.table import Array
+from missingness.model.notes import Note
+from missingness.model.plain import Name
+from missingness.model.table import Array
 
 LEFT_OPEN = 0.15
 

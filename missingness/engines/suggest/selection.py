@@ -17,13 +17,13 @@ from missingness.engines.mi_mcar.accepted import causes_given, split_cause
 from missingness.engines.mi_mcar.search import search_given
 from missingness.engines.scan.explain import Explanation, explain
 from missingness.engines.scan.shapes import Hit
-from missingness.limits import FEWEST_HOLES, FEWEST_ROWS
+from missingness.engines.suggest.proposal import Ground
+from missingness.model.evidence import Causes, Split, is_trifle
+from missingness.model.limits import FEWEST_HOLES, FEWEST_ROWS
+from missingness.model.plain import Name
+from missingness.model.segment import Feature, Missing, Segment
+from missingness.model.table import Array, Column, Kind, Role, Table
 from missingness.options import McarOptions
-from missingness.plain import Name
-from missingness.results.evidence import Causes, Split, is_trifle
-from missingness.results.suggestion import Ground
-from missingness.segment import Feature, Missing, Segment
-from missingness.table import Array, Column, Kind, Role, Table
 
 # Past this many, causes are weak, and differ from one batch to the next.
 MOST_CAUSES = 3

@@ -11,10 +11,10 @@ from scipy.special import chdtrc
 
 from missingness.engines.core.together import distinct_rows
 from missingness.engines.nuisance.normal_em import PatternRows, em_steps, filled_deviations
-from missingness.notes import Note, Refusal
-from missingness.plain import Name
-from missingness.results.summaries import LittleResult
-from missingness.table import Array, Column, Kind, Table
+from missingness.model.notes import Note, Refusal
+from missingness.model.plain import Name
+from missingness.model.summaries import LittleResult
+from missingness.model.table import Array, Column, Kind, Table
 
 MOST_COLUMNS = 500
 MOST_STEPS = 2_000

@@ -6,9 +6,9 @@ from itertools import compress
 import numpy as np
 
 from missingness.engines.core.together import distinct_rows, nearly_same
-from missingness.plain import Name
-from missingness.results.summaries import Pattern, Patterns
-from missingness.table import Array
+from missingness.model.plain import Name
+from missingness.model.summaries import Pattern, Patterns
+from missingness.model.table import Array
 
 
 def summarize(mask: Array, holes: Mapping[Name, int], rows: int) -> Patterns:

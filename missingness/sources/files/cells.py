@@ -9,17 +9,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from missingness.columns.encoding import find_holes
+from missingness.columns.nested import Layout
+from missingness.columns.placeholders import Words, are_places, marking_words
+from missingness.columns.text.numbers import any_match, matches
 from missingness.errors import MissingnessError
-from missingness.sources.encoding import find_holes
+from missingness.model.table import Array
+from missingness.model.text import join_names
 from missingness.sources.files.labels import MOST_LABELS, respellings
 from missingness.sources.files.sheet import Sheet, quoted
 from missingness.sources.files.text_column import TextColumn
-from missingness.sources.frames.pandas import PandasSource
-from missingness.sources.nested import Layout
-from missingness.sources.placeholders import Words, are_places, marking_words
-from missingness.sources.text.numbers import any_match, matches
-from missingness.table import Array
-from missingness.text import join_names
+from missingness.sources.memory.source import PandasSource
 
 FEW_LEVELS = 20
 FEW_STRAYS = 10

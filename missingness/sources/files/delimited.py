@@ -12,10 +12,10 @@ import pyarrow as pa
 import pyarrow.csv
 
 from missingness.errors import MissingnessError
+from missingness.model.table import Array
 from missingness.sources.files.layout import HEAD_ROWS, Grid, find_table
 from missingness.sources.files.sheet import Hints, Sheet
 from missingness.sources.files.subheaders import is_figure
-from missingness.table import Array
 
 # On a tie the earlier wins: commas also occur in names and numbers.
 SEPARATORS = ("\t", "\x01", ";", "|", ",")

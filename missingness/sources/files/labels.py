@@ -4,7 +4,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 
-from missingness.table import Array
+from missingness.model.table import Array
 
 # Past these, letter case can be all that tells two codes apart.
 MOST_LABELS = 200

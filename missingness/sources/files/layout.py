@@ -11,8 +11,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from missingness.defaults import is_missing_word
+from missingness.columns.conventions import is_missing_word
+from missingness.columns.text.numbers import matches
 from missingness.errors import MissingnessError
+from missingness.model.table import Array
 from missingness.sources.files.sheet import Sheet, quoted
 from missingness.sources.files.subheaders import (
     count_subheaders,
@@ -21,8 +23,6 @@ from missingness.sources.files.subheaders import (
     over_figures,
     with_subheader,
 )
-from missingness.sources.text.numbers import matches
-from missingness.table import Array
 
 Row = tuple[int, list[str]]
 

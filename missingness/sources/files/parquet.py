@@ -12,12 +12,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from missingness.defaults import CERTAIN
+from missingness.columns.conventions import CERTAIN
+from missingness.columns.nested import lay_out
+from missingness.columns.storage import fields_of, to_series
 from missingness.errors import MissingnessError
+from missingness.model.text import join_names
 from missingness.sources.files.sheet import Sheet, writable
-from missingness.sources.nested import lay_out
-from missingness.sources.storage import fields_of, to_series
-from missingness.text import join_names
 
 PARQUET = b"PAR1"
 NULL_KEYS = CERTAIN | {"__HIVE_DEFAULT_PARTITION__", ""}

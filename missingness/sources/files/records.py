@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from missingness.columns.nested import document_fields, lay_out
 from missingness.errors import MissingnessError
 from missingness.sources.files.sheet import Sheet, as_column
-from missingness.sources.names import MOST_COLUMNS
-from missingness.sources.nested import document_fields, lay_out
+from missingness.sources.reading.naming import MOST_COLUMNS
 
 BETWEEN_RECORDS = re.compile(r"(?:[\s,\[\]\ufeff]+|(?://|#|```)[^\r\n]*)*")
 STRING = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?')

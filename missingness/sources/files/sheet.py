@@ -9,8 +9,8 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from missingness.sources import nested
-from missingness.table import Array
+from missingness.columns import nested
+from missingness.model.table import Array
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, zip_longest
 
-from missingness.defaults import is_missing_word
+from missingness.columns.conventions import is_missing_word
 from missingness.sources.files.labels import loosely
 
 MOST_SUBHEADERS = 3

@@ -9,16 +9,16 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from missingness.defaults import WORDS
-from missingness.sources.text.dates import Dates, read_dates
-from missingness.sources.text.numbers import (
+from missingness.columns.conventions import WORDS
+from missingness.columns.text.dates import Dates, read_dates
+from missingness.columns.text.numbers import (
     Numerals,
     any_match,
     has_long_ids,
     matches,
     read_numerals,
 )
-from missingness.table import Array
+from missingness.model.table import Array
 
 FULL_WIDTH = {code: chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)}
 PLAIN_FORMS = FULL_WIDTH | dict.fromkeys(map(ord, "\xa0\u2009\u202f\u3000"), " ")

@@ -8,9 +8,9 @@ from typing import Any
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from missingness.errors import MissingnessError, unknown_name
+from missingness.model.text import join_names
 from missingness.sources.files.layout import arrange
 from missingness.sources.files.sheet import Hints, Sheet, as_column, as_text
-from missingness.text import join_names
 
 BLANK_FORMULA = re.compile(rb'<c (?![^>]*t="str")[^>]*><f[^<]*</f>(<v ?/>|<v></v>)?</c>')
 

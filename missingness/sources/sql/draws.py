@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import sqlalchemy as sa
 
+from missingness.model.table import scramble
 from missingness.sources.sql.dialects import Dialect, Expression, Postgres, SqlColumn, whole
-from missingness.table import scramble
 
 # A prime, and small enough that a product of two draws fits a BIGINT.
 SPAN = 2**31 - 1

@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 import sqlalchemy as sa
 
-from missingness.sources.declared import LARGEST_EXACT
+from missingness.columns.holes import LARGEST_EXACT
+from missingness.columns.storage import from_json
 from missingness.sources.sql.dialects import Storage
-from missingness.sources.storage import from_json
 
 CELLS_AT_ONCE = 500_000
 # Few enough that the rows are freed before the garbage collector walks them.

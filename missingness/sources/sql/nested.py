@@ -6,7 +6,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from missingness.sources.nested import MOST_KEYS_READ, Fields, field_keys
+from missingness.columns.nested import MOST_KEYS_READ, Fields, field_keys
 from missingness.sources.sql.dialects import Dialect, DuckDb, Expression, Storage, whole
 
 

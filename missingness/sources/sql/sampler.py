@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 import sqlalchemy as sa
 
+from missingness.columns.holes import Declared
+from missingness.model.plain import Name
 from missingness.options import ReadOptions
-from missingness.plain import Name
 from missingness.sources.blocks import BUCKETS, has_blocks
-from missingness.sources.declared import Declared
 from missingness.sources.source import (
     Census,
     Plan,

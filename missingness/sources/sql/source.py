@@ -11,12 +11,12 @@ import pandas as pd
 import sqlalchemy as sa
 from sqlalchemy.sql import visitors
 
+from missingness.columns.holes import Declared
+from missingness.columns.nested import Layout, lay_out
 from missingness.errors import MissingnessError, unknown_name
+from missingness.model.plain import Name
+from missingness.model.segment import Segment
 from missingness.options import ReadOptions
-from missingness.plain import Name
-from missingness.segment import Segment
-from missingness.sources.declared import Declared
-from missingness.sources.nested import Layout, lay_out
 from missingness.sources.source import (
     MOST_OUTLIERS,
     OutlierTest,
@@ -37,8 +37,8 @@ from missingness.sources.sql.dialects.columns import TIMES, parameter
 from missingness.sources.sql.fetching import fetch
 from missingness.sources.sql.nested import Place, fields_of
 from missingness.sources.sql.sampler import Sampler
-from missingness.sources.vendors import sql_dialect
-from missingness.sources.where import where
+from missingness.sources.sql.vendors import sql_dialect
+from missingness.sources.sql.where import where
 
 
 class SqlSource(Source):

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
+from missingness.columns.encoding import encode
 from missingness.engines.impact import models, sampling
 from missingness.engines.impact.answers import Answers
 from missingness.engines.impact.density import density_of
 from missingness.engines.impact.design import make_design
 from missingness.engines.impact.sampling import sample
-from missingness.sources.encoding import encode
 
 pytestmark = [pytest.mark.bayes, pytest.mark.usefixtures("bayes")]
 PRIORS = models.Priors(0.7, 2.0)

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from missingness.engines.impact.tipping import changes, resized, tipping_points
-from missingness.results.estimates import Analysis, Diagnostics, Estimate, ModelFit, Sweep
+from missingness.model.estimates import Analysis, Diagnostics, Estimate, ModelFit, Sweep
 from missingness.wording.impact import conclude
 
 GOOD = Diagnostics(1.0, 1000, 1.0, 1000, 0)

@@ -5,13 +5,13 @@ import pandas as pd
 import pytest
 from scipy.stats import binom
 
+from missingness.columns.encoding import encode
 from missingness.engines.core.binning import all_binnings
 from missingness.engines.core.indicator import Indicator
 from missingness.engines.scan.nulls import FittedNull, UniformNull
 from missingness.engines.scan.search import scan
 from missingness.engines.scan.shapes import along
-from missingness.sources.encoding import encode
-from missingness.table import Table
+from missingness.model.table import Table
 
 ROWS, SHUFFLES = 600, 6_000
 

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pytest
 
 from missingness import MissingnessError
-from missingness.sources.encoding import encode
+from missingness.columns.encoding import encode
 
 FRAME = pd.DataFrame(
     {

@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from missingness import MissingnessError
-from missingness.sources.encoding import encode
+from missingness.columns.encoding import encode
 from missingness.sources.files import Hints, Spelling, interpret, open_file
 
 NOON = datetime.datetime(2024, 7, 1, 12)

@@ -6,7 +6,7 @@ import pytest
 
 import missingness
 from missingness.options import UsOptions
-from missingness.sources.reading import read_table
+from missingness.sources.reading.tables import read_table
 from missingness.sources.sql import source as sql
 from missingness.sources.sql.dialects import Dialect
 

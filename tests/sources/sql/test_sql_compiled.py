@@ -6,7 +6,7 @@ import pytest
 import sqlalchemy as sa
 from sqlalchemy.dialects import mssql, oracle
 
-from missingness.sources.declared import Declared
+from missingness.columns.holes import Declared
 from missingness.sources.sql.dialects import SqlColumn, Storage, dialect_of
 
 DECLARED = Declared([-999, float("inf"), "NA", False, "1900-01-01"])

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 import missingness
 from missingness.options import McarOptions, UsOptions
-from missingness.sources.frames.pandas import PandasSource
+from missingness.sources.memory.source import PandasSource
 from missingness.sources.sql import source as sql
 from missingness.sources.sql.dialects import Dialect
 

@@ -11,9 +11,9 @@ from great_expectations.expectations.row_conditions import Column
 
 import missingness
 from gx_missingness import ExpectMissingnessToBeCompletelyAtRandom, ValidationFailed, enforce
+from missingness.model.table import Kind
 from missingness.options import McarOptions
-from missingness.sources.reading import read_table
-from missingness.table import Kind
+from missingness.sources.reading.tables import read_table
 from tests.backends.sql import Database, validate
 
 ROWS = 600

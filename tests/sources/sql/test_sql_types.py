@@ -5,11 +5,11 @@ import pytest
 import sqlalchemy as sa
 
 import missingness
+from missingness.model.table import Kind
 from missingness.options import McarOptions
-from missingness.sources.reading import read_table
+from missingness.sources.reading.tables import read_table
 from missingness.sources.sql import source as sql
 from missingness.sources.sql.dialects import Dialect, Storage
-from missingness.table import Kind
 from tests.backends.sql import NUMBERS, Database, validate
 
 ROWS = 1_500

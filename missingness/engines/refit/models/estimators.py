@@ -12,8 +12,8 @@ from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostin
 from missingness.engines.refit.models.learner import Coins, Learner, Sampler, is_masks, is_number
 from missingness.engines.refit.models.linear import spread_entropy
 from missingness.errors import MissingnessError
-from missingness.notes import Note, Refusal
-from missingness.table import Array
+from missingness.model.notes import Note, Refusal
+from missingness.model.table import Array
 
 FOLDS = 3
 SAMPLER_FOLDS = 5

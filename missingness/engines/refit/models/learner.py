@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from missingness.table import Array
+from missingness.model.table import Array
 
 Rng = np.random.Generator
 Sampler = Callable[[Rng], Array]

@@ -17,7 +17,7 @@ from missingness.engines.refit.models.learner import (
     is_masks,
     is_number,
 )
-from missingness.table import Array
+from missingness.model.table import Array
 
 # From the linear scores: the summed loss of each output, and its slope in each score.
 Loss = Callable[[Array], tuple[Array, Array]]

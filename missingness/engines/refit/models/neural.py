@@ -15,7 +15,7 @@ from torch import Tensor
 
 from missingness.engines.refit.models import networks
 from missingness.engines.refit.models.learner import Learner, Rng, Sampler, is_masks, is_number
-from missingness.table import Array
+from missingness.model.table import Array
 
 BATCH = 128
 SCORING_BATCH = 2048

@@ -8,7 +8,7 @@ from scipy.special import logit
 from missingness.engines.refit.models.estimators import FOLDS, SMALLEST_CHANCE, Boosting
 from missingness.engines.refit.models.learner import as_columns, is_number
 from missingness.engines.refit.models.linear import Linear, residuals, spread_entropy
-from missingness.table import Array
+from missingness.model.table import Array
 
 KNOTS = (-1.0, 0.0, 1.0)
 ROWS_PER_TERM = 20

@@ -7,8 +7,8 @@ from typing import Any, ClassVar
 
 import sqlalchemy as sa
 
-from missingness.sources.declared import Declared
-from missingness.sources.nested import json_pointer
+from missingness.columns.holes import Declared
+from missingness.columns.nested import json_pointer
 from missingness.sources.sql.dialects.columns import (
     NUMBERS,
     TIMES,

@@ -4,7 +4,7 @@ from typing import ClassVar
 
 import sqlalchemy as sa
 
-from missingness.sources.declared import Declared
+from missingness.columns.holes import Declared
 from missingness.sources.sql.dialects.base import Dialect
 from missingness.sources.sql.dialects.columns import Expression, SqlColumn, Storage, among
 

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import sqlalchemy as sa
 from sqlalchemy.dialects import mysql
 
-from missingness.sources.declared import Declared
+from missingness.columns.holes import Declared
 from missingness.sources.sql.dialects.base import Dialect
 from missingness.sources.sql.dialects.columns import (
     TIMES,

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql
 
-from missingness.sources.declared import WHITESPACE, Declared
+from missingness.columns.holes import WHITESPACE, Declared
 from missingness.sources.sql.dialects.base import Dialect
 from missingness.sources.sql.dialects.columns import (
     TIMES,

@@ -4,7 +4,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from missingness.sources.declared import WHITESPACE, Declared
+from missingness.columns.holes import WHITESPACE, Declared
 from missingness.sources.sql.dialects.base import Dialect
 from missingness.sources.sql.dialects.columns import (
     Described,

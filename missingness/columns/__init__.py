@@ -1,0 +1,1 @@
+"""What a column means: its holes, placeholders, role, personal values and periods."""

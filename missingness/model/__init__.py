@@ -1,0 +1,1 @@
+"""Plain records that every step shares. They import nothing above them."""

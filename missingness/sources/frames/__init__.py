@@ -1,1 +1,0 @@
-"""Data frames as sources: pandas, Arrow, polars, ibis and Spark."""

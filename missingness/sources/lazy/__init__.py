@@ -1,0 +1,1 @@
+"""Lazy frames, counted and sampled by their own engine through narwhals."""

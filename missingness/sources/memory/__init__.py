@@ -1,0 +1,1 @@
+"""Tables in memory, counted and sampled with NumPy."""

@@ -1,0 +1,1 @@
+"""From evidence to a result: alpha, min_effect, accept and on_untested."""

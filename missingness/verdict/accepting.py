@@ -1,0 +1,310 @@
+"""The option `accept`: which findings its entries excuse, and the entry that would excuse one."""
+
+import datetime
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
+
+from missingness.columns.matching import column_named, feature_of, holding, is_same, meets, rows_in
+from missingness.engines.core.information import entropy
+from missingness.engines.core.tails import two_by_two_tail
+from missingness.engines.scan.spots import segment_of
+from missingness.errors import MissingnessError
+from missingness.model.entries import Entry, cause_name
+from missingness.model.evidence import Absence, Causes, Dependence, Evidence, Rate, Shift, Split
+from missingness.model.limits import OUTAGE_GAP
+from missingness.model.notes import Note
+from missingness.model.plain import Name
+from missingness.model.segment import Condition, Labels, Range, Segment, Value, Withheld
+from missingness.model.table import Array, Spot, Table
+from missingness.options import GateOptions
+
+Settings = TypeVar("Settings", bound=GateOptions)
+# Standard errors of one batch's figure, so that another of its size seldom passes a ceiling.
+ROOM_Z = 4.5
+# Real batches differ by more than chance.
+ROOM_SHARE = 0.1
+LEAST_EFFECT = 0.01
+# In an entry, in place of a personal value.
+NOT_SHOWN = "(not shown)"
+
+
+def with_entries(
+    evidence: Evidence,
+    table: Table,
+    settings: Settings,
+    examine: Callable[[Table, Settings], Evidence],
+) -> Evidence:
+    """`evidence` with its accepted findings marked, and with whatever lay behind them."""
+    _check_names(settings, table, evidence)
+    today, found, notes = datetime.date.today(), list[Dependence](), list(evidence.notes)
+    for each in evidence.dependences:
+        if each.p_value > settings.alpha or not each.is_alarm(settings.min_effect):
+            found.append(each)
+            continue
+        valid: dict[Name, list[Entry]] = {name: [] for name in each.names}
+        for name, entry in (
+            (n, e) for n in each.names for e in settings.accept if _is_for(e, n, each)
+        ):
+            if entry.until and entry.until < today:
+                notes.append(Note("entry_expired", name=name, until=entry.until))
+            elif (excess := _excess(entry, name, each, table)) is None:
+                valid[name].append(entry)
+            elif entry.column is not None:
+                notes.append(excess)
+        found += _outcome(each, valid, table, settings, examine)
+    if settings.target is not None and (done := [each for each in found if each.accepted]):
+        found = [*done, *_behind(done, evidence, table, settings, examine)]
+    return replace(evidence, dependences=found, notes=notes)
+
+
+def entry_for(found: Dependence, table: Table, by_segment: bool = True) -> Entry:
+    """The entry that accepts this finding, and little more."""
+    value = found.value
+    entry = Entry(
+        found.column, found.missing_with, NOT_SHOWN if isinstance(value, Withheld) else value
+    )
+    if isinstance(found.account, Absence):
+        return replace(entry, max_rate=1.0)
+    z = math.sqrt(2 * max(len(table) * found.information, 1))
+    effect = _rounded_up(max(_unevenness(found) * (1 + ROOM_SHARE + ROOM_Z / z) ** 2, LEAST_EFFECT))
+    if table.target is not None:
+        return replace(entry, max_effect=effect)
+    loose = found.splits[0].loose if found.segment and by_segment else None
+    # An entry goes into logs and suites, so it leaves out the conditions on personal values.
+    public = (
+        [each for each in loose.conditions if not Segment((each,)).is_personal] if loose else []
+    )
+    if public and loose and found.segment:
+        gradual = () if isinstance(found.account, Shift) else found.splits[0].gradual
+        entry = replace(
+            entry, segment=Segment(tuple(public)), given=tuple(map(cause_name, gradual))
+        )
+    else:
+        # Where the segment cannot be written, its columns still narrow the entry.
+        hidden = found.segment.features if found.segment and loose else []
+        causes = map(cause_name, hidden if isinstance(found.account, Causes) else ())
+        entry = replace(entry, max_effect=effect, given=tuple(causes))
+    rates = [_rate(table, name, value, entry.segment) for name in found.names]
+    return replace(entry, max_rate=max(map(_ceiling, rates)))
+
+
+def _outcome(
+    found: Dependence,
+    valid: dict[Name, list[Entry]],
+    table: Table,
+    settings: Settings,
+    examine: Callable[[Table, Settings], Evidence],
+) -> list[Dependence]:
+    """The finding as accepted, and the alarms that are left without its accepted rows."""
+    entries = [entry for listed in valid.values() for entry in listed]
+    if not entries:
+        return [found]
+    # Columns that share a finding need not share their entries.
+    left: dict[tuple[Entry, ...], list[Name]] = {}
+    for name, own in valid.items():
+        if all(entry.segment or (entry.given and "given" in settings.names()) for entry in own):
+            left.setdefault(tuple(own), []).append(name)
+    alarms = [
+        each
+        for own, names in left.items()
+        for each in _apart_from(own, names, table, settings, examine)
+        if each.value == found.value
+    ]
+    if not alarms:
+        if _lies_elsewhere(found, entries, table):
+            return [found]
+        return [
+            replace(found, accepted=max(entries, key=lambda each: _overlap(each, found, table)))
+        ]
+    name = next(name for name, own in valid.items() if own)
+    told = (_as_accepted(found, name, entry, table, settings.alpha) for entry in valid[name])
+    return [*alarms, *filter(None, told)]
+
+
+def _lies_elsewhere(found: Dependence, entries: Sequence[Entry], table: Table) -> bool:
+    """Whether the other rows are the worse ones. Alone they may look even, and so pass."""
+    masks = [rows_in(entry.segment, table) for entry in entries if entry.segment]
+    if len(masks) < len(entries) or not isinstance(found.account, Causes):
+        return False
+    rest, own = ~np.any(masks, axis=0), rows_in(found.segment or Segment(()), table)
+    outside, *inside = (_rate(table, found.column, None, each).seen for each in (rest, *masks))
+    return outside > max(inside) and 2 * (own & rest).sum() > own.sum()
+
+
+def _apart_from(
+    entries: Sequence[Entry],
+    names: Sequence[Name],
+    table: Table,
+    settings: Settings,
+    examine: Callable[[Table, Settings], Evidence],
+) -> list[Dependence]:
+    apart = tuple(_in_table(entry.segment, table) for entry in entries if entry.segment)
+    rest = table.part(~np.any([rows_in(each, table) for each in apart], axis=0)) if apart else table
+    rest = replace(rest, spots=tuple(x for x in table.spots if not _takes_in(apart, x, table)))
+    tested = max(sum(each.holes > 0 for each in table.columns), len(names))
+    # The columns keep the share of alpha that they had.
+    again = settings.but(columns=tuple(names), alpha=settings.alpha * len(names) / tested)
+    if (gradual := [x for entry in entries for x in entry.given]) and "given" in settings.names():
+        given = {each.name: settings.given_for(each.name) for each in table.columns}
+        again = again.but(given=given | {name: (*given[name], *gradual) for name in names})
+    return [
+        replace(each, apart=apart, p_value=each.p_value * tested / len(names))
+        for each in examine(rest, again).alarms(settings.min_effect)
+        if each.p_value <= again.alpha
+    ]
+
+
+def _takes_in(segments: Sequence[Segment], spot: Spot, table: Table) -> bool:
+    """Whether the segments name a spot, or hold any of its rows at hand."""
+    where = spot.where
+    own = [[x for x in each.conditions if x.feature.column == where.name] for each in segments]
+    if any(listed and all(meets(x, where).all() for x in listed) for listed in own):
+        return True
+    rows = rows_in(segment_of(spot), table)
+    return any(rows.any() and rows_in(each, table)[rows].mean() >= OUTAGE_GAP for each in segments)
+
+
+def _behind(
+    accepted: Sequence[Dependence],
+    evidence: Evidence,
+    table: Table,
+    settings: Settings,
+    examine: Callable[[Table, Settings], Evidence],
+) -> Sequence[Dependence]:
+    """MI-US stops looking once it has an alarm, so the other columns are tested again."""
+    names = {name for each in accepted for name in each.names}
+    if not (rest := tuple(name for name in evidence.holed if name not in names)):
+        return [each for each in evidence.dependences if each.column not in names]
+    again = settings.but(columns=rest)
+    behind = examine(table, again)
+    new = [each for each in behind.dependences if each.column not in names]
+    return with_entries(replace(behind, dependences=new), table, again, examine).dependences
+
+
+def _is_for(entry: Entry, name: Name, found: Dependence) -> bool:
+    value = found.value
+    if entry.value is None:
+        return entry.covers(name) and (value is None or entry.column is None)
+    is_hidden = entry.value == NOT_SHOWN and isinstance(value, Withheld)
+    return entry.covers(name) and value is not None and (is_hidden or is_same(entry.value, value))
+
+
+def _excess(entry: Entry, name: Name, found: Dependence, table: Table) -> Note | None:
+    """What passes a ceiling of the entry, if anything does."""
+    if entry.max_effect is not None and (effect := _unevenness(found)) > entry.max_effect:
+        return Note("entry_effect", name=name, effect=effect, most=entry.max_effect)
+    if isinstance(found.account, Absence):
+        rate = 1.0 if entry.segment is None else math.inf
+    else:
+        rate = _rate(table, name, found.value, entry.segment).seen
+    if entry.column is None and isinstance(found.account, Shift):
+        # A floor under small changes does not excuse the loss of many holes.
+        rate = max(rate, found.account.overall.expected)
+    if entry.max_rate is not None and rate > entry.max_rate:
+        return Note("entry_rate", name=name, share=min(rate, 1.0), most=entry.max_rate)
+    return None
+
+
+def _unevenness(found: Dependence) -> float:
+    """How strongly the holes follow other columns. An even change does not at all."""
+    if isinstance(found.account, Shift | Absence):
+        return max((each.effect for each in found.splits), default=0.0)
+    return max(found.effect, found.strongest)
+
+
+def _rate(table: Table, name: Name, value: Value | None, rows: Segment | Array | None) -> Rate:
+    """In the whole table. Its `rows` are those at hand that the rate rests on."""
+    column = column_named(table, name, "accept")
+    chosen = table.rows_for(column)
+    if rows is not None:
+        chosen = chosen & (rows_in(rows, table) if isinstance(rows, Segment) else rows)
+    weights = 1 / np.where(column.missing, column.keep_missing, column.keep_filled)[chosen]
+    share = float(
+        weights @ meets(holding(column, value), column)[chosen] / max(weights.sum(), 1e-9)
+    )
+    return Rate(share, share, weights.sum() * max(column.keep_missing, column.keep_filled))
+
+
+def _overlap(entry: Entry, found: Dependence, table: Table) -> float:
+    """How many of a finding's holes an entry takes in."""
+    if entry.segment is None or isinstance(found.account, Absence):
+        return math.inf
+    rate = _rate(table, found.column, found.value, entry.segment)
+    return rate.seen * rate.rows
+
+
+def _as_accepted(
+    found: Dependence, name: Name, entry: Entry, table: Table, alpha: float
+) -> Dependence | None:
+    """The accepted part of a finding, which has others that still fail, if that part shows."""
+    if entry.segment is None:
+        return None if entry.given else replace(found, column=name, missing_with=(), accepted=entry)
+    segment = _in_table(entry.segment, table)
+    rows = rows_in(segment, table)
+    inside, outside, whole = (_rate(table, name, None, each) for each in (rows, ~rows, None))
+    if inside.seen <= outside.seen or found.value is not None or segment.is_personal:
+        return None
+    counts = (np.array([x]) for each in (inside, whole) for x in (each.seen * each.rows, each.rows))
+    if (p_value := float(np.exp(two_by_two_tail(*counts)[0]))) > alpha:
+        return None
+    within = sum(each.rows * float(entropy(each.seen)) for each in (inside, outside)) / whole.rows
+    information = float(entropy(whole.seen)) - within
+    effect = information / float(entropy(whole.seen))
+    related = tuple(dict.fromkeys(each.column for each in segment.features))
+    account = Causes((Split(segment, inside, outside, effect=effect, loose=segment),))
+    sizes = information, effect
+    return Dependence(name, (), related, p_value, *sizes, account, effect, accepted=entry)
+
+
+def _in_table(segment: Segment, table: Table) -> Segment:
+    """With its features as the table stores them, and its personal values withheld."""
+
+    def own(condition: Condition) -> Condition:
+        column = column_named(table, condition.feature.column, "accept")
+        condition = replace(condition, feature=feature_of(column, condition.feature.part))
+        if column.personal and isinstance(condition, Labels):
+            return replace(condition, values=tuple(Withheld(None, x) for x in condition.values))
+        if column.personal and isinstance(condition, Range):
+            low, high = (
+                x if x is None else Withheld(None, x) for x in (condition.low, condition.high)
+            )
+            return replace(condition, low=low, high=high)
+        return condition
+
+    return Segment(tuple(map(own, segment.conditions)))
+
+
+def _check_names(settings: GateOptions, table: Table, evidence: Evidence) -> None:
+    absent = {
+        str(each.column) for each in evidence.dependences if isinstance(each.account, Absence)
+    }
+    for entry in settings.accept:
+        if entry.segment and settings.target is not None:
+            raise MissingnessError(
+                "MI-US accepts a column by its max_effect, and takes no segment."
+            )
+        features = entry.segment.features if entry.segment else []
+        names: Iterable[Name | None] = (
+            entry.column,
+            *entry.missing_with,
+            *(x.column for x in features),
+        )
+        for name in names if table.rows else ():
+            if name is not None and str(name) not in absent:
+                column_named(table, name, "accept")
+
+
+def _ceiling(rate: Rate) -> float:
+    """On the arcsine scale, where a rate's standard error does not depend on it."""
+    angle = math.asin(math.sqrt(min(rate.seen, 1))) + ROOM_Z / 2 / math.sqrt(max(rate.rows, 1))
+    return _rounded_up(max(math.sin(min(angle, math.pi / 2)) ** 2, rate.seen * (1 + ROOM_SHARE)))
+
+
+def _rounded_up(share: float) -> float:
+    """To two figures, and at most 1."""
+    digits = 1 - math.floor(math.log10(share))
+    return min(round(math.ceil(share * 10**digits) / 10**digits, digits), 1.0)
