@@ -53,7 +53,12 @@ class MissingnessEmailAction(EmailAction):
                     server.starttls(context=secure)
                 if login and password:
                     server.login(login, password)
-                server.sendmail(sender, receiver_emails_list, message.as_string())
+                try:
+                    refused = server.sendmail(sender, receiver_emails_list, message.as_string())
+                except smtplib.SMTPRecipientsRefused as error:
+                    refused = error.recipients
+            for reply in refused.values():
+                raise smtplib.SMTPResponseException(*reply)
 
         persistently(self.name, send)
         return "success"

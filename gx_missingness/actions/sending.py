@@ -2,11 +2,11 @@
 
 import logging
 import smtplib
+import threading
 import time
 from collections.abc import Callable
 from itertools import dropwhile
 from typing import Any
-from urllib.parse import urlsplit
 
 import requests
 from great_expectations.checkpoint.actions import ActionContext, UpdateDataDocsAction
@@ -36,7 +36,7 @@ def run_alert(
     try:
         copy = action.copy(update={"renderer": renderer, "notify_on": when})
         return run(copy, result.copy(update={"run_results": suites}), context)
-    except AlertNotSent:
+    except Exception:
         # GX stops at an error, and one channel's outage must not silence the others.
         actions = result.checkpoint_config.actions if context else []
         for later in [*dropwhile(lambda each: each is not action, actions)][1:]:
@@ -56,10 +56,13 @@ def setting(action: Any, name: str) -> Any:
 
 
 def post(name: str, url: str, payload: dict[str, Any], token: str | None = None) -> Any:
-    def is_discreet(record: logging.LogRecord) -> bool:
-        return urlsplit(url).path not in record.getMessage()
+    """With a `token`, it gives the reply as JSON."""
 
-    def send(seconds: float) -> requests.Response:
+    def is_discreet(_: logging.LogRecord) -> bool:
+        """The log of a request has its address."""
+        return threading.get_ident() != sender
+
+    def send(seconds: float) -> Any:
         headers = {"Authorization": f"Bearer {token}"} if token else {}
         # A redirect would be followed without the message, and look like success.
         reply = requests.post(
@@ -67,8 +70,9 @@ def post(name: str, url: str, payload: dict[str, Any], token: str | None = None)
         )
         if reply.status_code >= 300:
             raise requests.HTTPError(response=reply)
-        return reply
+        return reply.json() if token else None
 
+    sender = threading.get_ident()
     (log := logging.getLogger("urllib3.connectionpool")).addFilter(is_discreet)
     try:
         return persistently(name, send)

@@ -43,7 +43,7 @@ class MissingnessSlackAction(SlackNotificationAction):
             post(self.name, setting(self, "slack_webhook"), payload)
         else:
             payload["channel"] = setting(self, "slack_channel")
-            reply = post(self.name, API, payload, setting(self, "slack_token")).json()
+            reply = post(self.name, API, payload, setting(self, "slack_token") or "none")
             if not reply["ok"]:
                 raise AlertNotSent(f"Slack refused the alert {self.name!r}: {reply['error']}.")
         return {"slack_notification_result": "Slack notification succeeded."}

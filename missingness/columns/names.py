@@ -26,17 +26,18 @@ PEOPLE = _listed(
 # These are a person's, or a merchant's, or only a kind.
 HOLDINGS = _listed("account acct card device session subject")
 LOADS = _listed("batch file job load run")
-# None of these is ever a person, as a host, a seller or a provider may be.
-THINGS = LOADS | _listed(
+# Things as a rule, which may yet be people.
+VAGUE = _listed("courier dest destination line location origin partner server source title")
+THINGS = VAGUE.union(LOADS) | _listed(
     "airline airport app article bank branch brand building campaign carrier category center "
-    "centre channel city class clinic company country county course currency department depot dest "
-    "destination diagnosis district domain drug ean error event facility feed firm gtin hospital "
-    "hotel industry isbn item language line location machine manufacturer market mcc merchant "
-    "model occupation office org origin outlet page place plan plant postcode product province "
-    "region restaurant retailer route school segment sensor service shipper shop site sku source "
-    "species state station status store supplier tariff team terminal title town type upc vendor "
-    "version warehouse zip zone"
+    "centre channel city class clinic company country county course currency department depot "
+    "diagnosis district domain drug ean error event facility feed firm gtin hospital hotel hub "
+    "industry isbn item language machine manufacturer market mcc merchant model occupation office "
+    "org outlet page place plan plant postcode product province region restaurant retailer route "
+    "school segment sensor service shipper shop site sku species state station status store "
+    "supplier tariff team terminal town type upc vendor version warehouse zip zone"
 )
+FORMS = _listed("abbr desc description display iso label long short text")
 TRADERS = _listed("merchant supplier vendor")
 KEYS = _listed(
     "id uuid guid key sk fk pk no nr nbr num number nummer code ref hash hashed token name nm"
@@ -45,6 +46,7 @@ ID_WORDS = _listed(
     "id idx index key no nr number ref serial uuid guid row rowid rownames seq unnamed"
 )
 PRICES = _listed("price cost fee fare charge msrp")
+MONEY = PRICES | _listed("amount paid revenue total")
 NAME_PARTS = _listed("first last full given middle maiden")
 NOUNS = DETAILS | PEOPLE | HOLDINGS | THINGS
 
@@ -93,8 +95,9 @@ def subject_of(name: str) -> Subject:
         words.remove("line")
     last = max((at for at, word in enumerate(words) if word in NOUNS), default=-1)
     noun = words[last] if last >= 0 else ""
-    rest = [word for word in words[last + 1 :] if word not in KEYS and len(word) > 1]
-    if noun in DETAILS or not rest:
+    rest = [word for word in words[last + 1 :] if word not in KEYS | FORMS and len(word) > 1]
+    # A thing stays one in country_of_birth and store_name_en.
+    if noun in DETAILS or not rest or (noun in THINGS and len(rest[0]) == 2):
         return Subject(noun, has_key)
     # In customer_age the person is only whose it is, and in customer_first_name not.
     return Subject("person" if has_key and NAME_PARTS.issuperset(rest) else rest[-1], has_key)

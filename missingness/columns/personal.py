@@ -11,11 +11,11 @@ from functools import cache
 import numpy as np
 
 from missingness.columns.contacts import is_contact, is_phone_number
-from missingness.columns.names import DETAILS, HOLDINGS, PEOPLE, THINGS, subject_of, words_of
+from missingness.columns.names import DETAILS, HOLDINGS, PEOPLE, THINGS, VAGUE, subject_of, words_of
 from missingness.model.table import Column, Kind
 
 STREET = re.compile(
-    r"\b\d+[a-z]?,? [^&]*\b(st|street|ave|avenue|rd|road|blvd|lane|ln|drive|dr|way|court|ct|place"
+    r"\b\d+[a-z]?,? \w[^&]*\b(st|street|ave|avenue|rd|road|blvd|lane|ln|drive|dr|way|court|ct|place"
     r"|rue|terrace|close|crescent|square|gardens|boulevard|parkway|highway|hwy|circle|trail)\b"
     r"|(str\.|stra(ss|ß)e|weg|straat|gatan|calle .*|via .*),? \d",
     re.IGNORECASE,
@@ -24,8 +24,9 @@ STREET = re.compile(
 SERIAL = re.compile(r"^(?!(19|20)\d\d\D|\d\d?\W)[\w#-]*(\d{3}|(\d[a-f]+){3})[\w-]*$", re.IGNORECASE)
 # No quantity has so many digits as a rule. Times since 1970 and 2025030312 are set apart.
 LONG_NUMBER = re.compile(r"(?!1\d{9}(\d{3})*$|(19|20)\d\d(0\d|1[0-2])[0-3])\d{10,}$")
-# Up to four words in any script, as in "Berg, Anna", "anna.berg" and "Jean-Luc O'Neil".
-NAME = re.compile(r"[^\s\d&|/():+<>=%,._]+([ ,._]+[^\s\d&|/():+<>=%,._]+){0,3}\.?$")
+# Words in any script, as in "Berg, Anna", "anna.berg" and "Jean-Luc O'Neil (17)".
+WORD = r"[^\s\d&|/():+<>=%,._]+"
+NAME = re.compile(rf"(?:\d+ - )?({WORD}(?:[ ,.]+{WORD}){{0,4}})\.?(?: \(.*\))?$")
 PROBES = 60
 LONGEST_PROBE = 120
 SOME, MOST = 0.2, 0.8
@@ -49,22 +50,27 @@ def is_personal(column: Column) -> bool:
     def often(has_form: Callable[[str], object], share: float = SOME) -> bool:
         return sum(map(bool, map(has_form, texts))) > share * len(texts)
 
-    are_long = often(LONG_NUMBER.match, MOST)
-    if often(is_contact, SOME if is_text else MOST) or often(STREET.search):
+    subject, repeats = subject_of(str(column.name)), column.repeats
+    several, many = len(levels) >= FEWEST_NAMES, len(levels) >= FEWEST_UNITS
+    is_thing, are_long = subject.noun in THINGS, often(LONG_NUMBER.match, MOST)
+    if often(is_contact, SOME if is_text else MOST) or often(STREET.search, SOME + is_thing / 2):
         return True
+    if many and often(_numbers_a_person):
+        return True
+    if is_thing and subject.has_key and subject.noun not in VAGUE:
+        return False
     if are_long and often(lambda x: is_phone_number(x, "US") or is_phone_number(f"+{x}"), MOST):
         return True
-    subject = subject_of(str(column.name))
-    if subject.noun in THINGS:
-        return False
-    many, repeats = len(levels) >= FEWEST_UNITS, column.repeats
-    if is_text and (_are_names(texts, many) or (many and often(_numbers_a_person))):
+    if is_thing:
+        return subject.noun in VAGUE and several and _are_names(texts, False)
+    is_named_so = subject.has_key or subject.noun in PEOPLE | DETAILS | HOLDINGS
+    if is_text and (several or is_named_so) and _are_names(texts, many):
         return True
     if subject.noun in PEOPLE | DETAILS | HOLDINGS:
         # A column called "member" or "phone" may hold yes and no, and "price_per_person" a sum.
         *before, _ = words_of(column.name)
         is_amount = not is_text and bool(before) and (subject.noun in PEOPLE or "per" in before)
-        are_names = is_text and len(levels) >= FEWEST_NAMES and subject.noun not in HOLDINGS
+        are_names = is_text and several and subject.noun not in HOLDINGS
         return subject.has_key or ((many or are_names or often(SERIAL.search)) and not is_amount)
     if subject.has_key and not subject.noun and words_of(column.name) != ["code"]:
         # A bare id that never repeats numbers the rows, and says where an outage lies.
@@ -79,7 +85,7 @@ def is_personal(column: Column) -> bool:
 
 def _are_names(texts: Sequence[str], many: bool) -> bool:
     """A few must be full names. Of many, "Anna" and "anna.berg" will do, and "ABC" will not."""
-    names = [re.split(r"[ ,._]+", text.rstrip(".")) for text in texts if NAME.match(text)]
+    names = [re.findall(WORD, each[1]) for each in map(NAME.match, texts) if each]
 
     def is_name(words: list[str]) -> bool:
         is_proper = not (words[0].islower() or words[-1].islower())
@@ -101,7 +107,7 @@ def _places() -> frozenset[str]:
     import pycountry
 
     every = (*pycountry.countries, *pycountry.subdivisions)
-    return frozenset(each.name.casefold() for each in every)
+    return frozenset(getattr(each, "common_name", each.name).casefold() for each in every)
 
 
 def _numbers_a_person(text: str) -> bool:

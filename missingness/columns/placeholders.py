@@ -21,17 +21,17 @@ from missingness.columns.conventions import (
     is_code,
     is_missing_word,
 )
-from missingness.columns.names import is_price_name
+from missingness.columns.names import MONEY, is_id_name, is_thing, words_of
 from missingness.columns.personal import withholds
 from missingness.columns.text.labels import DATE_LIKE, is_number
 from missingness.model.plain import Name
-from missingness.model.table import DAY, Array, Column, Kind, Role, as_written
+from missingness.model.table import DAY, Array, Column, Kind, as_written
 
 FEWEST_REPEATS = 3
 DOUBTFUL_SHARE = 0.005
 MOST_CODES = 4
 # A gap is measured in ranges of the other values.
-FAR, FAR_FOR_A_PRICE = 3.0, 100.0
+FAR, FAR_FOR_A_PRICE = 3.0, 30.0
 SEVERAL_COLUMNS = 3
 MANY_LEVELS = 20
 MOST_STRAY_WORDS = 3
@@ -214,7 +214,10 @@ class _Others:
     def __init__(self, values: Array, counts: Array, column: Column) -> None:
         self.values, self.counts, self.column = values, counts, column
         self.span, self.is_rich = max(values[-1] - values[0], 1e-300), len(values) >= MANY_LEVELS
-        self.is_price = is_price_name(column.name) or np.mean(np.floor(values) % 10 == 9) > 0.5
+        are_charming = np.mean(np.floor(values) % 10 == 9) > 0.5
+        self.is_price = are_charming or not MONEY.isdisjoint(words_of(column.name))
+        # Store 999 is a store.
+        self.is_measure = self.is_rich and not (is_thing(column.name) or is_id_name(column.name))
 
     def judge(self, own: Array, repeats: Array) -> Sign | None:
         """None if these are true values."""
@@ -227,19 +230,21 @@ class _Others:
         is_centred = is_negative and own.min() >= -values[-1] and gap <= 1 and not self.is_rich
         if len(values) == 1 or is_centred:
             return None
-        if own.min() > 0 and (self.is_price or (self.column.role is Role.CLOCK and not are_codes)):
-            return Sign.CLEAR if are_codes and self.is_rich and spans > FAR_FOR_A_PRICE else None
-        if are_codes and (spans >= 1 if own.max() < 0 else spans >= FAR and self.is_rich):
+        fewest = FAR_FOR_A_PRICE if self.is_price else 1 if own.max() < 0 else FAR
+        if are_codes and spans >= fewest and (own.max() < 0 or self.is_measure):
             return Sign.CLEAR
-        if is_negative:
+        if own.max() < 0 and (is_negative or (spans >= 1 and self.is_rich)):
             is_far = are_codes or spans > 1 or not -100 < own.max() < -1
             return Sign.FAR if is_far else Sign.FAINT
         if not are_codes:
-            stands_out = own.max() < 0 or repeats.max() > STANDS_OUT * np.median(self.counts)
-            return Sign.FAR if self.is_rich and stands_out and spans >= FAR else None
+            is_odd = self.is_measure and repeats.max() > STANDS_OUT * np.median(self.counts)
+            return Sign.FAR if is_odd and spans >= FAR and not self.column.role else None
+        if self.is_price:
+            return Sign.FAINT if spans >= FAR else None
         # Whole numbers without a gap, the last of which is no rarity: the answers to a question.
-        fewest = max(10, 0.01 * self.counts.sum())
-        if spans >= FAR or (len(values) == self.span + 1 and self.counts[-1] >= fewest and gap > 2):
+        is_scale = len(values) == self.span + 1
+        is_common = self.counts[-1] >= max(10, 0.01 * self.counts.sum())
+        if is_scale and (spans >= FAR or (is_common and gap > 2)):
             return Sign.FAR
         is_many = repeats.max() > STANDS_OUT * np.median(self.counts[-NEIGHBOURS:])
         return Sign.FAINT if spans >= 1 / 2 or (is_many and np.abs(own).min() > 9) else None

@@ -79,7 +79,7 @@ class Smtp(socketserver.StreamRequestHandler):
             if command.upper().startswith(b"DATA"):
                 self.wfile.write(b"354 go on\r\n")
                 self.server.received.append(b"".join(iter(self.rfile.readline, b".\r\n")))
-            self.wfile.write(b"250 ok\r\n")
+            self.wfile.write(b"550 who?\r\n" if b"nobody@" in command else b"250 ok\r\n")
 
 
 class Service:
@@ -257,8 +257,19 @@ def test_nor_does_a_redirect_or_a_closed_port_pass_for_success(service, caplog):
     assert "s3cret" not in caplog.text + str(caught.value)
 
 
+@only("email")
+def test_a_refused_recipient_is_told_and_the_other_gets_one_alert(service):
+    action = service.action().copy(update={"receiver_emails": "nobody@x.test, call@x.test"})
+    with pytest.raises(MissingnessError, match="550"):
+        check([action])
+    assert len(service.received) == 1
+
+
 @only("teams")
 def test_one_lost_alert_does_not_stop_the_next(service):
+    with pytest.raises(Exception, match="config substitution"):
+        check([service.action(secret="${UNSET_SECRET}"), service.action()])
+    assert service.received.pop()
     service.server.statuses.append(403)
     with pytest.raises(MissingnessError):
         check([service.action(), MissingnessSlackAction(name="b", slack_webhook=service.secret)])

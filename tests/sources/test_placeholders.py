@@ -35,6 +35,10 @@ DOUBTFUL = {
     "plan": (lambda rng: rng.choice([0, 15, 50], ROWS), 999),
     "timeout": (lambda rng: rng.lognormal(4, 0.5, ROWS).round(), 30_000),
     "store": (lambda rng: rng.integers(100, 140, ROWS).astype(str), "ONLINE"),
+    "temperature": (lambda rng: rng.normal(15, 12, ROWS).round(1), -200),
+    "amount": (lambda rng: rng.lognormal(3, 0.6, ROWS).round(2), 999),
+    "paid": (lambda rng: rng.uniform(5, 80, ROWS).round(2), -99),
+    "store_id": (lambda rng: rng.integers(100, 140, ROWS), 9999),
     "quota": (lambda rng: rng.integers(20, 90, ROWS), -1),
     "answer": (lambda rng: rng.integers(1, 6, ROWS), 9),
     "opened": (dates, pd.Timestamp("1987-06-01")),
@@ -82,7 +86,15 @@ def test_a_doubtful_one_stays_and_the_warning_says_what_counting_it_would_do(nam
 
 @pytest.mark.parametrize(
     ("name", "counts"),
-    [("one sensor", True), ("answer", True), ("quota", True), ("voucher", False), ("store", False)],
+    [
+        ("one sensor", True),
+        ("temperature", True),
+        ("plan", False),
+        ("answer", True),
+        ("quota", True),
+        ("voucher", False),
+        ("store", False),
+    ],
 )
 def test_a_far_value_counts_where_several_columns_share_it(name, counts):
     table, chosen = sent("x", DOUBTFUL[name])
