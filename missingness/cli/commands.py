@@ -161,5 +161,8 @@ def main() -> None:
 
 def _complain(message: str) -> None:
     from missingness.cli import terminal
+    from missingness.model.text import Text
+    from missingness.sources.files.sheet import latest_tab
 
-    terminal.complain(message)
+    tab = latest_tab.get()
+    terminal.complain(Text.of(message, f" This is in the sheet {tab!r}." * bool(tab)))

@@ -16,7 +16,7 @@ from missingness.model.table import without_clock_part
 from missingness.sources.files import Hints, Loaded, Sheet, Spelling, interpret, open_file
 from missingness.sources.files.formats import STANDARD_INPUT
 from missingness.sources.files.labels import loosely
-from missingness.sources.files.sheet import writable
+from missingness.sources.files.sheet import latest_tab, writable
 
 SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 CHOICES = {"decimal": (".", ","), "date_order": ("dmy", "mdy")}
@@ -49,6 +49,7 @@ def load(
             raise unknown_name(f"value of --{name.replace('_', '-')}", flags[name], choices)
     layout = _layout(flags)
     shown = "standard input" if path == STANDARD_INPUT else path
+    latest_tab.set("")
     with _reading(shown):
         sheet = open_file(path, layout)
     sheet.rename(_Names(sheet.names).respellings(known))

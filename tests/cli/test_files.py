@@ -88,3 +88,10 @@ def test_broken_characters_reach_a_report(run, tmp_path):
     stray = os.fsdecode(b"caf\xe9")
     assert run("report", path, "-o", page, "--title", stray, "--missing-values", stray).code == 0
     assert r"t\ud83d" in page.read_text(encoding="utf-8")
+
+
+def test_an_error_in_a_workbook_names_its_sheet(run, tmp_path):
+    table = pd.DataFrame({"age": range(30), "Age": range(30)}).set_axis(["age", "age"], axis=1)
+    table.to_excel(tmp_path / "t.xlsx", sheet_name="Sales", index=False)
+    code, _, error = run("check", tmp_path / "t.xlsx")
+    assert code == 2 and "names repeat" in error and "'Sales'" in error

@@ -3,7 +3,6 @@
 import io
 import re
 import sys
-from contextlib import suppress
 from pathlib import Path
 
 import chardet
@@ -14,6 +13,7 @@ from missingness.sources.files.packing import read_bounded, unpack
 from missingness.sources.files.parquet import PARQUET, read_folder, read_parquet
 from missingness.sources.files.records import read_records
 from missingness.sources.files.sheet import Hints, Sheet
+from missingness.sources.files.statistics import program_of, read_statistics
 from missingness.sources.files.workbook import read_workbook
 
 STANDARD_INPUT = "-"
@@ -30,7 +30,7 @@ JSON_START = re.compile(
     r'\s*(?:(?://|#|```).*[\r\n]\s*+)*+(?:(?:\[\s*)*+\{\s*["}]|(?:\[\s*){3})|\s*\[\s*\]\s*$'
 )
 MARKUP_START = re.compile(r"\s*<(!doctype|html|\?xml)", re.IGNORECASE)
-NOT_A_TABLE = "It is not a CSV, TSV, Parquet, Excel or JSON Lines file."
+NOT_A_TABLE = "It is not a CSV, TSV, Parquet, Excel, JSON Lines, Stata, SAS or SPSS file."
 
 
 def open_file(path: str, layout: Hints) -> Sheet:
@@ -61,6 +61,8 @@ def _open(path: str, layout: Hints) -> Sheet:
         raise MissingnessError("It is not a workbook, so --sheet does not apply.")
     if data.startswith(PARQUET):
         return read_parquet(io.BytesIO(data))
+    if program := program_of(data):
+        return read_statistics(data, program, layout)
     return _read_text(data, layout)
 
 
@@ -80,10 +82,6 @@ def _read_text(data: bytes, layout: Hints) -> Sheet:
 
 
 def _decode(data: bytes, stated: str | None) -> tuple[str, str]:
-    # chardet takes longer than all the rest. UTF-16 can pass for UTF-8, but holds zeros.
-    if stated is None and b"\0" not in data:
-        with suppress(UnicodeError):
-            return data.decode().lstrip("\ufeff"), "utf-8"
     encoding = (
         stated
         or chardet.detect(

@@ -3,6 +3,7 @@
 import datetime
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -11,6 +12,9 @@ import pyarrow as pa
 
 from missingness.columns import nested
 from missingness.model.table import Array
+
+# The name of the workbook's sheet that is being read or tested, for any error to give.
+latest_tab = ContextVar("latest_tab", default="")
 
 
 @dataclass(frozen=True)
@@ -38,7 +42,6 @@ class Sheet:
     separator: str | None = None
     empty: str = "empty cells"
     notes: list[str] = field(default_factory=list)
-
     nesting: nested.Layout[Any] = field(default_factory=nested.Layout)
 
     @classmethod

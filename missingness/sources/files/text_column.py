@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from missingness.columns.conventions import WORDS
+from missingness.columns.holes import Declared
 from missingness.columns.text.dates import Dates, read_dates
 from missingness.columns.text.numbers import (
     Numerals,
@@ -48,7 +49,7 @@ class TextColumn:
             cells = self._distinct.filter(chosen).to_pylist()
             return dict(zip(cells, counts[chosen].tolist(), strict=True))
 
-        declared = _among(self._distinct, ["", *(str(value).strip() for value in missing)])
+        declared = _among(self._distinct, ["", *Declared(missing).texts])
         words = _among(pc.ascii_lower(self._distinct), WORDS)
         words &= (
             ~declared & ~_among(self._distinct, [*map(str, not_missing)]) & (not_missing != "all")

@@ -10,7 +10,7 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 from missingness.errors import MissingnessError, unknown_name
 from missingness.model.text import join_names
 from missingness.sources.files.layout import arrange
-from missingness.sources.files.sheet import Hints, Sheet, as_column, as_text
+from missingness.sources.files.sheet import Hints, Sheet, as_column, as_text, latest_tab
 
 BLANK_FORMULA = re.compile(rb'<c (?![^>]*t="str")[^>]*><f[^<]*</f>(<v ?/>|<v></v>)?</c>')
 
@@ -43,6 +43,7 @@ def read_workbook(data: bytes, layout: Hints) -> Sheet:
         for row in grid[top + 1 : bottom + 1]:
             row[left : left + 1] = grid[top][left : left + 1]
     rows = ((number, list(map(as_text, row))) for number, row in enumerate(grid, start=1))
+    latest_tab.set(tab.name)
     sheet, places = arrange(rows, layout.header_line, unit="row")
     body = [grid[line - 1] for line in sheet.lines]
     sheet.columns = [as_column([row[place] for row in body]) for place in places]

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pytest
 
 from missingness import MissingnessError
+from missingness.cli.loading import load
 from missingness.columns.encoding import encode
 
 FRAME = pd.DataFrame(
@@ -199,3 +200,42 @@ def test_one_accent_deep_in_a_windows_file(read):
 def test_a_windows_header_above_nothing_but_numbers(read, header):
     rows = "".join(f"{n};{n * 3}\r\n" for n in range(300))
     assert list(read(f"{header}\r\n{rows}".encode("cp1252")).frame) == header.split(";")
+
+
+def survey():
+    return pd.DataFrame({"site": ["a", "b", "a"], "age": [30.0, None, 41.5]})
+
+
+def test_a_stata_file_keeps_its_labels_and_holes(tmp_path):
+    table = survey().astype({"site": "category"})
+    for version in (114, 118):
+        table.to_stata(tmp_path / "t", write_index=False, version=version)
+        assert opened(tmp_path / "t").astype({"site": str}).equals(survey())
+
+
+@pytest.mark.spss
+@pytest.mark.parametrize(
+    ("writer", "options"), [("sav", {}), ("xport", {"file_format_version": 5})]
+)
+def test_spss_and_sas_files(tmp_path, writer, options):
+    library = pytest.importorskip("pyreadstat", reason="the spss extra is not installed")
+    getattr(library, f"write_{writer}")(survey(), str(tmp_path / "t"), **options)
+    assert opened(tmp_path / "t").astype({"site": str}).equals(survey())
+
+
+@pytest.mark.parametrize(
+    ("start", "message"),
+    [
+        (gzip.compress(b"X\n\0\0\0\3\0\4\3\1"), "a file of R"),
+        (b"MATLAB 5.0 MAT-file", "a file of MATLAB"),
+        (b"<stata_dta><header>", "cannot be opened as a file of Stata"),
+    ],
+)
+def test_another_program_or_a_damaged_file_is_named(tmp_path, start, message):
+    (tmp_path / "t").write_bytes(start)
+    with pytest.raises(MissingnessError, match=message):
+        opened(tmp_path / "t")
+
+
+def opened(path):
+    return load(str(path), {}).file.frame
