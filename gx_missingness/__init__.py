@@ -13,6 +13,7 @@ from gx_missingness.expectations import (
     ExpectMissingnessToMatchHistory,
 )
 from gx_missingness.store import protect
+from missingness import __version__ as __version__
 
 __all__ = [
     "ExpectMissingnessToBeCompletelyAtRandom",

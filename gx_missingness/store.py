@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from great_expectations.data_context.data_context.abstract_data_context import AbstractDataContext
+from great_expectations.data_context.data_context.context_factory import project_manager
 from great_expectations.data_context.data_context.file_data_context import FileDataContext
 from great_expectations.data_context.store import expectations_store
-from great_expectations.data_context.store.inline_store_backend import InlineStoreBackend
 from ruamel.yaml import YAML
 
 from gx_missingness.seal import refuse_unknown, sealed
@@ -52,22 +52,15 @@ def _protect_on_storing(serialize: Callable[..., str], store: Any, value: Any) -
         # Where the line cannot be written, the seal alone stops a process without the plugin.
         with suppress(MissingnessError):
             _name_our_store(Path(root, FileDataContext.GX_YML), store.store_name)
+            _tell_the_open_context(Path(root), store.store_name)
     return protected
 
 
-def _keep_our_store(save: Callable[..., None], writer: Any) -> None:
-    """A context writes back the configuration that it read, which can be older than our line."""
-    context = writer._data_context if isinstance(writer, InlineStoreBackend) else writer
-    path, store = Path(context.root_directory, context.GX_YML), context.expectations_store_name
-    with suppress(OSError, MissingnessError):
-        if f"module_name: {__name__}\n" in path.read_text(encoding="utf-8"):
-            _refuse_custom_store(context.config.stores[store])
-            context.config.stores[store]["module_name"] = __name__
-    save(writer)
-
-
-around(FileDataContext, "_save_project_config")(_keep_our_store)
-around(InlineStoreBackend, "_save_changes")(_keep_our_store)
+def _tell_the_open_context(root: Path, store: str) -> None:
+    """It would write back the configuration that it read. Against other writers the seal stands."""
+    context = project_manager._project
+    if isinstance(context, FileDataContext) and Path(context.root_directory) == root:
+        context.config.stores[store]["module_name"] = __name__
 
 
 def _name_our_store(path: Path, store: str) -> None:

@@ -1,23 +1,31 @@
 """The rows at fault, under the keys and result formats of GX's own expectations."""
 
+import warnings
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
 from great_expectations.constants import MAX_RESULT_RECORDS
 from great_expectations.util import convert_to_json_serializable
 
-from missingness.errors import unknown_name
+from gx_missingness.privacy import up_to_a_value
+from missingness.adapting import cause_of
+from missingness.errors import MissingnessWarning, unknown_name
 from missingness.model.segment import Segment
 from missingness.results import Result
-from missingness.sources.rows import mask_of
-from missingness.sources.sql.where import where
+from missingness.sources.rows import rows_of
+from missingness.sources.sql.conditions import where
 
 
 class _Frame:
     def __init__(self, frame: pd.DataFrame, segments: Sequence[Segment]) -> None:
-        self.rows = frame[mask_of(segments, frame)]
+        self.frame, self.segments = frame, segments
         self.names = [*frame.columns, *filter(None, frame.index.names)]
+
+    @cached_property
+    def rows(self) -> Any:
+        return rows_of(self.segments, self.frame)
 
     def count(self) -> int:
         return len(self.rows)
@@ -35,10 +43,9 @@ class _Frame:
         return f"df.filter(items={self.rows.index.tolist()}, axis=0)"
 
 
-class _Spark:
+class _Spark(_Frame):
     def __init__(self, frame: Any, segments: Sequence[Segment]) -> None:
-        self.condition, self.names = where(segments, "spark"), frame.columns
-        self.rows = frame.filter(self.condition)
+        self.frame, self.segments, self.names = frame, segments, frame.columns
 
     def count(self) -> int:
         return int(self.rows.count())
@@ -50,7 +57,7 @@ class _Spark:
         return [{name: row[name] for name in names} for row in self.first(MAX_RESULT_RECORDS)]
 
     def query(self, names: Sequence[str]) -> str:
-        return f"df.filter(F.expr({self.condition!r}))"
+        return f"df.filter(F.expr({where(self.segments, 'spark')!r}))"
 
 
 class _Sql(_Spark):
@@ -95,13 +102,18 @@ def unexpected(result: Result, data: Any, wanted: Mapping[str, Any]) -> dict[str
         rows = kind(data, segments)
         for name in set(names).difference(rows.names):
             raise unknown_name("column in unexpected_index_column_names", name, rows.names)
-        found["unexpected_count"] = rows.count()
-        found["element_count"] = max(len(data), result.rows) if kind is _Frame else result.rows
-        listed = convert_to_json_serializable(rows.index(names)) if wants_index else []
-        if wants_query or (level == "COMPLETE" and wants_query is not False):
-            found["unexpected_index_query"] = rows.query(names)
-        if wanted["include_unexpected_rows"]:
-            found["unexpected_rows"] = rows.first(most)
+        try:
+            found["unexpected_count"] = rows.count()
+            listed = convert_to_json_serializable(rows.index(names)) if wants_index else []
+            if wants_query or (level == "COMPLETE" and wants_query is not False):
+                found["unexpected_index_query"] = rows.query(names)
+            if wanted["include_unexpected_rows"]:
+                found["unexpected_rows"] = rows.first(most)
+        except Exception as error:
+            # The findings stand without their rows.
+            why = up_to_a_value(cause_of(error, "gx_missingness"), request="")
+            warnings.warn(f"The rows at fault could not be counted: {why}", MissingnessWarning, 2)
+            return {"element_count": result.rows}
     found["unexpected_percent"] = 100 * found["unexpected_count"] / max(found["element_count"], 1)
     if names:
         found["unexpected_index_column_names"] = list(names)

@@ -388,7 +388,7 @@ class MethodOptions(GateOptions, frozen=True):
 
     method: Annotated[
         Literal["auto", "refit", "paper"],
-        Help("NAME", "auto; refit, which resamples with safe defaults; or paper, as published."),
+        Help("auto|refit|paper", "refit resamples with safe defaults, and paper as published."),
     ] = "auto"
     learner: Annotated[
         Any,

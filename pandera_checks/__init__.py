@@ -3,6 +3,7 @@
 Importing this package registers the checks for `Check.<name>`, `DataFrameModel.Config` and YAML.
 """
 
+from missingness import __version__ as __version__
 from pandera_checks.check import MissingnessCheck
 from pandera_checks.checks import (
     missing_completely_at_random,

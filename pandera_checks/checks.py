@@ -8,14 +8,22 @@ from typing import TYPE_CHECKING, Any
 from pandera.api.checks import Check
 
 from missingness.adapting import stored_baseline
+from missingness.api.calls import taking
 from missingness.model.plain import Name
 from missingness.options import DriftOptions, McarOptions, MonitorOptions, UsOptions
-from pandera_checks.check import MissingnessCheck
+from pandera_checks.check import LABELS, MissingnessCheck
 
 if TYPE_CHECKING:
     from missingness import Baseline
 
+PANDERA_OPTIONS = {
+    "raise_warning": ("bool", False),
+    "n_failure_cases": ("int | None", None),
+    **dict.fromkeys(LABELS, ("str | None", None)),
+}
 
+
+@taking(McarOptions, more=PANDERA_OPTIONS)
 def missing_completely_at_random(**options: Any) -> MissingnessCheck:
     """A dataframe-level check that fails when the holes depend on anything observed.
 
@@ -24,6 +32,7 @@ def missing_completely_at_random(**options: Any) -> MissingnessCheck:
     return MissingnessCheck(missing_completely_at_random, McarOptions, options)
 
 
+@taking(UsOptions, more=PANDERA_OPTIONS)
 def no_unobserved_source(target: Name, **options: Any) -> MissingnessCheck:
     """A dataframe-level check that fails when the holes say something new about `target`.
 
@@ -32,6 +41,7 @@ def no_unobserved_source(target: Name, **options: Any) -> MissingnessCheck:
     return MissingnessCheck(no_unobserved_source, UsOptions, {"target": target, **options})
 
 
+@taking(DriftOptions, more=PANDERA_OPTIONS)
 def missingness_matches_baseline(
     baseline: "Baseline | str | os.PathLike[str] | Mapping[str, Any]",
     **options: Any,
@@ -45,6 +55,7 @@ def missingness_matches_baseline(
     return MissingnessCheck(missingness_matches_baseline, DriftOptions, options, stored)
 
 
+@taking(MonitorOptions, more=PANDERA_OPTIONS)
 def missingness_matches_history(time: Name, **options: Any) -> MissingnessCheck:
     """A dataframe-level check that fails when the latest period's holes differ from earlier ones'.
 

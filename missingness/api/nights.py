@@ -1,7 +1,6 @@
 """Reading one period of a table and its history, and judging it."""
 
 import copy
-import datetime
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from missingness.columns.matching import column_named, feature_of
+from missingness.columns.matching import column_named
 from missingness.engines.core.conditions import labels_at
 from missingness.engines.core.eligibility import blocked
 from missingness.engines.drift.monitoring import Monitor
 from missingness.engines.drift.rolling import ages_of_history
 from missingness.model.limits import FEWEST_PERIODS, FEWEST_ROWS
 from missingness.model.notes import Note
-from missingness.model.segment import Condition, Range, Value
+from missingness.model.segment import Condition, Value
 from missingness.model.table import Table
 from missingness.options import MonitorOptions
 from missingness.results import Result
@@ -27,9 +26,6 @@ from missingness.sources.reading.tables import read_table
 from missingness.sources.reading.timeline import Timeline
 from missingness.verdict.decision import decide, judge
 from missingness.wording.notes import worded_refusals
-
-# Not a microsecond, which SQLite would round up into the next period.
-LAST_MOMENT = datetime.timedelta(microseconds=501)
 
 
 @dataclass(frozen=True)
@@ -127,11 +123,9 @@ class Nights:
     def _rows_of(self, table: Table, number: int) -> Condition:
         """The period as a condition, by which a finding's rows are told from the history's."""
         time = table[self.timeline.name]
-        feature = feature_of(time)
         if self.settings.period is None:
             return labels_at(time, np.arange(len(time.levels)))
-        start, stop = (self.timeline.start_of(each) for each in (number, number + 1))
-        return Range(feature, start, datetime.datetime.fromisoformat(str(stop)) - LAST_MOMENT)
+        return self.timeline.condition(time, number)
 
     @property
     def _warnings(self) -> tuple[Note, ...]:

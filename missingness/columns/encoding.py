@@ -92,7 +92,9 @@ def _stored(
         form = (Form.ZONED if clock else Form.TIME) if kind == "M" else FORMS.get(inferred)
         return Stored(form or Form.PLAIN, holes, span=span)
     if kind == "M" and ISO_DATE.fullmatch(values[0]) and ISO_DATE.fullmatch(values[-1]):
-        return Stored(Form.ISO, holes, span=span, has_offsets=bool(clock))
+        # The longest, since a placeholder may be a bare date.
+        example = max(values[:: len(values) // 9 + 1], key=len)
+        return Stored(Form.ISO, holes, span=span, has_offsets=bool(clock), example=example)
     texts = values.to_numpy(dtype=object) if kind in ("", "M") else None
     return Stored(Form.NUMERALS if kind == "f" else Form.TEXT, holes, texts=texts, span=span)
 

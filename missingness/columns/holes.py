@@ -19,6 +19,8 @@ YEARS = np.array(["0001-01-03", "9999-12-29"], "M8[us]")
 MICROSECOND = datetime.timedelta(microseconds=1)
 # Spelt out, since each engine has its own idea of \s.
 WHITESPACE = "".join(filter(str.isspace, map(chr, range(0x3001))))
+# The same for RE2 and PCRE, where a person has to read it.
+SPACE_CODES = r"\s\x0b\x1c-\x1f\x{85}\p{Z}"
 INFINITE = ("inf", "-inf", "Infinity", "-Infinity")
 UNSENDABLE = re.compile("[\0\ud800-\udfff]")
 LARGEST_EXACT = 2**53
@@ -164,10 +166,9 @@ class Declared:
             )
         return sorted(text for text in texts if text and not UNSENDABLE.search(text))
 
-    @property
-    def pattern(self) -> str:
+    def pattern(self, whitespace: str = WHITESPACE) -> str:
         """A regular expression for blank text and the spellings."""
-        words, spaces = "|".join(map(re.escape, self.spellings)), f"[{WHITESPACE}]*"
+        words, spaces = "|".join(map(re.escape, self.spellings)), f"[{whitespace}]*"
         return f"^{spaces}(({words}){spaces})?$" if words else f"^{spaces}$"
 
     @cached_property

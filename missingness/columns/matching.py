@@ -9,7 +9,16 @@ import numpy as np
 
 from missingness.errors import MissingnessError, unknown_name
 from missingness.model.plain import Name
-from missingness.model.segment import Condition, Feature, Labels, Missing, Segment, Value, revealed
+from missingness.model.segment import (
+    Condition,
+    Feature,
+    Labels,
+    Missing,
+    Period,
+    Segment,
+    Value,
+    revealed,
+)
 from missingness.model.table import Array, Column, Kind, Table, clock_part
 
 
@@ -55,7 +64,8 @@ def meets(condition: Condition, column: Column) -> Array:
     else:
         column = column.as_spelt() if column.in_order else column
         holds = np.ones(len(column.levels), dtype=bool)
-        for end, side in ((condition.low, np.greater_equal), (condition.high, np.less_equal)):
+        below = np.less if isinstance(condition, Period) else np.less_equal
+        for end, side in ((condition.low, np.greater_equal), (condition.high, below)):
             if end is not None:
                 holds &= side(*_on_scale(column, feature, [revealed(end)]))
         holds = holds != condition.negated

@@ -67,6 +67,11 @@ class Range:
 
 
 @dataclass(frozen=True)
+class Period(Range):
+    """From `low` up to `high`, which starts the next one."""
+
+
+@dataclass(frozen=True)
 class Missing:
     feature: Feature
     negated: bool = False

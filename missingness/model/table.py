@@ -57,7 +57,8 @@ class Stored:
     `holes` are the values that count as missing beside null. `path` has the column and the keys of
     a nested field. `texts` lists every value of a text column that only Python can put in order.
     `span` is the first and last of its times. They came with a zone if it `has_offsets`, and are
-    `rezoned` if an option set another.
+    `rezoned` if an option set another. Times that are text have an `example`, and those that are
+    numbers a `unit`. `place` is how a database found the column.
     """
 
     form: Form = Form.PLAIN
@@ -67,6 +68,9 @@ class Stored:
     span: Array | None = None
     has_offsets: bool = False
     rezoned: bool = False
+    example: str = ""
+    unit: str = ""
+    place: Any = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -82,7 +82,7 @@ class Finding:
 
     def sql(self, dialect: Any) -> str:
         """Those rows as a WHERE condition, for a SQLAlchemy dialect or its name."""
-        from missingness.sources.sql.where import where
+        from missingness.sources.sql.conditions import where
 
         return where([self._rows()], dialect)
 

@@ -15,6 +15,7 @@ OTHER_FRAMES = (
     ("pyarrow", ("Table", "RecordBatch"), "memory.source", "ArrowSource"),
     ("pyspark.sql", ("DataFrame",), "lazy.spark", "SparkSource"),
     ("pyspark.sql.connect.dataframe", ("DataFrame",), "lazy.spark", "SparkSource"),
+    ("duckdb", ("DuckDBPyRelation",), "lazy.duckdb", "DuckDbSource"),
     ("ibis", ("Table",), "lazy.ibis", "IbisSource"),
 )
 
@@ -36,8 +37,8 @@ def open_source(data: object) -> Source:
             "Pass data.compute(), or scan its files with polars if it does not fit in memory."
         )
     raise MissingnessError(
-        "data must be a data frame of pandas, polars, Arrow, Spark or ibis, "
-        f"not {type(data).__name__}."
+        "data must be a data frame of pandas, polars, Arrow, Spark or ibis, a DuckDB relation "
+        f"or a SqlSource, not {type(data).__name__}."
     )
 
 

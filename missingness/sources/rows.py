@@ -15,7 +15,7 @@ from missingness.model.segment import Feature, Segment
 from missingness.model.table import Array, Column, Table
 from missingness.sources.memory.source import PandasSource
 from missingness.sources.opening import is_a, open_source
-from missingness.sources.sql.where import where
+from missingness.sources.sql.conditions import where
 
 
 def mask_of(segments: Sequence[Segment], data: Any, collect: bool = False) -> Array:
@@ -64,6 +64,8 @@ def rows_of(segments: Sequence[Segment], data: Any) -> Any:
         return _lazily(segments, data)
     if is_a(data, "ibis", "Table"):
         return _in_ibis(segments, data)
+    if is_a(data, "duckdb", "DuckDBPyRelation"):
+        return data.filter(where(segments, "duckdb"))
     if hasattr(type(data), "sparkSession") or hasattr(type(data), "createOrReplaceTempView"):
         return data.filter(where(segments, "spark"))
     mask = mask_of(segments, data)

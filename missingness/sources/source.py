@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
+from missingness.columns.holes import Declared
 from missingness.columns.nested import Layout
 from missingness.model.limits import FEWEST_HOLES, OUTAGE_GAP
 from missingness.model.notes import Note
@@ -67,6 +68,19 @@ class Sample:
     counted: Mapping[Name, Array] = field(default_factory=dict)
     zoneless: frozenset[Name] = frozenset()
     notes: tuple[Note, ...] = ()
+
+
+@dataclass(frozen=True)
+class Window:
+    """The rows where a column is in a half-open span, among `values`, or one of its `holes`.
+
+    The bounds are as the column writes them: see `periods.bound`.
+    """
+
+    name: Name
+    spans: Sequence[tuple[Any, Any]] = ()
+    values: Sequence[Any] = ()
+    holes: Declared | None = None
 
 
 @dataclass(frozen=True)
@@ -136,11 +150,12 @@ class Source(ABC):
         """Whether a column's times come in the zone of a session."""
         raise NotImplementedError
 
-    def within(
-        self, name: Name, spans: Sequence[tuple[Any, Any]], values: Sequence[Any]
-    ) -> "Source":
-        """The rows where a column is in a half-open span, or among `values`; None is null."""
+    def within(self, window: Window) -> "Source":
         raise NotImplementedError
+
+    def place_of(self, name: Name) -> Any:
+        """What a query for a finding's rows must know of a column."""
+        return None
 
     @abstractmethod
     def outliers(

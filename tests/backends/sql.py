@@ -53,6 +53,16 @@ class Database:
                 connection.exec_driver_sql("register", ("arrow_rows", frame))
                 connection.exec_driver_sql(f"CREATE TABLE {name} AS SELECT * FROM arrow_rows")
             return name
+        if self.kind == "snowflake":
+            name = f"table_{next(NUMBERS)}"
+            with self.engine.begin() as connection:
+                inner = connection.connection.driver_connection._duck_conn
+                # As if it was created without quotes, and with the types that fakesnow has.
+                names = [x.upper() if x.isidentifier() else x for x in frame.column_names]
+                kinds = map(_for_fakesnow, frame.schema.types)
+                frame = frame.rename_columns(names).cast(pa.schema(zip(names, kinds, strict=True)))
+                inner.from_arrow(frame).create(name.upper())
+            return name
         columns, values = [], []
         for at, field in enumerate(frame.schema):
             kind, cells = _sql_type(field.type), frame.column(at).to_pylist()
@@ -113,6 +123,22 @@ def duckdb(tmp_path):
 
 
 @pytest.fixture
+def snowflake():
+    """Snowflake's own dialect and driver interface, on DuckDB in this process."""
+    fakesnow = pytest.importorskip("fakesnow", reason="fakesnow is not installed")
+    pytest.importorskip("snowflake.sqlalchemy", reason="snowflake-sqlalchemy is not installed")
+    with fakesnow.patch():
+        database = Database("snowflake://user:password@account/db/public")
+
+        @sa.event.listens_for(database.engine, "before_cursor_execute", retval=True)
+        def fill_in(connection, cursor, statement, parameters, *_):
+            # The real driver undoes SQLAlchemy's %% without parameters too.
+            return statement if parameters else statement.replace("%%", "%"), parameters
+
+        yield database
+
+
+@pytest.fixture
 def postgres():
     return _postgres()
 
@@ -151,6 +177,12 @@ def _until_exit(server):
     url = stack.enter_context(server)
     atexit.register(stack.close)
     return Database(url)
+
+
+def _for_fakesnow(kind):
+    if pa.types.is_nested(kind) or pa.types.is_duration(kind):
+        pytest.xfail(f"fakesnow has no {kind}")
+    return pa.timestamp("us", kind.tz) if pa.types.is_timestamp(kind) else kind
 
 
 def _for_mariadb(kind, cells):

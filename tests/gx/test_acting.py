@@ -123,3 +123,19 @@ def test_a_suite_reads_a_database_once_for_each_run(table, sqlite):  # noqa: F81
         assert not validate(first)[0]
     finally:
         sa.event.remove(sa.Engine, "before_cursor_execute", count)
+
+
+def test_a_failure_to_count_the_rows_keeps_the_findings(table, sqlite):  # noqa: F811
+    batch = sqlite.batch(table)
+
+    def refuse(connection, cursor, statement, *_):
+        if statement.startswith("SELECT count(*) AS count_1 \nFROM"):
+            raise sa.exc.OperationalError(statement, {}, Exception("canceled"))
+
+    sa.event.listen(sa.Engine, "before_cursor_execute", refuse)
+    try:
+        with pytest.warns(UserWarning, match="could not be counted.*canceled"):
+            result = result_of(batch, "SUMMARY")
+    finally:
+        sa.event.remove(sa.Engine, "before_cursor_execute", refuse)
+    assert "freelance" in result["details"]["message"] and "unexpected_count" not in result

@@ -159,11 +159,12 @@ def test_stores_without_a_project_file_run_and_refuse_a_later_expectation(tmp_pa
 @pytest.mark.parametrize(
     "save", [whole_frame, lambda context: context.variables.save()], ids=["source", "variables"]
 )
-def test_a_context_opened_earlier_keeps_the_line(tmp_path, save):
+def test_a_context_opened_earlier_leaves_the_seal(tmp_path, save):
     earlier = open_project(tmp_path)
     open_project(tmp_path).suites.add(ours())
     save(earlier)
-    assert LINE in config_of(tmp_path).read_text()
+    assert "This suite needs a plugin" in (tmp_path / "gx/expectations/loans.json").read_text()
+    assert len(open_project(tmp_path).suites.get("loans").expectations) == len(ours().expectations)
 
 
 def test_a_project_with_its_own_store_keeps_it_and_gets_the_seal(tmp_path, monkeypatch):

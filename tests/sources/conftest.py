@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 from tests.backends.spark import spark, to_spark  # noqa: F401
-from tests.backends.sql import database, duckdb, mariadb, postgres, sqlite  # noqa: F401
+from tests.backends.sql import database, duckdb, mariadb, postgres, snowflake, sqlite  # noqa: F401
 
 IN_MEMORY = {
     "pandas": lambda table: table.to_pandas(integer_object_nulls=True),
@@ -21,6 +21,8 @@ IN_MEMORY = {
         *IN_MEMORY,
         "sqlite",
         pytest.param("ibis", marks=pytest.mark.ibis),
+        pytest.param("relation", marks=pytest.mark.ibis),
+        pytest.param("snowflake", marks=pytest.mark.warehouses),
         pytest.param("duckdb", marks=pytest.mark.ibis),
         pytest.param("mariadb", marks=pytest.mark.mariadb),
         pytest.param("postgres", marks=pytest.mark.postgres),
@@ -36,11 +38,17 @@ def store(request):
             return IN_MEMORY[kind](table)
         if kind == "spark":
             return to_spark(request.getfixturevalue("spark"), table)
+        if kind == "relation":
+            library = pytest.importorskip("duckdb", reason="DuckDB is not installed")
+            return library.connect().from_arrow(table)
         if kind == "ibis":
             pytest.importorskip("duckdb", reason="DuckDB is not installed")
             return pytest.importorskip("ibis", reason="ibis is not installed").memtable(table)
         return stack.enter_context(request.getfixturevalue(kind).source(table))
 
     put.kind = kind
+    if kind == "snowflake":
+        # First, so that it outlives its connections.
+        request.getfixturevalue(kind)
     with ExitStack() as stack:
         yield put

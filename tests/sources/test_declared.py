@@ -58,7 +58,9 @@ CASES = {
     "wall clock": (TIMES, "2000-01-01"),
 }
 LACKS = dict.fromkeys(("sqlite", "spark"), ("span", "time of day"))
-LOSE_THE_ZONE = ("duckdb", "postgres", "spark")
+# fakesnow also trims only spaces, whatever it is asked to trim.
+LACKS["snowflake"] = ("span", "single", "blank", "padded")
+LOSE_THE_ZONE = ("duckdb", "relation", "snowflake", "postgres", "spark")
 
 
 def read(data, **options):

@@ -78,7 +78,7 @@ def selected(finding, data):
     assert type(rows) is type(data)
     if hasattr(type(rows), "sparkSession"):
         return {each["row"] for each in rows.select("row").collect()}
-    for method in ("collect", "to_pandas"):
+    for method in ("df", "collect", "to_pandas"):
         rows = getattr(rows, method)() if hasattr(rows, method) else rows
     return set(rows["row"])
 

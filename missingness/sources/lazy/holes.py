@@ -36,7 +36,7 @@ def is_hole(name: str, dtype: DType, declared: Declared, zones: Zones, by_row: b
         if len(short) < len(declared.floats()):
             signs.append(column.cast(nw.String).is_in(declared.spellings))
     elif dtype == nw.String:
-        is_blank = column.str.contains(declared.pattern)
+        is_blank = column.str.contains(declared.pattern())
         if by_row and not declared.spellings:
             # Most values start with a visible character, and so skip the slow pattern.
             is_blank = ((column < nw.lit("!")) | (column > nw.lit("~"))) & is_blank

@@ -15,6 +15,7 @@ from narwhals.dtypes import DType
 
 from missingness.columns.holes import Declared
 from missingness.columns.nested import stand_ins
+from missingness.columns.periods import first_day
 from missingness.columns.storage import to_series
 from missingness.model.plain import Name
 from missingness.options import ReadOptions
@@ -27,6 +28,7 @@ from missingness.sources.source import (
     Plan,
     Sample,
     Source,
+    Window,
     any_of,
     plan_sample,
 )
@@ -52,7 +54,7 @@ class LazySource(Source):
 
     def __init__(self, native: Any) -> None:
         self._native = native
-        self._window: tuple[Name, Sequence[tuple[Any, Any]], Sequence[Any]] | None = None
+        self._window: Window | None = None
 
     @abstractmethod
     def _select(self, columns: dict[str, Any], declared: dict[str, Declared]) -> Any:
@@ -132,22 +134,24 @@ class LazySource(Source):
     def is_zoneless(self, name: Name) -> bool:
         return self._open([name], ReadOptions())[1][name].session_zone is not None
 
-    def within(self, name: Name, spans: Sequence[tuple[Any, Any]], values: Sequence[Any]) -> Source:
+    def within(self, window: Window) -> Source:
         part = copy.copy(self)
-        part._window, part.memo = (name, spans, values), None
+        part._window, part.memo = window, None
         return part
 
     def _open(
         self, names: Sequence[Name], settings: ReadOptions
     ) -> tuple[Query, dict[Name, _Field]]:
         stored = dict(self.layout.columns)
-        if self._window and self._window[0] not in names:
-            query, fields = self._open([*names, self._window[0]], settings)
+        if self._window and self._window.name not in names:
+            query, fields = self._open([*names, self._window.name], settings)
             return query, {name: fields[name] for name in names}
         aliases = {f"c{place}": name for place, name in enumerate(names)}
         declared = {
             key: Declared(settings.missing_values_of(name)) for key, name in aliases.items()
         }
+        if self._window and self._window.holes:
+            declared[f"c{[*names].index(self._window.name)}"] = self._window.holes
         native = self._select({key: stored[name] for key, name in aliases.items()}, declared)
         query = nw.from_native(native)
         schema = query.collect_schema()
@@ -174,14 +178,16 @@ class LazySource(Source):
     def _in_window(self, query: Query, fields: dict[Name, _Field]) -> Query:
         if self._window is None:
             return query
-        name, spans, values = self._window
-        time = nw.col(fields[name].alias)
-        has_zone = getattr(query.collect_schema()[fields[name].alias], "time_zone", None)
-        if has_zone and query.implementation.is_polars():
+        window, field = self._window, fields[self._window.name]
+        dtype = query.collect_schema()[field.alias]
+        time = nw.col(field.alias)
+        if getattr(dtype, "time_zone", None) and query.implementation.is_polars():
             # It compares times only within one zone.
             time = time.dt.convert_time_zone("UTC")
-        tests = [(time >= _in_utc(low)) & (time < _in_utc(high)) for low, high in spans]
-        tests += [fields[name].hole if each is None else time == _in_utc(each) for each in values]
+        spans = ([_point(each, dtype) for each in span] for span in window.spans)
+        tests = [(time >= low) & (time < high) for low, high in spans]
+        tests += [time == _point(each, dtype) for each in window.values]
+        tests += [field.hole] * (window.holes is not None)
         return query.filter(any_of(tests)) if tests else query.head(0)
 
     def _census(
@@ -264,8 +270,13 @@ def _is_opaque(dtype: DType) -> bool:
     return not (dtype.is_numeric() or dtype.is_temporal() or dtype in plain)
 
 
-def _in_utc(value: Any) -> Any:
-    return value.astimezone(datetime.UTC) if getattr(value, "tzinfo", None) else value
+def _point(value: Any, dtype: DType) -> nw.Expr:
+    """A value to compare with a column of that type."""
+    if dtype == nw.String:
+        return nw.lit(str(value))
+    if dtype == nw.Date and isinstance(value, datetime.datetime):
+        return nw.lit(first_day(value))
+    return nw.lit(value.astimezone(datetime.UTC) if getattr(value, "tzinfo", None) else value)
 
 
 def _uniform(key: str) -> nw.Expr:

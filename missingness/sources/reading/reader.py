@@ -130,9 +130,8 @@ class Reader:
         def read(name: Name) -> Column:
             key = id(sample), name, repr(declared := self.declared(name))
             column = self._source.remembered(key, partial(encode, name, values[name], declared))
-            if name in self._source.layout.parents:
-                stored = replace(column.stored, path=self._source.layout.path(name))
-                column = replace(column, stored=stored)
+            path, place = self._source.layout.path(name), self._source.place_of(name)
+            column = replace(column, stored=replace(column.stored, path=path, place=place))
             zone = settings.timezone or ("UTC" if name in sample.zoneless else None)
             column = with_role(in_zone(column, zone), self.rows, settings)
             if name == settings.target:

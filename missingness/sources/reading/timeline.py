@@ -6,7 +6,6 @@ import re
 from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import Any
-from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
@@ -15,25 +14,22 @@ from missingness.columns.clocks import in_zone
 from missingness.columns.conventions import is_missing_word
 from missingness.columns.encoding import encode
 from missingness.columns.future import ahead
-from missingness.columns.holes import as_datetime
-from missingness.columns.matching import as_number
+from missingness.columns.holes import Declared, as_datetime
+from missingness.columns.matching import as_number, feature_of
+from missingness.columns.periods import as_times, bound, period_numbers, period_start
 from missingness.columns.storage import to_series
 from missingness.errors import MissingnessError
-from missingness.model.segment import Value
+from missingness.model.segment import Period, Value
 from missingness.model.table import Array, Column, Form, Kind
 from missingness.model.text import say
 from missingness.options import ReadOptions, TimeOptions
 from missingness.sources.memory.source import PandasSource, Rows
-from missingness.sources.source import Source
+from missingness.sources.source import Source, Window
 
-UNITS = {"hour": "h", "day": "D", "week": "W", "month": "M"}
-# numpy's weeks start on a Thursday.
-TO_MONDAY = np.timedelta64(3, "D")
 MOST_VALUES = 100_000
 YEAR_LAST = re.compile(
     r"^(?!\d{4})(\d\d?|[^\W\d]{1,9}\d?)[-/. ].*\b(19|20)\d\d\b|^\d\d?/\d\d?/\d\d$"
 )
-LAST_TIME = np.datetime64(datetime.datetime.max, "us")
 NO_PERIOD = np.iinfo(np.int64).min
 # In any collation, times that are written year first sort between these.
 FIRST_TEXT, LAST_TEXT = "1900", "A"
@@ -51,7 +47,7 @@ class Timeline:
         self._is_ranged, self.is_in_memory = False, isinstance(source, PandasSource)
         self._is_named = getattr(settings, "at", None) is not None
         # The spans and the values that ranges of periods pass over.
-        self._outside: tuple[list[tuple[Any, Any]], list[Any]] = [], [None]
+        self._outside: tuple[list[tuple[Any, Any]], list[Any]] = [], []
         if self.is_in_memory:
             self._values = to_series(dict(source.layout.columns)[self.name])
         else:
@@ -95,7 +91,7 @@ class Timeline:
             places = {key: at for at, key in enumerate(self._keys)}
             numbers = np.array([places.get(key, NO_PERIOD) for key in _keys(column)])
         else:
-            numbers = _numbered((column.as_spelt() if column.in_order else column).clock, period)
+            numbers = period_numbers((column := self._as_times(column)).clock, period)
         if self.latest is not None:
             numbers = np.where(numbers > self.latest, NO_PERIOD, numbers)
         return np.asarray(np.append(numbers, NO_PERIOD)[column.codes])
@@ -106,7 +102,7 @@ class Timeline:
         if _has_times(column) or period:
             clock = self._clock(value, option)
             if period:
-                return int(_numbered(clock, period)[0])
+                return int(period_numbers(clock, period)[0])
             key: Any = int(clock.view(np.int64)[0])
         else:
             key = as_number(value) if column.kind is Kind.NUMBER else _natural(str(value))
@@ -127,8 +123,7 @@ class Timeline:
             start: datetime.datetime = column.clock[level].item()
             has_hours = bool((column.clock != column.clock.astype("M8[D]")).any())
         else:
-            moment = np.datetime64(number, UNITS[period]) - TO_MONDAY * (period == "week")  # type: ignore[call-overload]
-            start, has_hours = min(moment.astype("M8[us]"), LAST_TIME).item(), period == "hour"
+            start, has_hours = period_start(number, period), period == "hour"
         return start if has_hours else start.date()
 
     def every(self) -> list[int]:
@@ -143,19 +138,20 @@ class Timeline:
         if self.is_in_memory:
             return int(np.count_nonzero(self._numbers == NO_PERIOD))
         spans, values = self._outside
+        holes = Declared(self._settings.missing_values_of(self.name))
         unread = [] if self._is_ranged else self._values[self._numbers == NO_PERIOD].tolist()
-        return self._count(self._source.within(self.name, spans, [*values, *unread]))
+        return self._count(self._source.within(Window(self.name, spans, [*values, *unread], holes)))
 
     def source_of(self, numbers: Sequence[int]) -> Source:
         chosen = np.isin(self._numbers, numbers)
         if self.is_in_memory:
             return Rows(self._source.layout, np.flatnonzero(chosen))
         if not self._is_ranged:
-            return self._source.within(self.name, [], self._values[chosen].tolist())
+            return self._source.within(Window(self.name, values=self._values[chosen].tolist()))
         ordered = np.array(sorted(numbers), dtype=int)
         runs = np.split(ordered, np.flatnonzero(np.diff(ordered) > 1) + 1) if len(numbers) else []
         spans = [(self._bound(int(run[0])), self._bound(int(run[-1]) + 1)) for run in runs]
-        return self._source.within(self.name, spans, [])
+        return self._source.within(Window(self.name, spans))
 
     def only(self, numbers: Collection[int]) -> "Timeline":
         """Of a table in memory: the same numbering, on the rows of some periods."""
@@ -173,7 +169,7 @@ class Timeline:
 
     @property
     def _year_first(self) -> Source:
-        return self._source.within(self.name, [(FIRST_TEXT, LAST_TEXT)], [])
+        return self._source.within(Window(self.name, [(FIRST_TEXT, LAST_TEXT)]))
 
     def _pass_over(self, low: Any, high: Any) -> None:
         self._outside[0].append((low, high))
@@ -198,7 +194,9 @@ class Timeline:
         # A word among times that are text would be their greatest value.
         times = self._year_first.greatest(self.name, 1) if is_text else values
         column = self._read(pd.Series(times, dtype=object))
-        if self._settings.period and column.stored.form in (Form.TIME, Form.ZONED, Form.ISO):
+        if self._settings.period and (
+            column.stored.unit or column.stored.form in (Form.TIME, Form.ZONED, Form.ISO)
+        ):
             if is_text:
                 self._outside[0].append(("", FIRST_TEXT))
             if times != values:
@@ -228,7 +226,12 @@ class Timeline:
             column = encode(self.name, values, (*declared, *words))
         # A session's zone is no fact about the data.
         is_session = not self.is_in_memory and self._source.is_zoneless(self.name)
-        return in_zone(column, settings.timezone or ("UTC" if is_session else None))
+        return self._as_times(in_zone(column, settings.timezone or ("UTC" if is_session else None)))
+
+    def _as_times(self, column: Column) -> Column:
+        return (
+            in_zone(as_times(column), self._settings.timezone) if self._settings.period else column
+        )
 
     def _clock(self, value: Any, option: str) -> Array:
         """What the time column's clock shows at `value`."""
@@ -242,22 +245,12 @@ class Timeline:
         return np.asarray(given.levels + self._column.offsets[-1])
 
     def _bound(self, number: int) -> Any:
-        """The start of a period, as the source writes its times."""
-        like, zone, start = self._values.iloc[0], self._column.zone, self.start_of(number)
-        moment = datetime.datetime.fromisoformat(str(start))
-        own = datetime.datetime.fromisoformat(str(like))
-        if zone:
-            moment = moment.replace(tzinfo=ZoneInfo(zone)).astimezone(own.tzinfo or datetime.UTC)
-        elif not isinstance(like, str):
-            moment = moment.replace(tzinfo=own.tzinfo)
-        if isinstance(like, str):
-            # A prefix sorts before every spelling of the same time.
-            text = moment.isoformat(like[10:11] or " ")[:16]
-            return text[:10] if text.endswith("00:00") else text
-        if isinstance(like, datetime.datetime):
-            return moment if like.tzinfo else moment.replace(tzinfo=None)
-        is_within_day = moment.time() > datetime.time() and moment.date() < datetime.date.max
-        return moment.date() + datetime.timedelta(days=is_within_day)
+        return bound(feature_of(self._column), self.start_of(number))
+
+    def condition(self, time: Column, number: int) -> Period:
+        """`time` is the column as it was read with the period's rows."""
+        start = self._bound if self._column.stored.unit else self.start_of
+        return Period(feature_of(time), start(number), start(number + 1))
 
 
 def _has_times(column: Column) -> bool:
@@ -267,11 +260,6 @@ def _has_times(column: Column) -> bool:
 def _are_unread_dates(column: Column) -> bool:
     is_text = column.kind is Kind.CATEGORY and not _has_times(column)
     return is_text and all(YEAR_LAST.search(each) for each in column.levels)
-
-
-def _numbered(clock: Array, period: str) -> Array:
-    moved = clock + TO_MONDAY * (period == "week")
-    return np.asarray(moved.astype(f"M8[{UNITS[period]}]").view(np.int64))
 
 
 def _keys(column: Column) -> list[Any]:

@@ -6,7 +6,9 @@ import numpy as np
 import sqlalchemy as sa
 
 from missingness.model.table import scramble
-from missingness.sources.sql.dialects import Dialect, Expression, Postgres, SqlColumn, whole
+from missingness.sources.sql.dialects import Dialect
+from missingness.sources.sql.dialects.columns import Expression, SqlColumn, whole
+from missingness.sources.sql.dialects.postgres import Postgres
 
 # A prime, and small enough that a product of two draws fits a BIGINT.
 SPAN = 2**31 - 1

@@ -13,7 +13,7 @@ import sqlalchemy as sa
 
 from missingness.columns.holes import LARGEST_EXACT
 from missingness.columns.storage import from_json
-from missingness.sources.sql.dialects import Storage
+from missingness.sources.sql.dialects.columns import Storage
 
 CELLS_AT_ONCE = 500_000
 # Few enough that the rows are freed before the garbage collector walks them.

@@ -1,46 +1,34 @@
 """Finding the fields of a database's structs and JSON documents."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import sqlalchemy as sa
 
 from missingness.columns.nested import MOST_KEYS_READ, Fields, field_keys
-from missingness.sources.sql.dialects import Dialect, DuckDb, Expression, Storage, whole
+from missingness.sources.sql.dialects import Dialect
+from missingness.sources.sql.dialects.columns import Place, Storage
 
-
-@dataclass(frozen=True)
-class Place:
-    """A column or field, which `reach` finds in the column `root`.
-
-    `shape` is a struct's type, or how many values of each JSON type a field has.
-    """
-
-    root: Expression
-    storage: Storage
-    shape: Any = None
-    reach: Callable[[Expression], Expression] = lambda value: value
-
-    def inside(
-        self, step: Callable[[Expression, Any], Expression], key: Any, **changes: Any
-    ) -> "Place":
-        return replace(self, reach=lambda value: step(self.reach(value), key), **changes)
+# With a struct's type, or with how many values of each JSON type a field has.
+Shaped = tuple[Place, Any]
 
 
 def fields_of(
-    connection: sa.Connection, dialect: Dialect, rows: sa.FromClause, place: Place
-) -> Fields[Place]:
-    if isinstance(dialect, DuckDb) and getattr(place.shape, "id", "") == "struct":
-        step = sa.func.struct_extract_at
-        return {
-            name: place.inside(step, whole(at), storage=dialect.storage_of(kind), shape=kind)
-            for at, (name, kind) in enumerate(place.shape.children, start=1)
-        }, True
+    connection: sa.Connection, dialect: Dialect, rows: sa.FromClause, column: Shaped
+) -> Fields[Shaped]:
+    place, kinds = column
+
+    def inside(key: int | str, storage: Storage | None = Storage.JSON) -> Place:
+        return replace(place, keys=(*place.keys, key), storage=storage or Storage.OTHER)
+
+    if getattr(kinds, "id", "") == "struct":
+        children = enumerate(kinds.children, start=1)
+        return {name: (inside(at, dialect.storage_of(x)), x) for at, (name, x) in children}, True
     if place.storage is not Storage.JSON:
         return {}, True
-    roots = sa.select(place.root.label("root")).select_from(rows).subquery()
-    value, kinds = place.reach(roots.c.root), place.shape
+    roots = sa.select(dialect.root_of(place).label("root")).select_from(rows).subquery()
+    value = dialect.reach(place, roots.c.root)
     if not isinstance(kinds, Mapping):
         found = sa.select(dialect.json_type(value).label("kind")).select_from(roots).subquery()
         counted = sa.select(found.c.kind, sa.func.count()).group_by(found.c.kind)
@@ -61,5 +49,5 @@ def fields_of(
     for key, each, count in connection.execute(commonest):
         shapes.setdefault(key, {})[each] = count
     keys = field_keys({key: sum(each.values()) for key, each in shapes.items()}, kinds["object"])
-    fields = {key: place.inside(dialect.json_field, key, shape=shapes[key]) for key in keys}
+    fields = {key: (inside(key), shapes[key]) for key in keys}
     return fields, len(keys) == len(shapes) and "array" not in kinds

@@ -19,15 +19,10 @@ from missingness.sources.source import (
     plan_sample,
 )
 from missingness.sources.sql import draws as sql_draws
-from missingness.sources.sql.dialects import (
-    Dialect,
-    Expression,
-    Postgres,
-    SqlColumn,
-    Sqlite,
-    Storage,
-    whole,
-)
+from missingness.sources.sql.dialects import Dialect
+from missingness.sources.sql.dialects.columns import Expression, SqlColumn, Storage, whole
+from missingness.sources.sql.dialects.postgres import Postgres
+from missingness.sources.sql.dialects.sqlite import Sqlite
 from missingness.sources.sql.draws import SPAN
 from missingness.sources.sql.fetching import fetch
 
@@ -161,7 +156,7 @@ class Sampler:
         bounds = [(test, _bound(share)) for test, share in shares]
         bound = sa.case(*bounds, else_=_bound(plan.keep)) if bounds else _bound(plan.keep)
         # Planners expect few rows from an equality, and only then scan in parallel.
-        kept = sa.case((draw < bound, whole(1)), else_=whole(0)) == whole(1)
+        kept = sa.case((draw < bound, whole(1)), else_=whole(0)) == 1
         if isinstance(self._dialect, Sqlite | Postgres) and not self._settings.missing_values:
             # On nulls, NaN and blanks these two agree with Python, and need no check.
             holes = {}

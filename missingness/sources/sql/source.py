@@ -4,7 +4,7 @@ import copy
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import pandas as pd
@@ -22,23 +22,24 @@ from missingness.sources.source import (
     OutlierTest,
     Sample,
     Source,
+    Window,
 )
-from missingness.sources.sql.dialects import (
+from missingness.sources.sql.conditions import in_segments
+from missingness.sources.sql.dialects import dialect_of, text_of, writer_for
+from missingness.sources.sql.dialects.columns import (
+    TIMES,
     Expression,
+    Place,
     SqlColumn,
-    Sqlite,
     Storage,
     among,
-    dialect_of,
     named,
     whole,
 )
-from missingness.sources.sql.dialects.columns import TIMES, parameter
+from missingness.sources.sql.dialects.sqlite import Sqlite
 from missingness.sources.sql.fetching import fetch
-from missingness.sources.sql.nested import Place, fields_of
+from missingness.sources.sql.nested import Shaped, fields_of
 from missingness.sources.sql.sampler import Sampler
-from missingness.sources.sql.vendors import sql_dialect
-from missingness.sources.sql.where import where
 
 
 class SqlSource(Source):
@@ -51,13 +52,15 @@ class SqlSource(Source):
         self._window: Expression | None = None
         self._rows = rows.subquery() if isinstance(rows, sa.SelectBase) else rows
 
-    def _lay_out(self) -> Layout[Place]:
-        def place(name: str, storage: Storage, kind: Any) -> tuple[Name, Place]:
+    def _lay_out(self) -> Layout[Shaped]:
+        def place(name: str, storage: Storage, kind: Any) -> tuple[Name, Shaped]:
             shown, dialect = name, self._connection.dialect
             # SQLAlchemy, and so GX, shows a name that needs no quotes in lower case.
             if dialect.requires_name_normalize and all(name.lower() != x[0] for x in described):
                 aliases[name] = shown = dialect.normalize_name(name)
-            return shown, Place(self._dialect.root(named(name), storage, kind), storage, kind)
+            # A result keeps the place, and must be able to leave this process.
+            plain = kind if isinstance(kind, int) else str(kind)
+            return shown, (Place(type(self._dialect).__name__, name, storage, plain, storage), kind)
 
         aliases: dict[str, Name] = {}
         with database_errors():
@@ -66,6 +69,13 @@ class SqlSource(Source):
             described = self._dialect.describe(self._connection, self._rows)
             fields = partial(fields_of, self._connection, self._dialect, self._rows)
             return replace(lay_out([place(*each) for each in described], fields), aliases=aliases)
+
+    def place_of(self, name: Name) -> Place:
+        return self._places[name]
+
+    @cached_property
+    def _places(self) -> dict[Name, Place]:
+        return {name: place for name, (place, _) in self.layout.columns}
 
     def sample(self, names: Sequence[Name], settings: ReadOptions) -> Sample:
         rows, columns = self._open(names)
@@ -106,17 +116,16 @@ class SqlSource(Source):
             return list(self._connection.scalars(query.distinct() if count > 1 else query))
 
     def is_zoneless(self, name: Name) -> bool:
-        return bool(dict(self.layout.columns)[name].storage is Storage.ZONED)
+        return self._places[name].storage is Storage.ZONED
 
-    def within(self, name: Name, spans: Sequence[tuple[Any, Any]], values: Sequence[Any]) -> Source:
-        place = dict(self.layout.columns)[name]
-        time, part = place.reach(place.root), copy.copy(self)
-        tests = [(time >= parameter(low)) & (time < parameter(high)) for low, high in spans]
-        tests += among(time, [each for each in values if each is not None])
-        part._window, part.memo = (
-            sa.or_(sa.false(), *tests, *[time.is_(None)] * (None in values)),
-            None,
-        )
+    def within(self, window: Window) -> Source:
+        place, dialect, part = self._places[window.name], self._dialect, copy.copy(self)
+        time = SqlColumn("", dialect.reach(place, dialect.root_of(place)), place.storage)
+        tests = [dialect.between(time, *each) for each in window.spans]
+        tests += among(time.value, [dialect.point(time, each) for each in window.values])
+        if window.holes is not None:
+            tests.append(dialect.is_hole(time, window.holes))
+        part._window, part.memo = sa.or_(sa.false(), *tests), None
         return part
 
     def count_in(self, segments: Sequence[Segment]) -> int:
@@ -131,22 +140,21 @@ class SqlSource(Source):
 
     def query_for(self, segments: Sequence[Segment], names: Sequence[str]) -> str:
         """The text of a query for these rows, with the columns `names` or else all."""
-        stored, (dialect, _) = dict(self.layout.columns), sql_dialect(self._connection)
-        query = self._select(segments, [stored[x].root for x in names] or [sa.literal_column("*")])
-        return f"{query.compile(dialect=dialect, compile_kwargs={'literal_binds': True})};"
+        columns = [named(self._places[each].name) for each in names] or [sa.literal_column("*")]
+        return text_of(self._select(segments, columns), *writer_for(self._connection)) + ";"
 
     def _select(self, segments: Sequence[Segment], columns: Sequence[Any]) -> "sa.Select[Any]":
-        condition: Expression = sa.literal_column(where(segments, self._connection))
+        condition = in_segments(segments, self._dialect)
         return sa.select(*columns).select_from(self._rows).where(condition)
 
     def _open(self, names: Sequence[Name]) -> tuple[sa.FromClause, list[SqlColumn]]:
-        stored = dict(self.layout.columns)
+        stored, dialect = self._places, self._dialect
         places = {f"c{at}": stored[name] for at, name in enumerate(names)}
-        roots = sa.select(*(each.root.label(key) for key, each in places.items()))
+        roots = sa.select(*(dialect.root_of(each).label(key) for key, each in places.items()))
         roots = roots if self._window is None else roots.where(self._window)
         rows = roots.select_from(self._rows).subquery()
         if self.layout.parents:
-            fields = (each.reach(rows.c[key]).label(key) for key, each in places.items())
+            fields = (dialect.reach(each, rows.c[key]).label(key) for key, each in places.items())
             rows = sa.select(*fields).select_from(rows).subquery()
         pairs = zip(names, rows.c, strict=True)
         return rows, [SqlColumn(str(name), value, stored[name].storage) for name, value in pairs]

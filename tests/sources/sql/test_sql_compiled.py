@@ -7,7 +7,8 @@ import sqlalchemy as sa
 from sqlalchemy.dialects import mssql, oracle
 
 from missingness.columns.holes import Declared
-from missingness.sources.sql.dialects import SqlColumn, Storage, dialect_of
+from missingness.sources.sql.dialects import dialect_of
+from missingness.sources.sql.dialects.columns import SqlColumn, Storage
 
 DECLARED = Declared([-999, float("inf"), "NA", False, "1900-01-01"])
 

@@ -9,7 +9,8 @@ from missingness.model.table import Kind
 from missingness.options import McarOptions
 from missingness.sources.reading.tables import read_table
 from missingness.sources.sql import source as sql
-from missingness.sources.sql.dialects import Dialect, Storage
+from missingness.sources.sql.dialects import Dialect
+from missingness.sources.sql.dialects.columns import Storage
 from tests.backends.sql import NUMBERS, Database, validate
 
 ROWS = 1_500
@@ -116,7 +117,7 @@ def test_an_unknown_database_is_asked_what_each_column_allows(postgres, standard
         read, _ = read_table(source, McarOptions.parse({"max_rows": max_rows}))
     assert [each.holes for each in read.columns] == [0, 1_200, 1_200, 1_200, 300]
     assert (read["c1"].kind, read["c3"].kind) == (Kind.CATEGORY, Kind.OPAQUE)
-    assert source.layout.columns[0][1].storage is Storage.INTEGER
+    assert source.place_of(source.names()[0]).storage is Storage.INTEGER
 
 
 @pytest.mark.postgres

@@ -1,6 +1,7 @@
 """Standard SQL, which casts, compares and sorts only what the database is known to allow."""
 
 import datetime
+import math
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import Any, ClassVar
@@ -9,25 +10,26 @@ import sqlalchemy as sa
 
 from missingness.columns.holes import Declared
 from missingness.columns.nested import json_pointer
+from missingness.columns.periods import first_day
 from missingness.sources.sql.dialects.columns import (
     NUMBERS,
     TIMES,
     Described,
     Expression,
+    Place,
     SqlColumn,
     Storage,
     among,
     everything,
     named,
     parameter,
+    template,
     whole,
 )
 from missingness.sources.sql.dialects.type_names import storage_by_name, storage_by_value
 
 PROBED_ROWS = 1_000
 MOST_DIGITS = 38
-# With no length Oracle refuses a cast, and Redshift stops at 256 bytes.
-TEXT = sa.String().with_variant(sa.String(4_000), "oracle", "redshift")
 ONE_OF_EACH = Declared([0, False, "1900-01-01", "1900-01-01T00:00:00Z", "1:00:00"])
 
 
@@ -40,6 +42,24 @@ class Dialect:
     STORAGES: ClassVar[Mapping[str | int, Storage]] = {}
     # For the remaining types. None has the database try each such column.
     UNKNOWN: ClassVar[Storage | None] = None
+    # Whether it puts unquoted names in capitals, has no structs, and has no type for times.
+    FOLDS_NAMES = NESTS_AS_JSON = TIMES_ARE_TEXT = False
+    # What stands for each character in a literal.
+    ESCAPES: ClassVar[Mapping[str, str]] = {"'": "''"}
+    STRING, BYTES = "'{}'", "X'{}'"
+    # Casts, and a comparison that tells all labels apart.
+    TEXT = "CAST({} AS VARCHAR)"
+    NUMBER = "CAST({} AS DOUBLE PRECISION)"
+    TIME = "CAST({} AS TIMESTAMP)"
+    INSTANT = "CAST({} AS TIMESTAMP WITH TIME ZONE)"
+    SPAN = "INTERVAL '{}' SECOND"
+    EXACT = "{}"
+    WITHOUT_OFFSET = "SUBSTR({}, 1, 19)"
+    HOUR, WEEKDAY, MONDAY, SUNDAY = "EXTRACT(HOUR FROM {})", "EXTRACT(DOW FROM {})", 1, 0
+    # A zone's clock at an instant, and at a time in UTC. Without zones, a time is shifted.
+    IN_ZONE = "({0} AT TIME ZONE {1})"
+    FROM_UTC = "({0} AT TIME ZONE 'UTC' AT TIME ZONE {1})"
+    SHIFTED = SESSION_CLOCK = ""
 
     def describe(self, connection: sa.Connection, rows: sa.FromClause) -> list[Described]:
         with connection.execute(everything(rows).limit(0)) as probe:
@@ -61,13 +81,65 @@ class Dialect:
             return sa.or_(self._text(column).is_(None), *self._text_holes(column, declared))
         return sa.or_(column.value.is_(None), *self._other_holes(column, declared))
 
+    def between(self, column: SqlColumn, low: Any, high: Any) -> Expression:
+        """From `low` up to `high`, on the bare column, so that an index or a partition serves."""
+        return (self.comparable(column, low) >= self.point(column, low)) & (
+            self.comparable(column, high) < self.point(column, high)
+        )
+
+    def comparable(self, column: SqlColumn, point: Any) -> Expression:
+        if isinstance(point, datetime.datetime) and self.TIMES_ARE_TEXT:
+            return template(self.TIME, column.value)
+        value = self._text(column) if column.storage is Storage.JSON else column.value
+        is_numeral = column.storage in (Storage.JSON, Storage.TEXT) and not isinstance(point, str)
+        return template(self.NUMBER, value) if is_numeral else value
+
+    def point(self, column: SqlColumn, point: Any) -> Expression:
+        if not isinstance(point, datetime.datetime):
+            return parameter(point)
+        if column.storage is Storage.DATE:
+            return sa.literal_column(f"CAST('{first_day(point)}' AS DATE)")
+        return self.moment(point)
+
+    def moment(self, moment: datetime.datetime) -> Expression:
+        return sa.literal_column(
+            (self.INSTANT if moment.tzinfo else self.TIME).format(f"'{moment}'")
+        )
+
+    def label(self, column: SqlColumn) -> Expression:
+        is_text = column.storage is Storage.TEXT
+        return template(self.EXACT, column.value if is_text else self._text(column))
+
+    def literal(self, value: Any) -> str:
+        """A parameter as text."""
+        if isinstance(value, bytes):
+            return self.BYTES.format(value.hex())
+        if isinstance(value, datetime.timedelta):
+            return self.SPAN.format(value.total_seconds())
+        if isinstance(value, float) and math.isinf(value):
+            return self.NUMBER.format(f"'{'-' * (value < 0)}Infinity'")
+        if isinstance(value, int | float | Decimal):
+            return str(value).removesuffix(".0")
+        return self.STRING.format(str(value).translate(str.maketrans(dict(self.ESCAPES))))
+
+    def root_of(self, place: Place) -> Expression:
+        return self.root(named(place.name), place.root, place.kind)
+
+    def reach(self, place: Place, value: Expression) -> Expression:
+        """From a column's root to a field."""
+        for key in place.keys:
+            is_struct = isinstance(key, int)
+            step: Any = sa.func.struct_extract_at if is_struct else self.json_field
+            value = step(value, whole(int(key)) if is_struct else key)
+        return value
+
     def fetched(self, column: SqlColumn) -> Expression:
         """The column in a form that the driver can hand over. What is nested stays behind."""
         if column.storage is Storage.NESTED:
             return sa.case((column.value.is_not(None), parameter("[]")))
         if column.storage is not Storage.JSON:
             return column.value
-        is_nested = self.json_type(column.value).in_(["object", "array"])
+        is_nested = among(self.json_type(column.value), ["object", "array"])[0]
         return sa.case((is_nested, "[]"), else_=sa.cast(column.value, sa.Text))
 
     def sort_key(self, column: SqlColumn) -> Expression:
@@ -112,11 +184,14 @@ class Dialect:
             return [*self._nan(column), *self._number_holes(column, declared)]
         if storage is Storage.ZONED:
             # The cast gives the time on the session's clock.
-            walls = [each for each in declared.moments if not each.tzinfo]
-            instants = [each for each in declared.moments if each.tzinfo]
-            return [*among(sa.cast(value, sa.DateTime), walls), *among(value, instants)]
+            walls = [self.moment(each) for each in declared.moments if not each.tzinfo]
+            instants = [self.moment(each) for each in declared.moments if each.tzinfo]
+            return [
+                *among(template(self.SESSION_CLOCK or self.TIME, value), walls),
+                *among(value, instants),
+            ]
         if storage in TIMES:
-            return among(value, declared.clocks_in(datetime.UTC, datetime.UTC))
+            return among(value, [*map(self.moment, declared.clocks_in(datetime.UTC, datetime.UTC))])
         if storage is Storage.BOOLEAN:
             return among(value, declared.truths)
         if storage is Storage.SPAN:
@@ -126,22 +201,22 @@ class Dialect:
         return [] if storage is Storage.NESTED else self._text_holes(column, declared)
 
     def _nan(self, column: SqlColumn) -> list[Expression]:
-        if column.storage is not Storage.FLOAT:
+        if column.storage not in (Storage.FLOAT, Storage.NUMBER):
             return []
         return [sa.func.lower(self._text(column)) == parameter("nan")]
 
     def _number_holes(self, column: SqlColumn, declared: Declared) -> list[Expression]:
-        if column.storage in (Storage.FLOAT, Storage.SINGLE):
+        if column.storage in (Storage.FLOAT, Storage.SINGLE, Storage.NUMBER):
             return among(column.value, declared.floats())
         # As floats, long whole numbers would match their neighbours.
         numbers = [each for each in sorted(declared.numbers) if abs(each) < 10**MOST_DIGITS]
         if column.storage is Storage.INTEGER:
             numbers = [each for each in numbers if each == int(each)]
         texts = [each for each in map(_written, numbers) if len(each) <= MOST_DIGITS]
-        return [column.value == sa.literal_column(f"({each})") for each in texts]
+        return [column.value == sa.literal_column(each) for each in texts]
 
     def _text(self, column: SqlColumn) -> Expression:
-        return column.value if column.storage is Storage.TEXT else sa.cast(column.value, TEXT)
+        return column.value if column.storage is Storage.TEXT else template(self.TEXT, column.value)
 
     def _trimmed(self, text: Expression) -> Expression:
         return sa.func.ltrim(sa.func.rtrim(text))

@@ -1,6 +1,5 @@
 """What a column holds, and the few pieces of SQL that every dialect builds on."""
 
-import datetime
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,6 +8,8 @@ from functools import lru_cache
 from typing import Any
 
 import sqlalchemy as sa
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.functions import FunctionElement
 
 Expression = sa.ColumnElement[Any]
 # A column's name, its storage, and its type in the driver's own terms.
@@ -20,6 +21,8 @@ class Storage(Enum):
     FLOAT = auto()
     SINGLE = auto()
     DECIMAL = auto()
+    # Of any of those types.
+    NUMBER = auto()
     BOOLEAN = auto()
     DATE = auto()
     TIMESTAMP = auto()
@@ -34,7 +37,7 @@ class Storage(Enum):
     OTHER = auto()
 
 
-NUMBERS = (Storage.INTEGER, Storage.FLOAT, Storage.SINGLE, Storage.DECIMAL)
+NUMBERS = (Storage.INTEGER, Storage.FLOAT, Storage.SINGLE, Storage.DECIMAL, Storage.NUMBER)
 TIMES = (Storage.DATE, Storage.TIMESTAMP, Storage.ZONED)
 
 
@@ -43,6 +46,38 @@ class SqlColumn:
     name: str
     value: Expression
     storage: Storage
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a `database` has a column or a field.
+
+    The column has a `name`, and a type that the driver calls `kind` and we `root`. The `keys` lead
+    on to a field: places in a struct, or keys in JSON.
+    """
+
+    database: str
+    name: str
+    root: Storage
+    kind: Any
+    storage: Storage
+    keys: tuple[int | str, ...] = ()
+
+
+class template(FunctionElement[Any]):
+    """SQL for which SQLAlchemy has no word, with braces for its arguments."""
+
+    inherit_cache = False
+
+    def __init__(self, text: str, *arguments: Expression) -> None:
+        super().__init__(*arguments)
+        self.text = text
+
+
+@compiles(template)
+def _fill(element: template, compiler: Any, **options: Any) -> str:
+    arguments = (compiler.process(each.self_group(), **options) for each in element.clauses)
+    return str(compiler.post_process_text(element.text).format(*arguments))
 
 
 def named(name: str) -> Expression:
@@ -63,15 +98,15 @@ def tables_named(connection: sa.Connection, rows: sa.FromClause) -> list[str]:
 
 def whole(number: int) -> Expression:
     """A constant, written into the query so that the planner sees it."""
-    return sa.literal_column(f"({number:d})", sa.BigInteger)
+    return sa.literal_column(f"({number:d})" if number < 0 else f"{number:d}", sa.BigInteger)
 
 
 def among(value: Expression, choices: Sequence[Any]) -> list[Expression]:
-    return [value.in_([parameter(each) for each in choices])] if choices else []
+    points = [each if isinstance(each, sa.ColumnElement) else parameter(each) for each in choices]
+    return [value.in_(points) if points[1:] else value == points[0]] if points else []
 
 
 @lru_cache(maxsize=1_024, typed=True)
 def parameter(value: Any) -> Expression:
     """One parameter however many columns use the value, since databases limit their number."""
-    is_instant = isinstance(value, datetime.datetime) and value.tzinfo is not None
-    return sa.literal(value, sa.TIMESTAMP(timezone=True) if is_instant else None)
+    return sa.literal(value)

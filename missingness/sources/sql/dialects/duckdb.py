@@ -4,7 +4,7 @@ from typing import ClassVar
 
 import sqlalchemy as sa
 
-from missingness.columns.holes import Declared
+from missingness.columns.holes import SPACE_CODES, Declared
 from missingness.sources.sql.dialects.base import Dialect
 from missingness.sources.sql.dialects.columns import Expression, SqlColumn, Storage, among
 
@@ -13,9 +13,14 @@ class DuckDb(Dialect):
     compares_exactly = True
     STORAGES: ClassVar = {"INTERVAL": Storage.SPAN, "BLOB": Storage.BYTES, "JSON": Storage.JSON}
     UNKNOWN = Storage.OTHER
+    BYTES = "unhex('{}')"
 
     def _nan(self, column: SqlColumn) -> list[Expression]:
-        return [sa.func.isnan(column.value)] if column.storage is Storage.FLOAT else []
+        return (
+            [sa.func.isnan(column.value)]
+            if column.storage in (Storage.FLOAT, Storage.NUMBER)
+            else []
+        )
 
     def _number_holes(self, column: SqlColumn, declared: Declared) -> list[Expression]:
         if column.storage is Storage.FLOAT:
@@ -28,4 +33,4 @@ class DuckDb(Dialect):
         return super()._text(column)
 
     def _text_holes(self, column: SqlColumn, declared: Declared) -> list[Expression]:
-        return [sa.func.regexp_matches(self._text(column), declared.pattern)]
+        return [sa.func.regexp_matches(self._text(column), declared.pattern(SPACE_CODES))]

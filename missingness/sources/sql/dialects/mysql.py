@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import sqlalchemy as sa
 from sqlalchemy.dialects import mysql
 
-from missingness.columns.holes import Declared
+from missingness.columns.holes import SPACE_CODES, Declared
 from missingness.sources.sql.dialects.base import Dialect
 from missingness.sources.sql.dialects.columns import (
     TIMES,
@@ -22,6 +22,7 @@ from missingness.sources.sql.dialects.columns import (
 )
 
 TINYINT = 1
+NO_TIME = datetime.timedelta()
 SECONDS = datetime.timedelta.total_seconds
 UNICODE = mysql.CHAR(charset="utf8mb4")
 KEY_COLUMNS = (
@@ -49,6 +50,21 @@ class MySql(Dialect):
         246: Storage.DECIMAL,
         255: Storage.NESTED,
     }
+    NESTS_AS_JSON = True
+    ESCAPES: ClassVar = {"'": "''", "\\": "\\\\"}
+    TEXT, EXACT, NUMBER = "CAST({} AS CHAR)", "CAST({} AS BINARY)", "({} + 0e0)"
+    TIME = "CAST({} AS DATETIME(6))"
+    # A cast alone would drop the offset.
+    INSTANT = (
+        "CONVERT_TZ(CAST(REGEXP_REPLACE({0}, '(Z|[+-]..:..)$', '') AS DATETIME(6)), "
+        "IF({0} REGEXP '[+-]..:..$', RIGHT({0}, 6), '+00:00'), '+00:00')"
+    )
+    SPAN = "SEC_TO_TIME({})"
+    WEEKDAY, MONDAY, SUNDAY = "WEEKDAY({})", 0, 6
+    SHIFTED = "TIMESTAMPADD(SECOND, {1}, {0})"
+
+    def moment(self, moment: datetime.datetime) -> Expression:
+        return super().moment(moment.replace(tzinfo=None) - (moment.utcoffset() or NO_TIME))
 
     def describe(self, connection: sa.Connection, rows: sa.FromClause) -> list[Described]:
         described = super().describe(connection, rows)
@@ -105,7 +121,7 @@ class MySql(Dialect):
         return []
 
     def _number_holes(self, column: SqlColumn, declared: Declared) -> list[Expression]:
-        if column.storage is not Storage.FLOAT:
+        if column.storage not in (Storage.FLOAT, Storage.NUMBER):
             return super()._number_holes(column, declared)
         # A FLOAT reaches Python by way of its text: 0.1, not 0.10000000149.
         return among(self._text(column).op("+")(0), [*filter(math.isfinite, declared.floats())])
@@ -117,7 +133,7 @@ class MySql(Dialect):
         return sa.cast(value, UNICODE)
 
     def _text_holes(self, column: SqlColumn, declared: Declared) -> list[Expression]:
-        return [self._text(column).regexp_match(f"(?-i){declared.pattern}")]
+        return [self._text(column).regexp_match(f"(?-i){declared.pattern(SPACE_CODES)}")]
 
 
 def _entries(value: Expression) -> tuple[sa.FromClause, Expression]:

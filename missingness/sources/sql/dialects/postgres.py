@@ -40,6 +40,7 @@ class Postgres(Dialect):
         1700: Storage.DECIMAL,
     }
     UNKNOWN = Storage.OTHER
+    NESTS_AS_JSON, BYTES = True, "decode('{}', 'hex')"
     # Escapes, so that the pattern is valid in a database of any encoding.
     BLANK = "^[" + "".join(f"\\u{ord(each):04x}" for each in WHITESPACE) + "]*$"
     # The type json stores a NUL or half a surrogate pair, and then cannot read it.
@@ -109,8 +110,8 @@ class Postgres(Dialect):
         return sa.func.coalesce(function(value, whole(seed)), whole(-seed), type_=sa.BigInteger)
 
     def _nan(self, column: SqlColumn) -> list[Expression]:
-        if column.storage is Storage.INTEGER:
-            return []
+        if column.storage in (Storage.INTEGER, Storage.NUMBER):
+            return super()._nan(column)
         return [column.value == sa.literal_column("'NaN'")]
 
     def _number_holes(self, column: SqlColumn, declared: Declared) -> list[Expression]:
@@ -129,5 +130,5 @@ class Postgres(Dialect):
         text = self._text(column)
         # Most values start with a visible character, and so skip the slow pattern.
         blank = (text < "!") | (text > "~")
-        trimmed = sa.func.btrim(text, " \t\r\n")
+        trimmed = sa.func.btrim(text, sa.literal_column(r"E' \t\r\n'"))
         return [blank & text.regexp_match(self.BLANK), *among(trimmed, declared.spellings)]

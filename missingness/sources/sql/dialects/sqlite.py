@@ -16,13 +16,26 @@ from missingness.sources.sql.dialects.columns import (
     tables_named,
 )
 
+SPACES: Expression = sa.literal_column(f"char({','.join(str(ord(x)) for x in WHITESPACE)})")
 DECLARED_TYPES = ((sa.Boolean, Storage.BOOLEAN), (sa.JSON, Storage.JSON))
 
 
 class Sqlite(Dialect):
     """Any column can hold any type, and NaN is stored as NULL."""
 
-    compares_exactly = True
+    compares_exactly = NESTS_AS_JSON = TIMES_ARE_TEXT = True
+    TEXT, NUMBER = "CAST({} AS TEXT)", "CAST({} AS REAL)"
+    TIME = INSTANT = "julianday({})"
+    HOUR = "CAST(strftime('%H', {}) AS INTEGER)"
+    WEEKDAY = "CAST(strftime('%w', {}) AS INTEGER)"
+    SHIFTED = "julianday({0}, {1} || ' seconds')"
+
+    def literal(self, value: Any) -> str:
+        return (
+            str(value).replace("inf", "9e999")
+            if isinstance(value, float)
+            else super().literal(value)
+        )
 
     def describe(self, connection: sa.Connection, rows: sa.FromClause) -> list[Described]:
         probe = connection.execute(everything(rows).limit(0))
@@ -71,7 +84,7 @@ class Sqlite(Dialect):
 
     def _text_holes(self, column: SqlColumn, declared: Declared) -> list[Expression]:
         value = self._text(column)
-        kind, trimmed = sa.func.typeof(value), sa.func.trim(value, WHITESPACE)
+        kind, trimmed = sa.func.typeof(value), sa.func.trim(value, SPACES)
         wholes = [each for each in declared.wholes if -(2**63) <= each < 2**63]
         choices: dict[str, list[Any]] = {
             "integer": wholes,
@@ -79,7 +92,7 @@ class Sqlite(Dialect):
             "blob": declared.as_bytes,
         }
         return [
-            (kind == "text") & trimmed.in_(["", *declared.spellings]),
+            (kind == "text") & among(trimmed, ["", *declared.spellings])[0],
             *(
                 (kind == name) & test
                 for name, each in choices.items()

@@ -15,7 +15,7 @@ BY_NAME = {
     r"(decimal|(big)?numeric|number)\b.*": Storage.DECIMAL,
     r"bool(ean)?": Storage.BOOLEAN,
     r"date": Storage.DATE,
-    r"timestamp(.* with time zone|_l?tz)": Storage.ZONED,
+    r"timestamp(.* with time zone|_?l?tz.*)": Storage.ZONED,
     r"timestamp.*|datetime": Storage.TIMESTAMP,
     r"varchar\b.*|string": Storage.TEXT,
     r"(var)?binary|bytes": Storage.BYTES,

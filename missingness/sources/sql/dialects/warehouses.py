@@ -1,5 +1,6 @@
 """Databases that take standard SQL, and differ in a few names and codes."""
 
+import datetime
 import math
 from collections.abc import Sequence
 from typing import Any, ClassVar
@@ -16,8 +17,11 @@ from missingness.sources.sql.dialects.columns import (
     Storage,
     among,
     parameter,
+    template,
 )
 from missingness.sources.sql.dialects.postgres import Postgres
+
+BACKSLASHED = {"\\": "\\\\", "'": "\\'", "\n": "\\n", "\r": "\\r"}
 
 
 class Warehouse(Dialect):
@@ -38,10 +42,20 @@ class Warehouse(Dialect):
 
 class Trino(Warehouse):
     TO_JSON = "json_format"
+    TIME, INSTANT = "CAST({} AS TIMESTAMP(6))", "CAST({} AS TIMESTAMP(6) WITH TIME ZONE)"
+    WEEKDAY, SUNDAY = "day_of_week({})", 7
+    IN_ZONE = "CAST(at_timezone({0}, {1}) AS TIMESTAMP(6))"
+    FROM_UTC = "CAST(at_timezone(with_timezone({0}, 'UTC'), {1}) AS TIMESTAMP(6))"
 
 
 class Databricks(Warehouse):
+    """And Spark, which joins 'it''s' into "its", and fills in ${a} from its configuration."""
+
     TRIM = "btrim"
+    ESCAPES: ClassVar = BACKSLASHED | {"{": "\\{"}
+    TEXT, NUMBER, INSTANT = "CAST({} AS STRING)", "CAST({} AS DOUBLE)", Dialect.TIME
+    WEEKDAY, MONDAY, SUNDAY = "weekday({})", 0, 6
+    IN_ZONE, FROM_UTC = "convert_timezone({1}, {0})", "convert_timezone('UTC', {1}, {0})"
     STORAGES: ClassVar = {"timestamp": Storage.ZONED}
 
     def _other_holes(self, column: SqlColumn, declared: Declared) -> list[Expression]:
@@ -53,6 +67,11 @@ class Databricks(Warehouse):
 
 class BigQuery(Warehouse):
     TO_JSON = "to_json_string"
+    ESCAPES: ClassVar = BACKSLASHED
+    TEXT, NUMBER, BYTES = "CAST({} AS STRING)", "CAST({} AS FLOAT64)", "FROM_HEX('{}')"
+    TIME, INSTANT = "CAST({} AS DATETIME)", "CAST({} AS TIMESTAMP)"
+    WEEKDAY, MONDAY, SUNDAY = "EXTRACT(DAYOFWEEK FROM {})", 2, 1
+    IN_ZONE, FROM_UTC = "DATETIME({0}, {1})", "DATETIME(TIMESTAMP({0}), {1})"
     STORAGES: ClassVar = {"TIMESTAMP": Storage.ZONED}
 
     def _field_storage(self, field: Sequence[Any]) -> Storage | None:
@@ -61,7 +80,12 @@ class BigQuery(Warehouse):
 
 
 class Snowflake(Warehouse):
-    DOCUMENTS = (5,)
+    DOCUMENTS, FOLDS_NAMES = (5,), True
+    ESCAPES: ClassVar = BACKSLASHED
+    TIME, INSTANT = "CAST({} AS TIMESTAMP_NTZ)", "CAST({} AS TIMESTAMP_TZ)"
+    WEEKDAY, SUNDAY = "DAYOFWEEKISO({})", 7
+    IN_ZONE = "CAST(CONVERT_TIMEZONE({1}, {0}) AS TIMESTAMP_NTZ)"
+    FROM_UTC = "CONVERT_TIMEZONE('UTC', {1}, {0})"
     STORAGES: ClassVar = {
         0: Storage.DECIMAL,
         1: Storage.FLOAT,
@@ -84,6 +108,9 @@ class Redshift(Warehouse):
     """It has PostgreSQL's codes, and few of its functions."""
 
     TRIM = "btrim"
+    ESCAPES: ClassVar = {"'": "''", "\\": "\\\\"}
+    # With no length it would stop at 256 bytes.
+    TEXT = "CAST({} AS VARCHAR(4000))"
     STORAGES: ClassVar = {
         **{code: each for code, each in Postgres.STORAGES.items() if each in (*NUMBERS, *TIMES)},
         **dict.fromkeys((25, 1043), Storage.TEXT),
@@ -95,9 +122,38 @@ class Redshift(Warehouse):
     UNKNOWN = Storage.NESTED
 
 
+class Oracle(Dialect):
+    FOLDS_NAMES, BYTES = True, "HEXTORAW('{}')"
+    TEXT = "CAST({} AS VARCHAR2(4000 CHAR))"
+    TIME = "TO_TIMESTAMP(REPLACE({}, 'T', ' '), 'YYYY-MM-DD HH24:MI:SS.FF')"
+    INSTANT = "TO_TIMESTAMP_TZ(REPLACE({}, 'T', ' '), 'YYYY-MM-DD HH24:MI:SS.FFTZH:TZM')"
+    SESSION_CLOCK = Dialect.TIME
+    # A DATE has an hour, which EXTRACT refuses. Its own weekday follows the session's country.
+    HOUR = "TO_NUMBER(TO_CHAR({}, 'HH24'))"
+    WEEKDAY, MONDAY, SUNDAY = "(TRUNC({0}) - TRUNC({0}, 'IW'))", 0, 6
+    IN_ZONE = "CAST({0} AT TIME ZONE {1} AS TIMESTAMP)"
+    FROM_UTC = "CAST(FROM_TZ(CAST({0} AS TIMESTAMP), 'UTC') AT TIME ZONE {1} AS TIMESTAMP)"
+
+    def moment(self, moment: datetime.datetime) -> Expression:
+        return sa.literal_column(f"TIMESTAMP '{str(moment).replace('+', ' +')}'")
+
+    def point(self, column: SqlColumn, point: Any) -> Expression:
+        return self.moment(point) if isinstance(point, datetime.datetime) else parameter(point)
+
+    def hour_of(self, column: SqlColumn) -> list[Expression]:
+        form = "TO_CHAR({}, 'YYYYMMDDHH24')" if column.storage in TIMES else "SUBSTR({}, 1, 13)"
+        return [template(form, column.value)]
+
+
 class SqlServer(Dialect):
+    STRING, BYTES, TEXT = "N'{}'", "0x{}", "CAST({} AS NVARCHAR(MAX))"
+    TIME, INSTANT = "CAST({} AS DATETIME2)", "CAST({} AS DATETIMEOFFSET)"
+    WITHOUT_OFFSET, HOUR = "LEFT({}, 19)", "DATEPART(hour, {})"
+    WEEKDAY, MONDAY, SUNDAY = "(DATEDIFF(day, 0, {}) % 7)", 0, 6
+    SHIFTED = "DATEADD(second, {1}, CAST(SWITCHOFFSET({0}, 0) AS DATETIME2))"
+
     def _number_holes(self, column: SqlColumn, declared: Declared) -> list[Expression]:
-        if column.storage is not Storage.FLOAT:
+        if column.storage not in (Storage.FLOAT, Storage.NUMBER):
             return super()._number_holes(column, declared)
         # It has no infinity, and refuses one as a parameter.
         return among(column.value, [*filter(math.isfinite, declared.floats())])
