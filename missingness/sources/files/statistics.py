@@ -1,8 +1,8 @@
 """The files of Stata, SAS and SPSS, and the names of those of other statistics programs."""
 
+import codecs
 import io
 import re
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -22,6 +22,8 @@ PROGRAMS = {
     "JMP": rb"\xff\xff\x00\x00[\x03\x07]\x00",
     "HDF5": rb"\x89HDF\r\n",
 }
+# Of pyreadstat. pandas misreads the zeros and times of a transport file.
+READERS = {"SAS": "read_sas7bdat", "SAS transport": "read_xport", "SPSS": "read_sav"}
 
 
 def program_of(data: bytes) -> str | None:
@@ -30,19 +32,10 @@ def program_of(data: bytes) -> str | None:
 
 def read_statistics(data: bytes, program: str, layout: Hints) -> Sheet:
     """Each program's own codes for a missing value are missing, and values keep their labels."""
-    file, encoding = io.BytesIO(data), layout.encoding
-    readers: dict[str, Any] = {
-        "Stata": lambda: _read_stata(file),
-        "SAS": lambda: pd.read_sas(file, format="sas7bdat", encoding=encoding or "infer"),
-        "SAS transport": lambda: pd.read_sas(file, format="xport", encoding=encoding or "latin-1"),
-        "SPSS": lambda: import_extra("pyreadstat", "spss").read_sav(
-            file, apply_value_formats=True, encoding=encoding
-        )[0],
-    }
-    if program not in readers:
+    if program != "Stata" and program not in READERS:
         raise MissingnessError(f"It is a file of {program}. Save its table as CSV or Parquet.")
     try:
-        frame = readers[program]()
+        frame = _read_stata(data) if program == "Stata" else _read(data, program, layout.encoding)
     except MissingnessError:
         raise
     except Exception as error:
@@ -52,9 +45,24 @@ def read_statistics(data: bytes, program: str, layout: Hints) -> Sheet:
     return Sheet([*map(str, frame)], columns, np.arange(len(frame)) + 1, "row")
 
 
-def _read_stata(file: io.BytesIO) -> pd.DataFrame:
+def _read(data: bytes, program: str, encoding: str | None) -> pd.DataFrame:
+    read = getattr(import_extra("pyreadstat", "spss"), READERS[program])
+    options = {"apply_value_formats": True} if program == "SPSS" else {}
+    # It knows iso8859-1, but not Python's other names for that, such as latin-1.
+    encoding = encoding and codecs.lookup(encoding).name
     try:
-        return pd.read_stata(file)
+        frame: pd.DataFrame = read(io.BytesIO(data), encoding=encoding, **options)[0]
+    except UnicodeDecodeError:
+        if encoding:
+            raise
+        # A transport file does not name its encoding.
+        return _read(data, program, "latin-1")
+    return frame
+
+
+def _read_stata(data: bytes) -> pd.DataFrame:
+    try:
+        return pd.read_stata(io.BytesIO(data))
     except ValueError:
         # pandas refuses two codes with one label.
-        return pd.read_stata(io.BytesIO(file.getvalue()), convert_categoricals=False)
+        return pd.read_stata(io.BytesIO(data), convert_categoricals=False)

@@ -1,7 +1,9 @@
 import bz2
+import datetime
 import gzip
 import io
 import lzma
+import sys
 import tarfile
 import zipfile
 
@@ -217,10 +219,43 @@ def test_a_stata_file_keeps_its_labels_and_holes(tmp_path):
 @pytest.mark.parametrize(
     ("writer", "options"), [("sav", {}), ("xport", {"file_format_version": 5})]
 )
-def test_spss_and_sas_files(tmp_path, writer, options):
-    library = pytest.importorskip("pyreadstat", reason="the spss extra is not installed")
-    getattr(library, f"write_{writer}")(survey(), str(tmp_path / "t"), **options)
+def test_spss_and_sas_files(tmp_path, pyreadstat, writer, options):
+    getattr(pyreadstat, f"write_{writer}")(survey(), str(tmp_path / "t"), **options)
     assert opened(tmp_path / "t").astype({"site": str}).equals(survey())
+
+
+@pytest.fixture
+def pyreadstat():
+    return pytest.importorskip("pyreadstat", reason="the spss extra is not installed")
+
+
+@pytest.mark.spss
+@pytest.mark.parametrize("version", [5, 8])
+def test_a_transport_file_keeps_its_zeros_and_times(tmp_path, pyreadstat, values, read, version):
+    table = {
+        "flag": [0.0, 1.0],
+        "day": [datetime.date(2025, 3, 20), None],
+        "at": [datetime.datetime(2015, 3, 20, 9, 30), None],
+    }
+    pyreadstat.write_xport(pd.DataFrame(table), str(tmp_path / "t"), file_format_version=version)
+    assert values(read((tmp_path / "t").read_bytes())) == table
+
+
+@pytest.mark.spss
+@pytest.mark.parametrize(
+    ("written", "stated"), [("utf-8", None), ("latin-1", None), ("latin-1", "latin-1")]
+)
+def test_a_transport_file_keeps_its_letters(tmp_path, pyreadstat, values, read, written, stated):
+    pyreadstat.write_xport(pd.DataFrame({"site": ["North", "South"]}), str(tmp_path / "t"))
+    data = (tmp_path / "t").read_bytes().replace(b"South", "Süd".encode(written).ljust(5))
+    assert values(read(data, encoding=stated)) == {"site": ["North", "Süd"]}
+
+
+@pytest.mark.parametrize("start", [b"HEADER RECORD*******LIB", bytes(12) + b"\xc2\xea\x81\x60"])
+def test_a_sas_file_names_the_extra_that_reads_it(read, monkeypatch, start):
+    monkeypatch.setitem(sys.modules, "pyreadstat", None)
+    with pytest.raises(MissingnessError, match=r"pip install .*\[spss\]"):
+        read(start)
 
 
 @pytest.mark.parametrize(
