@@ -251,6 +251,27 @@ def test_a_transport_file_keeps_its_letters(tmp_path, pyreadstat, values, read, 
     assert values(read(data, encoding=stated)) == {"site": ["North", "Süd"]}
 
 
+@pytest.mark.parametrize("program", ["stata", pytest.param("spss", marks=pytest.mark.spss)])
+def test_labels_apply_if_every_value_has_one_or_they_mean_missing(
+    request, tmp_path, values, read, program
+):
+    columns = {
+        "region": ([1, 2, None], {1: "North", 2: "Süd"}, ["North", "Süd", None]),
+        "twice": ([0, 1, 2], {0: "a", 1: "a", 2: "b"}, ["a", "a", "b"]),
+        "age": ([30, 99, None], {99: "99 or older"}, [30, 99, None]),
+        "children": ([0, 1, 2], {0: "None"}, [0, 1, 2]),
+        "pay": ([-9, 5, 99], {-9: "Refused", 99: "99 or more"}, ["Refused", 5, 99]),
+    }
+    codes, labels, wanted = ({x: each[at] for x, each in columns.items()} for at in range(3))
+    table, path = pd.DataFrame(codes), tmp_path / "t"
+    if program == "stata":
+        table.to_stata(path, write_index=False, value_labels=labels, version=118)
+    else:
+        write = request.getfixturevalue("pyreadstat").write_sav
+        write(table, str(path), variable_value_labels=labels)
+    assert values(read(path.read_bytes())) == wanted
+
+
 @pytest.mark.parametrize("start", [b"HEADER RECORD*******LIB", bytes(12) + b"\xc2\xea\x81\x60"])
 def test_a_sas_file_names_the_extra_that_reads_it(read, monkeypatch, start):
     monkeypatch.setitem(sys.modules, "pyreadstat", None)
