@@ -83,6 +83,12 @@ def selected(finding, data):
     return set(rows["row"])
 
 
+@pytest.fixture(params=[pytest.param("duckdb", marks=pytest.mark.ibis)])
+def relation(request):
+    library = pytest.importorskip(request.param, reason="DuckDB is not installed")
+    return lambda table, columns: library.connect().from_arrow(table).project(columns)
+
+
 def finding_in(data):
     result = missingness.mi_mcar(data, columns=["x"], timezone=ZONE)
     return result.findings[0]
@@ -113,6 +119,29 @@ def test_an_ibis_backend_selects_them_itself(name, tmp_path):
     pq.write_table(table, tmp_path / "t.parquet")
     data = backend.read_parquet(tmp_path / "t.parquet")
     assert selected(finding_in(data), data) == rows
+
+
+@pytest.mark.parametrize("name", ["hour", "weekday", "date"])
+def test_a_finding_on_times_as_text_selects_them_in_a_typed_table(sqlite, relation, name):
+    table, rows = planted(name)
+    with sqlite.source(table) as source:
+        assert selected(finding_in(source), relation(table, "*")) == rows
+
+
+def test_holes_that_were_read_as_text_are_found_among_dates(store):
+    table = causes().select(["row", "flag", "born"])
+    frame = table.to_pandas()
+    finding = finding_in(frame.assign(x=frame.pop("born").astype(str).mask(frame["flag"])))
+    dates = pa.array(table["born"].to_pylist(), mask=frame["flag"].to_numpy())
+    typed = store(table.append_column("x", dates))
+    assert selected(finding, typed) == set(frame["row"][frame["flag"]])
+
+
+@pytest.mark.parametrize("value", ["md5(row::TEXT)::UUID", "row::HUGEINT", "row::UHUGEINT"])
+def test_a_relation_selects_the_holes_of_any_type(relation, value):
+    data = relation(causes(), f"row, flag, CASE WHEN NOT flag THEN {value} END AS x")
+    found = finding_in(data).rows(data)
+    assert found.select("row").fetchall() == data.filter("flag").select("row").fetchall()
 
 
 def test_a_mask_has_the_whole_segment_and_the_rows_only_its_holes():

@@ -2,6 +2,7 @@
 
 import datetime
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import reduce
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -66,7 +67,9 @@ def in_segments(segments: Sequence[Segment], dialect: Dialect) -> Expression:
 def _meets(condition: Condition, dialect: Dialect) -> Expression:
     feature, stored = condition.feature, condition.feature.stored
     column, declared = _column(feature, dialect), Declared(stored.holes)
-    hole = dialect.is_hole(column, declared)
+    # What was read as text may be a date or a UUID here, which the functions for text refuse.
+    is_guess = column.storage is Storage.TEXT and not _was_counted_in(dialect, stored.place)
+    hole = dialect.is_hole(replace(column, storage=Storage.OTHER) if is_guess else column, declared)
     if isinstance(condition, Missing):
         return ~hole if condition.negated else hole
     if stored.texts is not None:
@@ -101,10 +104,14 @@ def _meets(condition: Condition, dialect: Dialect) -> Expression:
     return sa.and_(~test if condition.negated else test, *[~hole] * bool(may_be_hole))
 
 
+def _was_counted_in(dialect: Dialect, place: Any) -> bool:
+    return isinstance(place, Place) and place.database == type(dialect).__name__
+
+
 def _column(feature: Feature, dialect: Dialect) -> SqlColumn:
     """As it was counted, if that was in such a database."""
     stored = feature.stored
-    if isinstance(place := stored.place, Place) and place.database == type(dialect).__name__:
+    if _was_counted_in(dialect, place := stored.place):
         return SqlColumn("", dialect.reach(place, dialect.root_of(place)), place.storage)
     name, *keys = map(str, stored.path or (feature.column,))
     is_folded = dialect.FOLDS_NAMES and name.isidentifier() and name.islower()
