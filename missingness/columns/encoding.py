@@ -20,7 +20,12 @@ from missingness.model.table import Array, Column, Form, Kind, Stored
 NO_TIME = datetime.timedelta()
 # The name of a zone, if it has one, and how far it is ahead of UTC at each value.
 Clock = tuple[str, Array] | None
-FORMS = {"boolean": Form.BOOLEAN, "time": Form.CLOCK_TIME, "floating": Form.FLOAT}
+FORMS = {
+    "boolean": Form.BOOLEAN,
+    "time": Form.CLOCK_TIME,
+    "floating": Form.FLOAT,
+    "bytes": Form.BYTES,
+}
 NUMBER_TYPES = {"integer", "floating", "mixed-integer-float", "decimal"}
 
 

@@ -45,6 +45,7 @@ class Form(Enum):
     CLOCK_TIME = "time of day"
     TIME = "date or timestamp"
     ZONED = "timestamp with a zone"
+    BYTES = "bytes"
     TEXT = "text"
     NUMERALS = "numbers as text"
     ISO = "times as ISO text"

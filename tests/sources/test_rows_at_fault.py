@@ -137,11 +137,48 @@ def test_holes_that_were_read_as_text_are_found_among_dates(store):
     assert selected(finding, typed) == set(frame["row"][frame["flag"]])
 
 
-@pytest.mark.parametrize("value", ["md5(row::TEXT)::UUID", "row::HUGEINT", "row::UHUGEINT"])
+@pytest.mark.parametrize(
+    "value", ["md5(row::TEXT)::UUID", "row::HUGEINT", "row::UHUGEINT", "to_seconds(row)"]
+)
 def test_a_relation_selects_the_holes_of_any_type(relation, value):
     data = relation(causes(), f"row, flag, CASE WHEN NOT flag THEN {value} END AS x")
     found = finding_in(data).rows(data)
     assert found.select("row").fetchall() == data.filter("flag").select("row").fetchall()
+
+
+@pytest.mark.parametrize("span", ["to_seconds(row / 2)", "to_months(row)", "{'k': to_days(row)}"])
+def test_a_relation_selects_by_an_interval(relation, span):
+    data = relation(causes(), f"{span} AS c, CASE WHEN row NOT BETWEEN 300 AND 599 THEN 1 END AS x")
+    assert len(finding_in(data).rows(data)) == 300
+
+
+def planted_by(cause, lost):
+    return pa.table({"row": causes()["row"], "c": cause, "x": pa.array(np.ones(ROWS), mask=lost)})
+
+
+LEVELS = np.random.default_rng(2).integers(0, 60, ROWS)
+TYPED = {
+    "bytes": ([[b"a", b"it's \\\xff", b"b", b"c"][x % 4] for x in LEVELS], LEVELS % 4 == 1),
+    "duration": (pa.array(LEVELS * 61_000_000, pa.duration("us")), LEVELS > 40),
+}
+
+
+@pytest.mark.parametrize("name", TYPED)
+def test_a_cause_of_any_type_selects_its_rows(store, name):
+    if name == "duration" and store.kind in ("sqlite", "ibis"):
+        pytest.skip("SQLite has no type for durations, and ibis cannot fetch DuckDB's")
+    table = planted_by(*TYPED[name])
+    data = store(table)
+    assert selected(finding_in(data), data) == set(table["row"].to_numpy()[TYPED[name][1]])
+
+
+@pytest.mark.ibis
+def test_an_ibis_backend_selects_by_an_interval():
+    pytest.importorskip("duckdb", reason="DuckDB is not installed")
+    backend = pytest.importorskip("ibis", reason="ibis is not installed").duckdb.connect()
+    backend.con.from_arrow(planted_by(*TYPED["duration"])).create("t")
+    data = backend.table("t")
+    assert finding_in(data).rows(data).count().execute() == TYPED["duration"][1].sum()
 
 
 def test_a_mask_has_the_whole_segment_and_the_rows_only_its_holes():

@@ -5,7 +5,9 @@ from typing import Any
 
 from missingness.columns.holes import Declared
 from missingness.columns.nested import Fields, Layout, lay_out
+from missingness.model.plain import Name
 from missingness.sources.lazy.source import LazySource
+from missingness.sources.sql.dialects.columns import Storage
 
 # A column as SQL, and its type.
 Typed = tuple[str, Any]
@@ -18,6 +20,10 @@ class DuckDbSource(LazySource):
     def _lay_out(self) -> Layout[Typed]:
         typed = enumerate(zip(self._native.columns, self._native.types, strict=True), start=1)
         return lay_out(((name, (f"#{at}", kind)) for at, (name, kind) in typed), _fields_of)
+
+    def place_of(self, name: Name) -> Storage | None:
+        """An interval is read in seconds, and so its values do not tell its type."""
+        return Storage.SPAN if dict(self.layout.columns)[name][1].id == "interval" else None
 
     def _select(self, columns: dict[str, Typed], declared: dict[str, Declared]) -> Any:
         def column(key: str, value: str, kind: Any) -> str:

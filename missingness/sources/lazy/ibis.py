@@ -14,7 +14,9 @@ from missingness.columns.nested import (
     json_pointer,
     lay_out,
 )
+from missingness.model.plain import Name
 from missingness.sources.lazy.source import LazySource
+from missingness.sources.sql.dialects.columns import Storage
 
 # How each backend is asked for its session's zone.
 ZONE_CALLS = {
@@ -49,6 +51,10 @@ class IbisSource(LazySource):
 
     def _is_duckdb(self) -> bool:
         return bool(ibis.get_backend(self._native).name == "duckdb")
+
+    def place_of(self, name: Name) -> Storage | None:
+        """An interval is read in seconds, and so its values do not tell its type."""
+        return Storage.SPAN if dict(self.layout.columns)[name].type().is_interval() else None
 
     def _select(self, columns: dict[str, Any], declared: dict[str, Declared]) -> Any:
         def plain(key: str, column: Any) -> Any:

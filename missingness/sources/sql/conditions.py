@@ -1,5 +1,6 @@
 """Segments as SQLAlchemy expressions. It is the counterpart of `columns.matching`."""
 
+import ast
 import datetime
 from collections.abc import Sequence
 from dataclasses import replace
@@ -39,6 +40,7 @@ STORAGES = {
     **dict.fromkeys((Form.FLOAT, Form.SINGLE), Storage.NUMBER),
     Form.PLAIN: Storage.INTEGER,
     Form.BOOLEAN: Storage.BOOLEAN,
+    Form.BYTES: Storage.BYTES,
     Form.CLOCK_TIME: Storage.OTHER,
     Form.TIME: Storage.TIMESTAMP,
     Form.ZONED: Storage.ZONED,
@@ -120,7 +122,7 @@ def _column(feature: Feature, dialect: Dialect) -> SqlColumn:
         value = reduce(dialect.json_field, keys, dialect.root(value, Storage.JSON, None))
         return SqlColumn("", value, Storage.JSON)
     path = template(".".join(["{}"] * (1 + len(keys))), value, *map(named, keys))
-    return SqlColumn("", path, STORAGES[stored.form])
+    return SqlColumn("", path, place if isinstance(place, Storage) else STORAGES[stored.form])
 
 
 def _on_scale(
@@ -150,6 +152,14 @@ def _on_scale(
             return template(dialect.TEXT, value), [*map(parameter, words)]
     elif form is Form.SINGLE or column.storage is Storage.SINGLE:
         points = [float(np.float32(each)) for each in points]
+    elif form is Form.BYTES:
+        # A label is the value as Python writes it.
+        points = [ast.literal_eval(x) for x in points if str(x).startswith(("b'", 'b"'))]
+    elif form is Form.FLOAT and column.storage is Storage.SPAN:
+        # It was read in seconds.
+        if dialect.SECONDS:
+            return template(dialect.SECONDS, value), [*map(parameter, points)]
+        points = [datetime.timedelta(seconds=as_number(each)) for each in points]
     elif form is Form.CLOCK_TIME:
         spans = (datetime.timedelta(seconds=as_number(each)) for each in points)
         points = [(datetime.datetime.min + each).time() for each in spans]

@@ -53,6 +53,8 @@ class Dialect:
     TIME = "CAST({} AS TIMESTAMP)"
     INSTANT = "CAST({} AS TIMESTAMP WITH TIME ZONE)"
     SPAN = "INTERVAL '{}' SECOND"
+    # A duration's length, where a comparison would give a year only 360 days.
+    SECONDS = ""
     EXACT = "{}"
     WITHOUT_OFFSET = "SUBSTR({}, 1, 19)"
     HOUR, WEEKDAY, MONDAY, SUNDAY = "EXTRACT(HOUR FROM {})", "EXTRACT(DOW FROM {})", 1, 0

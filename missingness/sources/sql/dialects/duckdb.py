@@ -13,7 +13,7 @@ class DuckDb(Dialect):
     compares_exactly = True
     STORAGES: ClassVar = {"INTERVAL": Storage.SPAN, "BLOB": Storage.BYTES, "JSON": Storage.JSON}
     UNKNOWN = Storage.OTHER
-    BYTES = "unhex('{}')"
+    BYTES, SECONDS = "unhex('{}')", "epoch({})"
 
     def _nan(self, column: SqlColumn) -> list[Expression]:
         return (

@@ -41,6 +41,7 @@ class Postgres(Dialect):
     }
     UNKNOWN = Storage.OTHER
     NESTS_AS_JSON, BYTES = True, "decode('{}', 'hex')"
+    SECONDS = "EXTRACT(EPOCH FROM {})"
     # Escapes, so that the pattern is valid in a database of any encoding.
     BLANK = "^[" + "".join(f"\\u{ord(each):04x}" for each in WHITESPACE) + "]*$"
     # The type json stores a NUL or half a surrogate pair, and then cannot read it.
