@@ -159,6 +159,8 @@ def planted_by(cause, lost):
 LEVELS = np.random.default_rng(2).integers(0, 60, ROWS)
 TYPED = {
     "bytes": ([[b"a", b"it's \\\xff", b"b", b"c"][x % 4] for x in LEVELS], LEVELS % 4 == 1),
+    "one float32": ((LEVELS % 4 / 10).astype("f4"), LEVELS % 4 == 1),
+    "float32 range": ((LEVELS / 10).astype("f4"), (LEVELS >= 13) & (LEVELS <= 37)),
     "duration": (pa.array(LEVELS * 61_000_000, pa.duration("us")), LEVELS > 40),
 }
 

@@ -160,6 +160,8 @@ def _on_scale(
         if dialect.SECONDS:
             return template(dialect.SECONDS, value), [*map(parameter, points)]
         points = [datetime.timedelta(seconds=as_number(each)) for each in points]
+    elif form is Form.FLOAT:
+        value = dialect.number(column)
     elif form is Form.CLOCK_TIME:
         spans = (datetime.timedelta(seconds=as_number(each)) for each in points)
         points = [(datetime.datetime.min + each).time() for each in spans]

@@ -112,6 +112,10 @@ class Dialect:
         is_text = column.storage is Storage.TEXT
         return template(self.EXACT, column.value if is_text else self._text(column))
 
+    def number(self, column: SqlColumn) -> Expression:
+        """What equals the number that Python gets."""
+        return column.value
+
     def literal(self, value: Any) -> str:
         """A parameter as text."""
         if isinstance(value, bytes):

@@ -18,6 +18,7 @@ from missingness.sources.sql.dialects.columns import (
     Storage,
     among,
     tables_named,
+    template,
     whole,
 )
 
@@ -65,6 +66,12 @@ class MySql(Dialect):
 
     def moment(self, moment: datetime.datetime) -> Expression:
         return super().moment(moment.replace(tzinfo=None) - (moment.utcoffset() or NO_TIME))
+
+    def number(self, column: SqlColumn) -> Expression:
+        if column.storage not in (Storage.FLOAT, Storage.NUMBER):
+            return column.value
+        # A FLOAT reaches Python by way of its text: 0.1, not 0.10000000149.
+        return template(self.NUMBER, self._text(column))
 
     def describe(self, connection: sa.Connection, rows: sa.FromClause) -> list[Described]:
         described = super().describe(connection, rows)
@@ -123,8 +130,7 @@ class MySql(Dialect):
     def _number_holes(self, column: SqlColumn, declared: Declared) -> list[Expression]:
         if column.storage not in (Storage.FLOAT, Storage.NUMBER):
             return super()._number_holes(column, declared)
-        # A FLOAT reaches Python by way of its text: 0.1, not 0.10000000149.
-        return among(self._text(column).op("+")(0), [*filter(math.isfinite, declared.floats())])
+        return among(self.number(column), [*filter(math.isfinite, declared.floats())])
 
     def _text(self, column: SqlColumn) -> Expression:
         value = column.value
