@@ -205,3 +205,9 @@ def test_a_mask_refuses_a_lazy_frame_and_a_frame_without_the_column():
 def test_an_unknown_dialect_is_refused():
     with pytest.raises(missingness.MissingnessError, match="Unknown SQL dialect"):
         finding_in(planted("label")[0]).sql("excel")
+
+
+@pytest.mark.parametrize("dialect", ["sqlite", "mssql"])
+def test_a_duration_is_refused_where_there_is_no_such_type(dialect):
+    with pytest.raises(missingness.MissingnessError, match="no type for durations"):
+        finding_in(planted_by(*TYPED["duration"])).sql(dialect)

@@ -62,3 +62,14 @@ def test_sql_server_gets_few_parameters_and_no_infinity():
 
     assert str(sent(Storage.TEXT)).count("?") < 2_100
     assert float("inf") not in sent(Storage.FLOAT).params.values()
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("bigquery", "INTERVAL 8580500000 MICROSECOND"),
+        ("oracle", "NUMTODSINTERVAL(8580.5, 'SECOND')"),
+    ],
+)
+def test_a_duration_is_written_in_the_databases_own_way(name, text):
+    assert dialect_of(name).literal(datetime.timedelta(seconds=8580.5)) == text

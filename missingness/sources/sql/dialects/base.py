@@ -8,9 +8,10 @@ from typing import Any, ClassVar
 
 import sqlalchemy as sa
 
-from missingness.columns.holes import Declared
+from missingness.columns.holes import MICROSECOND, Declared
 from missingness.columns.nested import json_pointer
 from missingness.columns.periods import first_day
+from missingness.errors import MissingnessError
 from missingness.sources.sql.dialects.columns import (
     NUMBERS,
     TIMES,
@@ -52,6 +53,7 @@ class Dialect:
     NUMBER = "CAST({} AS DOUBLE PRECISION)"
     TIME = "CAST({} AS TIMESTAMP)"
     INSTANT = "CAST({} AS TIMESTAMP WITH TIME ZONE)"
+    # From seconds, or from microseconds as {1}. Empty if it has no type for durations.
     SPAN = "INTERVAL '{}' SECOND"
     # A duration's length, where a comparison would give a year only 360 days.
     SECONDS = ""
@@ -121,7 +123,12 @@ class Dialect:
         if isinstance(value, bytes):
             return self.BYTES.format(value.hex())
         if isinstance(value, datetime.timedelta):
-            return self.SPAN.format(value.total_seconds())
+            if not self.SPAN:
+                raise MissingnessError(
+                    "This database has no type for durations. "
+                    "Run the test on the column as the database stores it, such as in seconds."
+                )
+            return self.SPAN.format(value.total_seconds(), value // MICROSECOND)
         if isinstance(value, float) and math.isinf(value):
             return self.NUMBER.format(f"'{'-' * (value < 0)}Infinity'")
         if isinstance(value, int | float | Decimal):

@@ -26,6 +26,7 @@ class Sqlite(Dialect):
     compares_exactly = NESTS_AS_JSON = TIMES_ARE_TEXT = True
     TEXT, NUMBER = "CAST({} AS TEXT)", "CAST({} AS REAL)"
     TIME = INSTANT = "julianday({})"
+    SPAN = ""
     HOUR = "CAST(strftime('%H', {}) AS INTEGER)"
     WEEKDAY = "CAST(strftime('%w', {}) AS INTEGER)"
     SHIFTED = "julianday({0}, {1} || ' seconds')"

@@ -70,6 +70,7 @@ class BigQuery(Warehouse):
     ESCAPES: ClassVar = BACKSLASHED
     TEXT, NUMBER, BYTES = "CAST({} AS STRING)", "CAST({} AS FLOAT64)", "FROM_HEX('{}')"
     TIME, INSTANT = "CAST({} AS DATETIME)", "CAST({} AS TIMESTAMP)"
+    SPAN = "INTERVAL {1} MICROSECOND"
     WEEKDAY, MONDAY, SUNDAY = "EXTRACT(DAYOFWEEK FROM {})", 2, 1
     IN_ZONE, FROM_UTC = "DATETIME({0}, {1})", "DATETIME(TIMESTAMP({0}), {1})"
     STORAGES: ClassVar = {"TIMESTAMP": Storage.ZONED}
@@ -127,6 +128,7 @@ class Oracle(Dialect):
     TEXT = "CAST({} AS VARCHAR2(4000 CHAR))"
     TIME = "TO_TIMESTAMP(REPLACE({}, 'T', ' '), 'YYYY-MM-DD HH24:MI:SS.FF')"
     INSTANT = "TO_TIMESTAMP_TZ(REPLACE({}, 'T', ' '), 'YYYY-MM-DD HH24:MI:SS.FFTZH:TZM')"
+    SPAN = "NUMTODSINTERVAL({}, 'SECOND')"
     SESSION_CLOCK = Dialect.TIME
     # A DATE has an hour, which EXTRACT refuses. Its own weekday follows the session's country.
     HOUR = "TO_NUMBER(TO_CHAR({}, 'HH24'))"
@@ -148,6 +150,7 @@ class Oracle(Dialect):
 class SqlServer(Dialect):
     STRING, BYTES, TEXT = "N'{}'", "0x{}", "CAST({} AS NVARCHAR(MAX))"
     TIME, INSTANT = "CAST({} AS DATETIME2)", "CAST({} AS DATETIMEOFFSET)"
+    SPAN = ""
     WITHOUT_OFFSET, HOUR = "LEFT({}, 19)", "DATEPART(hour, {})"
     WEEKDAY, MONDAY, SUNDAY = "(DATEDIFF(day, 0, {}) % 7)", 0, 6
     SHIFTED = "DATEADD(second, {1}, CAST(SWITCHOFFSET({0}, 0) AS DATETIME2))"
