@@ -7,7 +7,7 @@ import argparse
 import re
 from collections import Counter
 
-from benchmarks.drift_cases import ALIKE, CHANGED, Case, splits
+from benchmarks.drift_cases import ALIKE, CHANGED, OTHER_MIX, Case, splits
 from benchmarks.scenarios import SCENARIOS
 from missingness import Baseline, Result, drift
 
@@ -53,7 +53,7 @@ def main() -> None:
     for name in SCENARIOS:
         if not name.startswith("mnar") and wanted(name):
             print(f"{name}: {dict(split_alarms(name, seeds))}", flush=True)
-    for kind, cases in (("same", ALIKE), ("changed", CHANGED)):
+    for kind, cases in (("same", ALIKE), ("mix", OTHER_MIX), ("changed", CHANGED)):
         for title, case in cases.items():
             if wanted(f"{kind}: {title}"):
                 print(f"{kind}: {title}: {case_alarms(case, seeds)}", flush=True)

@@ -186,10 +186,13 @@ ALIKE = {
     "100 new merchants": Case(new_merchants),
     "after an outage in the baseline": Case(after_an_outage),
     "faint causes, ten times the rows": Case(faint_causes),
-    "the top twentieth of a steep cause": Case(steep_cause),
     "a baseline thinned in time": Case(thinned_baseline("mar_outage")),
-    "a baseline thinned on two columns": Case(thinned_baseline("mar_interaction")),
     "batches that wander": Case(unsteady),
+}
+# The mechanism is the same, and they alarm: 20 points by the mix, and a mix along two columns.
+OTHER_MIX = {
+    "the top twentieth of a steep cause": Case(steep_cause),
+    "a baseline thinned on two columns": Case(thinned_baseline("mar_interaction")),
 }
 CHANGED = {
     "a rate from 10% to 15%": Case(later(lambda t, s: lose(t, "debt", 0.056, s)), ("debt",)),

@@ -36,10 +36,24 @@ CHANGING: dict[str, tuple[str, Callable[[pd.DataFrame], pd.Series]]] = {
     "house sales by quarter": ("ggplot2/txhousing", quarter),
     "wages by year": ("stevedata/gss_wages", lambda t: t.year),
 }
+# Streams that had no part in the design.
+OTHERS: dict[str, tuple[str, Callable[[pd.DataFrame], pd.Series]]] = {
+    "COVID tests by day": ("medicaldata/covid_testing", lambda t: t.pan_day),
+    "uses of force by quarter": (
+        "openintro/mn_police_use_of_force",
+        calendar("response_datetime", "Q"),
+    ),
+    "opinions on abortion by year": ("stevedata/gss_abortion", lambda t: t.year),
+    "vocabulary by year": ("carData/GSSvocab", lambda t: t.year),
+    "countries by year": ("dslabs/gapminder", lambda t: t.year),
+    "diseases by year": ("dslabs/us_contagious_diseases", lambda t: t.year),
+    "films by year": ("ggplot2movies/movies", lambda t: t.year),
+    "car exports by year": ("stevedata/eq_passengercars", lambda t: t.year),
+}
 
 
 def batches_of(stream: str) -> list[pd.DataFrame]:
-    name, period = (STREAMS | CHANGING)[stream]
+    name, period = (STREAMS | CHANGING | OTHERS)[stream]
     table = data(*name.split("/")).drop(columns="rownames")
     batches = (batch.reset_index(drop=True) for _, batch in table.groupby(period(table)))
     return [batch for batch in batches if len(batch) >= FEWEST_ROWS]

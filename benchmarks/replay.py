@@ -1,6 +1,6 @@
 """`monitor` on real streams, beside the rule that monitoring tools share, and on simulated ones.
 
-    python -m benchmarks.replay real|changing|simulated|timed [--every 1] [--alarms]
+    python -m benchmarks.replay real|changing|others|simulated|timed [--every 1] [--alarms]
 
 An untouched batch is not always innocent, since storms cancel flights. `--alarms` prints those
 that alarm. The peers flag a null rate that lies three deviations from its last 28 values.
@@ -17,11 +17,7 @@ import pandas as pd
 
 import missingness
 from benchmarks import streams
-from benchmarks.incidents import CHANGING, INCIDENTS, STREAMS, batches_of
-from missingness.api.nights import Nights
-from missingness.options import MonitorOptions
-from missingness.sources.reading.batches import read_batch
-from missingness.verdict.decision import decide
+from benchmarks.incidents import CHANGING, INCIDENTS, OTHERS, STREAMS, batches_of
 
 WARM_UP, WINDOW = 14, 28
 
@@ -51,42 +47,41 @@ def peers(past: pd.DataFrame, batch: pd.DataFrame, column: str | None) -> dict[s
 def replayed(stream: str, every: int, show: bool) -> Iterator[dict[str, object]]:
     batches = batches_of(stream)
     table = pd.concat([each.assign(batch=at) for at, each in enumerate(batches)], ignore_index=True)
-    nights = Nights(table, MonitorOptions.parse({"time": "batch"}))
     rates = pd.DataFrame(map(rates_of, batches))
-    for at in range(WARM_UP, len(batches), every):
-        night, past = nights.judge(at), rates[max(at - WINDOW, 0) : at]
-        others = peers(past, batches[at], None)
-        yield {"batch": "untouched", "stream": stream, "ours": not night.result.passed, **others}
-        if show and not night.result.passed:
-            print(stream, at, others["rate monitor"], night.result.findings[0].description)
-        for kind, plant in INCIDENTS.items():
-            if incident := plant(
-                batches[at], np.random.default_rng([at, zlib.crc32(kind.encode())])
-            ):
-                # The history is the same for each incident, so it is learnt once.
-                rows, given = incident.batch.assign(batch=at), nights.settings
-                read = read_batch(rows, given, given, night.monitor.mechanism)
+    for at in range(WARM_UP, len(batches)):
+        history = table[table["batch"].between(at - 4 * WINDOW, at - 1)]
+        past, where = rates[max(at - WINDOW, 0) : at], {"stream": stream, "at": at}
+
+        def alarms(batch: pd.DataFrame, at: int = at, history: pd.DataFrame = history) -> list:
+            return list(
+                missingness.monitor(pd.concat([history, batch.assign(batch=at)]), "batch").alarms
+            )
+
+        untouched, others = alarms(batches[at]), peers(past, batches[at], None)
+        yield {"batch": "untouched", **where, "ours": bool(untouched), **others}
+        if show and untouched:
+            print(stream, at, others["rate monitor"], untouched[0].description)
+        failing = {name for each in untouched for name in (each.column, *each.missing_with)}
+        for kind, plant in INCIDENTS.items() if at % every == 0 else ():
+            incident = plant(batches[at], np.random.default_rng([at, zlib.crc32(kind.encode())]))
+            if incident and incident.column not in failing:
                 found = [
-                    each
-                    for each in decide(*read, night.monitor.examine).findings
-                    if not each.excused and incident.column in (each.column, *each.missing_with)
+                    x
+                    for x in alarms(incident.batch)
+                    if incident.column in (x.column, *x.missing_with)
                 ]
                 named = any(incident.cause in (None, *each.related_to) for each in found)
                 others = peers(past, incident.batch, incident.column)
-                yield {
-                    "batch": kind,
-                    "stream": stream,
-                    "ours": bool(found),
-                    "named": named,
-                    **others,
-                }
+                yield {"batch": kind, **where, "ours": bool(found), "named": named, **others}
 
 
 def real(names: Iterable[str], every: int, show: bool) -> None:
     outcomes = pd.DataFrame(x for stream in names for x in replayed(stream, every, show))
-    rates = outcomes.drop(columns="stream").set_index("batch").astype(float).groupby(level=0)
+    rates = (
+        outcomes.drop(columns=["stream", "at"]).set_index("batch").astype(float).groupby(level=0)
+    )
     print((100 * rates.mean()).round(1).assign(batches=rates.size()).to_string())
-    untouched = outcomes[outcomes["batch"] == "untouched"].drop(columns=["batch", "named"])
+    untouched = outcomes[outcomes["batch"] == "untouched"].drop(columns=["batch", "named", "at"])
     by_stream = untouched.groupby("stream")
     print(by_stream.sum().to_string())
     alarms = untouched.drop(columns="stream")
@@ -124,20 +119,20 @@ def timed() -> None:
         start = time.process_time()
         missingness.monitor(flights, at=f"2013-{month:02d}-15", **options)
         seconds.append(time.process_time() - start)
-    start = time.perf_counter()
+    start = time.process_time()
     print(missingness.backtest(flights, **options))
     print(f"A night: {np.median(seconds):.2f} processor seconds, at most {max(seconds):.2f}")
-    print(f"The year: {time.perf_counter() - start:.0f} s")
+    print(f"The year: {time.process_time() - start:.1f} processor seconds")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=["real", "changing", "simulated", "timed"])
-    parser.add_argument("--every", type=int, default=1)
+    parser.add_argument("part", choices=["real", "changing", "others", "simulated", "timed"])
+    parser.add_argument("--every", type=int, default=1, help="plant in one period of so many")
     parser.add_argument("--alarms", action="store_true")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
-    if names := {"real": STREAMS, "changing": CHANGING}.get(arguments.part):
+    if names := {"real": STREAMS, "changing": CHANGING, "others": OTHERS}.get(arguments.part):
         real(names, arguments.every, arguments.alarms)
     else:
         {"simulated": simulated, "timed": timed}[arguments.part]()

@@ -1,7 +1,7 @@
 # Written by `python tests/stubs.py` from missingness/options.py. Do not edit.
 import datetime
 from collections.abc import Iterable, Mapping
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import gx_missingness.expectations
 from gx_missingness.actions.mail import MissingnessEmailAction as MissingnessEmailAction
@@ -255,7 +255,7 @@ class ExpectMissingnessToMatchHistory(gx_missingness.expectations.ExpectMissingn
     period: Literal['hour', 'day', 'week', 'month'] | None | dict[str, str] = None
     window: int | None | dict[str, str] = 28
     at: str | float | datetime.date | None | dict[str, str] = None
-    delay: int | None | dict[str, str] = 0
+    delay: int | Mapping[Any, int] | None | dict[str, str] = 0
     since: str | float | datetime.date | None | dict[str, str] = None
 
     def __init__(
@@ -279,7 +279,7 @@ class ExpectMissingnessToMatchHistory(gx_missingness.expectations.ExpectMissingn
         period: Literal['hour', 'day', 'week', 'month'] | None | dict[str, str] = None,
         window: int | None | dict[str, str] = 28,
         at: str | float | datetime.date | None | dict[str, str] = None,
-        delay: int | None | dict[str, str] = 0,
+        delay: int | Mapping[Any, int] | None | dict[str, str] = 0,
         since: str | float | datetime.date | None | dict[str, str] = None,
         severity: Literal['critical', 'warning', 'info'] = 'critical',
         **gx_options: Any,
@@ -302,6 +302,6 @@ class ExpectMissingnessToMatchHistory(gx_missingness.expectations.ExpectMissingn
         - period: The length of a batch. Without it, each value of the time is one.
         - window: How many earlier periods are the history (28).
         - at: The period to test, if not the latest.
-        - delay: How many of the latest periods to leave out (0).
+        - delay: How many of the latest periods to leave out, for all columns or for some (0).
         - since: Where history starts.
         """

@@ -1,7 +1,7 @@
 # Written by `python tests/stubs.py` from missingness/options.py. Do not edit.
 import datetime
 from collections.abc import Iterable, Mapping
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import matplotlib.figure
 import missingness.api.baselines
@@ -39,7 +39,7 @@ class Baseline(missingness.api.baselines.Baseline):
         random_state: int | None = 0,
         time: str | int | None = None,
         period: Literal['hour', 'day', 'week', 'month'] | None = None,
-    ) -> missingness.api.baselines.Baseline:
+    ) -> Self:
         """Learn from one accepted table, or from a list of them and how much they differ.
 
         With `time`, one table is cut into such batches. The options for columns, missing values
@@ -83,7 +83,7 @@ def backtest(
     period: Literal['hour', 'day', 'week', 'month'] | None = None,
     window: int | None = 28,
     at: str | float | datetime.date | None = None,
-    delay: int | None = 0,
+    delay: int | Mapping[Any, int] | None = 0,
     since: str | float | datetime.date | None = None,
 ) -> missingness.api.monitoring.Backtest:
     """Judge each past period as `monitor` would have, and say which planted outages it finds.
@@ -109,7 +109,7 @@ def backtest(
     - period: The length of a batch. Without it, each value of the time is one.
     - window: How many earlier periods are the history (28).
     - at: The period to test, if not the latest.
-    - delay: How many of the latest periods to leave out (0).
+    - delay: How many of the latest periods to leave out, for all columns or for some (0).
     - since: Where history starts.
     """
 
@@ -411,7 +411,7 @@ def monitor(
     period: Literal['hour', 'day', 'week', 'month'] | None = None,
     window: int | None = 28,
     at: str | float | datetime.date | None = None,
-    delay: int | None = 0,
+    delay: int | Mapping[Any, int] | None = 0,
     since: str | float | datetime.date | None = None,
 ) -> missingness.results.gate.Result:
     """Test whether the holes in the latest period of `data` arise as in the periods before it.
@@ -437,7 +437,7 @@ def monitor(
     - period: The length of a batch. Without it, each value of the time is one.
     - window: How many earlier periods are the history (28).
     - at: The period to test, if not the latest.
-    - delay: How many of the latest periods to leave out (0).
+    - delay: How many of the latest periods to leave out, for all columns or for some (0).
     - since: Where history starts.
     """
 

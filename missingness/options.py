@@ -64,7 +64,7 @@ def _per_column(read: Callable[[Any], Any]) -> PlainValidator:
     def read_either(value: Any) -> Any:
         if not isinstance(value, Mapping):
             return read(value)
-        return {as_name(name): () if each is None else read(each) for name, each in value.items()}
+        return {as_name(name): read(() if each is None else each) for name, each in value.items()}
 
     return PlainValidator(read_either)
 
@@ -82,6 +82,12 @@ def _moment(value: Any) -> str | int | float:
     if isinstance(value, bool) or isinstance(value, Iterable) != isinstance(value, str):
         raise ValueError
     return value if isinstance(value, int | float) else str(value)
+
+
+def _delay(value: Any) -> int:
+    if type(count := _number(value)) is not int or not 0 <= count <= MOST_PERIODS:
+        raise ValueError
+    return count
 
 
 def _lowered(value: Any) -> Any:
@@ -258,7 +264,7 @@ class ReadOptions(BaseModel, frozen=True, strict=True, defer_build=True):
     def counts_by_label(self) -> bool:
         """Whether the call tests exact counts beside a sample. Those take rows as independent."""
         is_plain = self.target is None and self.group is None
-        return is_plain and "group" in self.names() and getattr(self, "method", "auto") == "auto"
+        return is_plain and getattr(self, "method", None) == "auto"
 
     def but(self, **changes: Any) -> Self:
         return self.model_copy(update=changes)
@@ -371,9 +377,13 @@ class MonitorOptions(TimeOptions, GateOptions, frozen=True):
     ] = 28
     at: Annotated[Moment, Help("TIME", "The period to test, if not the latest.", A_TIME)] = None
     delay: Annotated[
-        int,
-        Field(ge=0, le=MOST_PERIODS),
-        Help("N", "How many of the latest periods to leave out.", _at_least(0)),
+        int | Mapping[Name, int],
+        _per_column(_delay),
+        Help(
+            "N|A=N",
+            "How many of the latest periods to leave out, for all columns or for some.",
+            f"a whole number from 0 to {MOST_PERIODS:,}, or one for each of some columns",
+        ),
     ] = 0
     since: Annotated[Moment, Help("TIME", "Where history starts.", A_TIME)] = None
 

@@ -1,7 +1,7 @@
 # Written by `python tests/stubs.py` from missingness/options.py. Do not edit.
 import datetime
 from collections.abc import Iterable, Mapping
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import missingness.api.baselines
 import os
@@ -139,7 +139,7 @@ def missingness_matches_history(
     period: Literal['hour', 'day', 'week', 'month'] | None = None,
     window: int | None = 28,
     at: str | float | datetime.date | None = None,
-    delay: int | None = 0,
+    delay: int | Mapping[Any, int] | None = 0,
     since: str | float | datetime.date | None = None,
     raise_warning: bool = False,
     n_failure_cases: int | None = None,
@@ -171,7 +171,7 @@ def missingness_matches_history(
     - period: The length of a batch. Without it, each value of the time is one.
     - window: How many earlier periods are the history (28).
     - at: The period to test, if not the latest.
-    - delay: How many of the latest periods to leave out (0).
+    - delay: How many of the latest periods to leave out, for all columns or for some (0).
     - since: Where history starts.
     """
 

@@ -18,7 +18,7 @@ HEAD = """\
 # Written by `python tests/stubs.py` from missingness/options.py. Do not edit.
 import datetime
 from collections.abc import Iterable, Mapping
-from typing import Any, Literal
+from typing import Any, Literal, Self
 """
 KEYWORD = inspect.Parameter.KEYWORD_ONLY
 # The functions' own annotations name these in full.

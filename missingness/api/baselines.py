@@ -3,24 +3,23 @@
 import json
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from missingness.api.calls import taking, warn
-from missingness.columns.matching import column_named
-from missingness.engines.drift.eligibility import examine_batch
-from missingness.engines.drift.fitting import Fitting
-from missingness.engines.drift.history import pool_periods, pool_tables
+from missingness.api.fitting import fit
+from missingness.engines.history.batch import Batch
+from missingness.engines.history.fitting import causes_of
 from missingness.errors import MissingnessError
-from missingness.model.mechanism import Mechanism
+from missingness.model.counts import History
 from missingness.model.text import say
 from missingness.options import BaselineOptions, DriftOptions
 from missingness.results import Result
 from missingness.sources.opening import open_source
-from missingness.sources.reading.batches import read_batch, read_history
-from missingness.sources.reading.timeline import MOST_VALUES, Timeline
+from missingness.sources.reading.batches import read_batch, read_history, unwatched
+from missingness.sources.reading.counting import counted
 from missingness.stored import STORED_OPTIONS
 from missingness.stored.atomic import write_text
 from missingness.stored.reading import from_plain
@@ -30,16 +29,16 @@ from missingness.wording.baselines import cautions, headline, write_baseline
 from missingness.wording.notes import worded_refusals, write_all
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Baseline:
     """How holes arise in accepted data. Make one with `fit` or `load`, and pass it to `drift`."""
 
-    mechanism: Mechanism
-    options: Mapping[str, Any] = field(hash=False)
+    history: History
+    options: Mapping[str, Any]
 
     @classmethod
     @taking(BaselineOptions)
-    def fit(cls, data: Any, **options: Any) -> "Baseline":
+    def fit(cls, data: Any, **options: Any) -> Self:
         """Learn from one accepted table, or from a list of them and how much they differ.
 
         With `time`, one table is cut into such batches. The options for columns, missing values
@@ -52,31 +51,19 @@ class Baseline:
             raise MissingnessError("time cuts one table into batches. Pass one, or leave it out.")
         tables, settings = read_history(batches, settings)
         with worded_refusals():
-            if settings.time is None or not tables:
-                pool, numbers = pool_tables(tables)
-            else:
-                timeline = Timeline(open_source(batches[0]), settings, MOST_VALUES)
-                periods = timeline.numbers_in(column_named(tables[1], settings.time, "time"))
-                pool, numbers = pool_periods(tables[1], periods)
-            mechanism = Fitting(pool, numbers).mechanism
+            history = fit(batches, tables, settings)
         warn(write_all(next((each.warnings for each in tables.values() if each.warnings), ())))
-        used = {number for each in numbers for number in each}
-        warn(
-            cautions(
-                mechanism,
-                [n for n in range(1, len(batches) + 1) if n not in used and len(batches) > 1],
-            )
-        )
+        warn(cautions(history, [x for x in range(1, len(batches) + 1) if x not in tables]))
         plain = settings.to_dict()
         stored = {name: plain[name] for name in STORED_OPTIONS}
-        return cls(mechanism, {k: v for k, v in stored.items() if v not in (None, [], {})})
+        return cls(history, {k: v for k, v in stored.items() if v not in (None, [], {})})
 
     @classmethod
-    def from_dict(cls, stored: Mapping[str, Any]) -> "Baseline":
+    def from_dict(cls, stored: Mapping[str, Any]) -> Self:
         return cls(*from_plain(stored, "The stored value"))
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> "Baseline":
+    def load(cls, path: str | os.PathLike[str]) -> Self:
         name = os.fspath(path)
         try:
             content = Path(path).read_bytes()
@@ -94,7 +81,7 @@ class Baseline:
 
     def to_dict(self) -> dict[str, Any]:
         """What `save` writes, as strict JSON."""
-        return to_plain(self.mechanism, self.options)
+        return to_plain(self.history, self.options)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the baseline as JSON. If that fails, an earlier file stays whole."""
@@ -102,11 +89,23 @@ class Baseline:
         # A label read from broken bytes holds characters that only an escape can write.
         write_text(path, text.encode(errors="backslashreplace").decode() + "\n")
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Baseline) and self.to_dict() == other.to_dict()
+
+    def __hash__(self) -> int:
+        return hash(headline(self.history))
+
     def __repr__(self) -> str:
-        return f"<{headline(self.mechanism)}>"
+        return f"<{headline(self.history)}>"
 
     def __str__(self) -> str:
-        return str(write_baseline(self.mechanism))
+        return str(self.description)
+
+    @property
+    def description(self) -> str:
+        """Each column's rate and its clear causes, and the batches that were left out."""
+        history = self.history
+        return write_baseline(history, {name: causes_of(history, name) for name in history.columns})
 
 
 @taking(DriftOptions)
@@ -128,7 +127,10 @@ def drift(data: Any, baseline: Baseline | str | os.PathLike[str], **options: Any
     wanted = own.but(
         **{name: getattr(inherited, name) for name in baseline.options.keys() - chosen}
     )
-    table, settings = read_batch(data, wanted, inherited, baseline.mechanism)
-    result = decide(table, settings, partial(examine_batch, mechanism=baseline.mechanism))
+    source, history = open_source(data), baseline.history
+    table, settings = read_batch(source, wanted, inherited, history.columns)
+    table = replace(table, warnings=(*table.warnings, *unwatched(table, settings, history.columns)))
+    batch = Batch(history, table, settings, partial(counted, table, count=source.count))
+    result = decide(table, settings, batch.examine)
     warn(result.warnings)
     return result

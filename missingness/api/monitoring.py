@@ -5,7 +5,7 @@ from typing import Any
 
 from missingness.api.backtesting import replay
 from missingness.api.calls import taking, warn
-from missingness.api.nights import Nights
+from missingness.api.nights import tonight
 from missingness.model.plain import Name
 from missingness.options import MonitorOptions
 from missingness.results import Result
@@ -30,8 +30,7 @@ def monitor(data: Any, time: Name | None = None, **options: Any) -> Result:
 
     It keeps no state. Past incidents stay out of the history, and one that lasts keeps failing.
     """
-    nights = Nights(data, MonitorOptions.parse({"time": time, **options}))
-    result = nights.judge(nights.latest()).result
+    result = tonight(data, MonitorOptions.parse({"time": time, **options}))
     warn(result.warnings)
     return result
 

@@ -1,140 +1,87 @@
-"""Reading one period of a table and its history, and judging it."""
+"""Which periods a night judges: the latest, the last whole one, and those of late columns."""
 
-import copy
-import math
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from missingness.columns.matching import column_named
-from missingness.engines.core.conditions import labels_at
+from missingness.api.periods import Periods, Span
+from missingness.columns.periods import as_times
 from missingness.engines.core.eligibility import blocked
-from missingness.engines.drift.monitoring import Monitor
-from missingness.engines.drift.rolling import ages_of_history
-from missingness.model.limits import FEWEST_PERIODS, FEWEST_ROWS
+from missingness.engines.history.calendar import is_unfinished, same_part_rates
+from missingness.model.counts import Mark
+from missingness.model.limits import MOST_PERIODS
 from missingness.model.notes import Note
-from missingness.model.segment import Condition, Value
-from missingness.model.table import Table
+from missingness.model.plain import Name
 from missingness.options import MonitorOptions
 from missingness.results import Result
-from missingness.sources.opening import open_source
-from missingness.sources.reading.batches import read_batch
-from missingness.sources.reading.naming import resolve_names
-from missingness.sources.reading.tables import read_table
-from missingness.sources.reading.timeline import Timeline
-from missingness.verdict.decision import decide, judge
-from missingness.wording.notes import worded_refusals
+from missingness.sources.reading.history import Glance
+from missingness.verdict.decision import judge
 
 
-@dataclass(frozen=True)
-class Night:
-    """One period's verdict, its rows, and the `monitor` that judged them, if any could."""
+def tonight(data: Any, settings: MonitorOptions) -> Result:
+    span = Span(data, settings)
+    last, settings = span.last, span.settings
+    if last is None:
+        return _untested(span, Note("no_times", name=settings.time))
+    if last % 1 or (last < 0 and settings.period is None):
+        return _untested(span, Note("empty_period", period=settings.at or "asked for"))
+    last = int(last)
+    periods = Periods(span, last, span.needed)
+    if not (
+        periods.has_history(last) or span.timeline.is_listed or span.first > last - span.needed
+    ):
+        periods = Periods(span, last, span.needed + MOST_PERIODS)
+    if last not in periods.rows or not periods.has_history(last):
+        return periods.result(last, None)
 
-    period: Value | None
-    result: Result
-    table: Table
-    monitor: Monitor | None = None
+    names, floors = _by_period(periods), _floors(periods)
+    before = (
+        [] if settings.at is not None or span.delay else _up_to_a_whole_one(periods, bool(floors))
+    )
+    names |= {x: [*dict.fromkeys([*names.get(x, ()), *names[last]])] for x in before}
+    earlier = [x for x in names if x != last and x in periods.rows and periods.has_history(x)]
+    watch = periods.watch([last, *earlier], looks := 1 + len(before))
+    others = [periods.weighed(each, watch, names[each]) for each in earlier]
+    own = periods.weighed(
+        last, periods.watch([last], looks, floors) if floors else watch, names[last]
+    )
+    notes = [Note("unfinished", period=span.timeline.start_of(each)) for each in before[-1:]]
+    for delay in sorted({*periods.late.values()}):
+        late = [name for name, each in periods.late.items() if each == delay]
+        notes.append(Note("judged_late", columns=late, count=delay))
+    return periods.result(last, own, others, notes)
 
 
-class Nights:
-    def __init__(self, data: Any, settings: MonitorOptions, reach: int | None = None) -> None:
-        source = open_source(data)
-        settings, _ = resolve_names(settings, source.layout)
-        reach = reach or max(ages_of_history(settings.window, (7,))) + settings.delay + 1
-        self.settings = settings
-        self.timeline = Timeline(source, settings, reach, settings.at or settings.since)
-        self.ages = ages_of_history(settings.window, self.timeline.cycles)
-        since, self._timeless = settings.since, self.timeline.rows_without_time()
-        self.first = -math.inf if since is None else self.timeline.number_of(since, "since")
+def _untested(span: Span, why: Note) -> Result:
+    table = Glance.at(span.timeline, [], [], span.settings).table
+    names = span.settings.columns or [each.name for each in table.columns]
+    return judge(blocked(why, names), table, span.settings)
 
-    def latest(self) -> float | None:
-        """The period to test. It lies between two numbers if `at` names no batch."""
-        at, timeline = self.settings.at, self.timeline
-        number = (
-            timeline.latest
-            if at is None or timeline.latest is None
-            else timeline.number_of(at, "at")
-        )
-        return None if number is None else number - self.settings.delay
 
-    def around(self, numbers: Sequence[int]) -> "Nights":
-        """For a worker: with only the rows that it takes to judge these periods."""
-        part = copy.copy(self)
-        part.timeline = self.timeline.only(
-            {each - age for each in numbers for age in (0, *self.ages)}
-        )
-        return part
+def _by_period(periods: Periods) -> dict[int, list[Name]]:
+    """The columns to judge in each. A late one's age counts from the table's latest period."""
+    last, age = periods.last, (periods.timeline.latest or 0) - periods.last
+    delays = {x: max(y - age, 0) for x, y in periods.late.items()} | periods.span.delays
+    found: dict[int, list[Name]] = {last: []}
+    for name in periods.names:
+        found.setdefault(last - delays.get(name, 0), []).append(name)
+    return found
 
-    def judge(self, number: float | None) -> Night:
-        settings, timeline = self.settings, self.timeline
-        if number is None:
-            return self._untested(None, [], Note("no_times", name=settings.time))
-        if number % 1 or (number < 0 and settings.period is None):
-            return self._untested(
-                settings.at, [], Note("empty_period", period=settings.at or "asked for")
-            )
-        period, today = timeline.start_of(int(number)), [int(number)]
-        earlier = [int(number) - age for age in self.ages if number - age >= self.first]
-        history, settings = read_table(timeline.source_of(earlier), settings)
-        numbers = timeline.numbers_in(column_named(history, timeline.name, "time"))
-        present, sizes = np.unique(numbers[history.uniform], return_counts=True)
-        present = present[(sizes >= FEWEST_ROWS * history.keep) & np.isin(present, earlier)]
-        count = int((present >= number - settings.window).sum())
-        # Whoever passes `since` has chosen a short history.
-        if count < (fewest := FEWEST_PERIODS if number - self.first > settings.window else 1):
-            facts = {"count": count, "period": period, "rows": FEWEST_ROWS, "fewest": fewest}
-            why = Note("short_history", **facts)
-            if settings.period is None and number >= fewest and not count:
-                why = Note("no_period", name=settings.time, rows=FEWEST_ROWS)
-            return self._untested(period, today, why)
-        if not (chosen := np.isin(numbers, present)).all():
-            history, numbers = history.part(chosen), numbers[chosen]
-        with worded_refusals():
-            monitor = Monitor(
-                history,
-                today[0] - numbers,
-                settings.window,
-                timeline.cycles,
-                lambda age: timeline.start_of(today[0] - age),
-            )
-        table, settings = read_batch(
-            timeline.source_of(today), settings, settings, monitor.mechanism
-        )
-        if table.rows < FEWEST_ROWS:
-            facts = {"period": period, "rows": table.rows, "fewest": FEWEST_ROWS}
-            kind = "short_period" if table.rows else "empty_period"
-            return self._untested(period, today, Note(kind, delay=settings.delay + 1, **facts))
-        is_unnamed = settings.at is None and number == self.latest()
-        if is_unnamed and settings.on_untested == "fail" and 2 * self._timeless >= table.rows:
-            # The newest rows may be the ones that lost their time.
-            why = Note("period_without_time", count=self._timeless, name=timeline.name)
-            return self._untested(period, today, why)
-        notes = (Note("period", period=period, count=count), *table.notes)
-        table = replace(table, notes=notes, warnings=self._warnings)
-        return Night(
-            period,
-            decide(table, settings, monitor.examine, self._rows_of(table, today[0])),
-            table,
-            monitor,
-        )
 
-    def _rows_of(self, table: Table, number: int) -> Condition:
-        """The period as a condition, by which a finding's rows are told from the history's."""
-        time = table[self.timeline.name]
-        if self.settings.period is None:
-            return labels_at(time, np.arange(len(time.levels)))
-        return self.timeline.condition(time, number)
+def _floors(periods: Periods) -> dict[Mark, float]:
+    """Where the rows of the latest period stop short of its end, what that part usually has."""
+    glance, timeline = periods.glance, periods.timeline
+    if periods.last != timeline.latest or not periods.settings.period:
+        return {}
+    time = as_times(glance.table[timeline.name])
+    offsets = (time.clock[time.codes] - timeline.clock_of(glance.periods)).view(np.int64)
+    return same_part_rates(glance.table, periods.marks, glance.periods, offsets)
 
-    @property
-    def _warnings(self) -> tuple[Note, ...]:
-        count, name = self._timeless, self.timeline.name
-        warnings = [Note("rows_without_time", count=count, name=name)] * bool(count)
-        return (*warnings, *[Note("ends_in_future", name=name)] * self.timeline.ends_in_future)
 
-    def _untested(self, period: Value | None, numbers: list[int], why: Note) -> Night:
-        table, settings = read_table(self.timeline.source_of(numbers), self.settings)
-        names = settings.columns or [each.name for each in table.columns]
-        table = replace(table, warnings=self._warnings, doubted={})
-        return Night(period, judge(blocked(why, names), table, settings), table)
+def _up_to_a_whole_one(periods: Periods, stops_short: bool) -> list[int]:
+    """The periods before an unfinished one, back to the first that is not."""
+    numbers, sizes = [*periods.rows], periods.counts.rows[:, 0]
+    at = len(numbers) - 1 - stops_short
+    while at and is_unfinished(sizes[: at + 1]):
+        at -= 1
+    return numbers[at:-1][::-1]

@@ -20,7 +20,6 @@ from missingness.results import Result
 from missingness.results.impact import ImpactResult
 from missingness.sources.files.sheet import writable
 from missingness.stored.atomic import write_text
-from missingness.wording.baselines import write_baseline
 from missingness.wording.verdicts import with_notes
 
 
@@ -75,7 +74,7 @@ def baseline(files: list[str], output: Path, flags: dict[str, Any]) -> None:
         warnings.simplefilter("always", MissingnessWarning)
         accepted = missingness.Baseline.fit([each.file for each in tables], **first.options)
     accepted.save(output)
-    terminal.say(write_baseline(accepted.mechanism))
+    terminal.say(accepted.description)
     terminal.say_notes(
         each.message.args[0] for each in caught if isinstance(each.message, MissingnessWarning)
     )
@@ -138,7 +137,7 @@ def _against_baseline(
 ) -> tuple[Input, dict[str, Result]]:
     """Drift takes the place of MI-MCAR, since an accepted batch need not be MCAR."""
     accepted = missingness.Baseline.load(path)
-    known = [str(model.column) for model in accepted.mechanism.models]
+    known = [*map(str, accepted.history.columns)]
     known += map(str, [*accepted.options.get("exclude", ()), accepted.options.get("group", "")])
     table = _load(file, flags, known=known, stored=accepted.options)
     source, options = table.file, table.options

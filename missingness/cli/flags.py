@@ -37,7 +37,13 @@ def _declared(panel: str, model: type[ReadOptions], names: Iterable[str]) -> Gro
 
     def flag(name: str) -> tuple[Any, str, str]:
         metavar, default = model.help(name).metavar, model.model_fields[name].default
-        kind = Many if "," in metavar or name == "accept" else int if metavar == "N" else str
+        kind = (
+            Many
+            if "," in metavar or name in ("accept", "delay")
+            else int
+            if metavar == "N"
+            else str
+        )
         return float if isinstance(default, float) else kind, metavar, model.meaning(name)
 
     return _group(panel, **{name: flag(name) for name in names})

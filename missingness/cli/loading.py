@@ -119,6 +119,8 @@ def _options(flags: Mapping[str, Any], names: "_Names") -> dict[str, Any]:
         elif option in ("given", "missing_values", "not_missing"):
             value = names.per_column(option, value)
             value = _with_all(value) if option == "not_missing" else value
+        elif option == "delay":
+            value = _delays(names.per_column(option, value))
         elif option == "accept":
             value = [entry for each in value for entry in _entries(each)]
         elif (
@@ -128,6 +130,13 @@ def _options(flags: Mapping[str, Any], names: "_Names") -> dict[str, Any]:
         if option not in READING:
             options.setdefault(option, value)
     return options
+
+
+def _delays(listed: Any) -> Any:
+    """A column's own comes last. What is no number is left for the option to refuse."""
+    if isinstance(listed, dict):
+        return {name: _delays(each) for name, each in listed.items()}
+    return int(listed[-1]) if listed and listed[-1].isdecimal() else listed
 
 
 def _with_all(kept: Any) -> Any:

@@ -24,7 +24,7 @@ DOUBTFUL = frozenset(
 )
 # These cannot be a number or a date, but are often a label: None is a plan.
 WORDS = DOUBTFUL | {"none", "nil", "-"}
-FILLERS = frozenset({"default", "tbd", "xx", "xxx", "0", "-1"})
+FILLERS = frozenset({"default", "tbd", "xx", "xxx", "0", "-1", "not set", "unset", "empty"})
 # All nines, or the codes just below them; and the limits of the usual types.
 NINES = re.compile(r"9+[5-9]?(\.9+)?|(7{3,}|8{3,})(\.[78]+)?")
 TYPE_LIMITS = frozenset(2.0**bits - less for bits in (15, 16, 31, 32, 63) for less in (0, 1))
@@ -42,6 +42,11 @@ def is_missing_word(text: str) -> bool:
     return text.strip().lower() in WORDS
 
 
+def _bare(text: str) -> str:
+    """Without the brackets and underscores in which programs write a word."""
+    return text.lower().strip("()[]<>{}_ ").replace("_", " ")
+
+
 def is_code(number: float) -> bool:
     """Whether it has the form of a code such as -9, 98, 999.9 or -32768."""
     size = abs(float(number))
@@ -50,6 +55,11 @@ def is_code(number: float) -> bool:
         or size in TYPE_LIMITS
         or bool(NINES.fullmatch(f"{size:.6f}".rstrip("0").rstrip(".")))
     )
+
+
+def may_be_true(value: Any, is_default: bool) -> bool:
+    """Whether data could well hold a value, as it does a zero, and not a word or a far code."""
+    return value is not None and (not is_default or str(value).removesuffix(".0") in ("0", "-1"))
 
 
 def are_epochs(times: Array) -> Array:
@@ -64,7 +74,9 @@ def default_levels(column: Column, among: Array) -> list[int]:
     if column.kind is Kind.TIME:
         chosen: Any = are_epochs(values)
     elif column.kind is Kind.CATEGORY:
-        chosen = [is_missing_word(text) or text.lower() in FILLERS for text in values.tolist()]
+        chosen = [
+            is_missing_word(x) or _bare(x) in WORDS or _bare(x) in FILLERS for x in values.tolist()
+        ]
     elif column.kind is Kind.NUMBER and values.dtype.kind != "m":
         chosen = (values == 0) | (values == -1) | (np.abs(values.astype(float)) >= FILL_VALUE)
         far = np.flatnonzero(values <= -99)[:3]

@@ -9,7 +9,6 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 import numpy as np
-import pandas as pd
 
 from missingness.model.segment import Feature
 from missingness.model.table import Array, Column, Form, Kind
@@ -28,10 +27,32 @@ def period_numbers(clock: Array, period: str) -> Array:
     return np.asarray(moved.astype(f"M8[{UNITS[period]}]").view(np.int64))
 
 
+def period_starts(numbers: Array, period: str) -> Array:
+    starts = numbers.view(f"M8[{UNITS[period]}]") - TO_MONDAY * (period == "week")
+    return np.asarray(np.minimum(starts.astype("M8[us]"), LAST_TIME))
+
+
 def period_start(number: int, period: str) -> datetime.datetime:
-    start = np.array(number).view(f"M8[{UNITS[period]}]") - TO_MONDAY * (period == "week")
-    moment: datetime.datetime = min(start.astype("M8[us]"), LAST_TIME).item()
+    moment: datetime.datetime = period_starts(np.array(number), period).item()
     return moment
+
+
+def phases_of(starts: Array | None, count: int) -> list[Array]:
+    """For each cycle in which a rhythm may come round, the place in it of each of some periods.
+
+    Batches that are no times, or whose times have no regular step, may come round in seven.
+    """
+    if starts is None or (starts != starts.astype("M8[h]")).any():
+        return [np.arange(count) % 7]
+    hours, days, months = (starts.astype(f"M8[{unit}]") for unit in "hDM")
+    if (hours != days).any():
+        return [hours.view(np.int64) % 24, hours.view(np.int64) % 168]
+    if (days == months).all():
+        return [months.view(np.int64) % 12]
+    weekdays = days.view(np.int64) % 7
+    if len(set(weekdays)) == 1:
+        return [np.round((days - starts.astype("M8[Y]")).view(np.int64) / 7) % 52]
+    return [weekdays, (days - months).view(np.int64), (days - (months + 1)).view(np.int64)]
 
 
 def as_times(column: Column) -> Column:
@@ -45,8 +66,11 @@ def as_times(column: Column) -> Column:
     if unit is None:
         return column
     if unit == "date":
-        texts = [f"{each:.0f}" for each in numbers]
-        times = pd.to_datetime(texts, format="%Y%m%d", errors="coerce").to_numpy("M8[us]")
+        digits = np.where((numbers > 1e7) & (numbers < 1e8), numbers, 0).astype(int)
+        year, month, day = digits // 10_000, digits // 100 % 100, digits % 100
+        months = ((year - 1970) * 12 + month - 1).astype("M8[M]")
+        times = (months.astype("M8[D]") + (day - 1)).astype("M8[us]")
+        times[(month < 1) | (month > 12) | (times.astype("M8[M]") != months)] = np.datetime64("NaT")
     else:
         ticks = np.where(np.abs(numbers) < 100 * NUMBERED[unit][1], numbers, np.nan)
         times = np.round(ticks * (1e6 if unit == "s" else 1e3)).astype("M8[us]")

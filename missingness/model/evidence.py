@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Any, Literal
 
 from missingness.model.entries import Entry
 from missingness.model.limits import OUTAGE_GAP
@@ -83,31 +83,35 @@ class Causes:
 
 @dataclass(frozen=True)
 class Shift:
-    """Drift's account of one column. Without a `cause`, the rate changed evenly.
+    """A change in one column. Without a `cause`, the rate changed evenly.
 
-    `before` is the baseline's own rate, and `is_modelled` says that the expected rates are a
-    model's instead. `sides` has the baseline and then the batch, for the rows inside the cause and
-    for the others, or for all. `is_wider` says that its other cells moved too.
+    `before` is the history's own rate, and `usual` its range over several periods, beside those
+    `left_out`. `is_modelled` says that a cause's expected rates are worked out from another column.
+    The `mix` of one column's values may give most of the change, and has the rate that it gives.
+    `sides` has the history and then the batch, inside the cause and outside, or for all rows.
 
     With a `value`, the rates are those of that value and not of holes, and if it `is_bound` the
-    baseline's is that of its commonest value. Holes that vanished may have
-    been `replaced_by` one. A change that lasts began in the period `since`, which is `age`
-    periods back, unless it `is_older`.
+    history's is that of its commonest value. Holes that vanished may have been `replaced_by` one.
+    A change that lasts began in the period `since`, and its history runs `until` an earlier one.
+    It was found in `period`, if that is not the latest. A column may be `empty_for` all of them.
     """
 
     overall: Rate
     before: float
     cause: Split | None
     sides: tuple[tuple[Interval, Interval], ...]
-    is_wider: bool = False
     is_modelled: bool = False
     value: Value | None = None
     is_bound: bool = False
     replaced_by: Value | None = None
-    since: Value | None = None
-    age: int = 0
-    is_older: bool = False
+    usual: tuple[float, float] | None = None
+    left_out: int = 0
+    mix: tuple[Name, float] | None = None
+    since: Any = None
+    until: Any = None
+    period: Value | None = None
     is_gradual: bool = False
+    empty_for: int = 0
 
     @property
     def has_vanished(self) -> bool:

@@ -27,7 +27,7 @@ class Planted:
 
 @dataclass(frozen=True)
 class Period:
-    """`usual` has the range in which each column's share of holes would commonly have lain."""
+    """`usual` has the least and the greatest share of each column's holes in its history."""
 
     period: Value
     result: Result = field(metadata={"json": False})
@@ -35,23 +35,31 @@ class Period:
     planted: tuple[Planted, ...] = ()
 
     @property
+    def alarms_by_column(self) -> list[tuple[tuple[Name | None, ...], str]]:
+        """The sentences of a failure, each with its columns. That of an untested one has None."""
+        found: list[tuple[tuple[Name | None, ...], str]]
+        found = [((x.column, *x.missing_with), x.description) for x in self.result.alarms]
+        return [] if self.result.passed else found or [((None,), self.result.answer)]
+
+    @property
     def alarms(self) -> list[str]:
-        """The sentences of a failure."""
-        found = [each.description for each in self.result.alarms]
-        return [] if self.result.passed else found or [self.result.answer]
+        return [text for _, text in self.alarms_by_column]
+
+    @property
+    def failing(self) -> list[Name | None]:
+        return [*dict.fromkeys(name for names, _ in self.alarms_by_column for name in names)]
 
     def to_dict(self) -> dict[str, Any]:
         return dict(to_json(self.as_row() | {"missing": self.result.missing, "usual": self.usual}))
 
     def as_row(self) -> dict[str, Any]:
         result = self.result
-        columns = [each.column for each in result.alarms]
         return {
             "period": self.period,
             "passed": result.passed,
             "rows": result.rows,
             "p_value": result.p_value,
-            "columns": [*dict.fromkeys(columns)],
+            "columns": [name for name in self.failing if name is not None],
             "description": " ".join(self.alarms),
         }
 

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
+from missingness.columns.cells import Groups
 from missingness.columns.holes import Declared
 from missingness.columns.nested import Layout
 from missingness.model.limits import FEWEST_HOLES, OUTAGE_GAP
@@ -17,6 +18,7 @@ from missingness.model.notes import Note
 from missingness.model.plain import Name
 from missingness.model.table import Array
 from missingness.options import ReadOptions
+from missingness.sources.tally import Tally
 
 Read = TypeVar("Read")
 Test = TypeVar("Test")
@@ -74,7 +76,7 @@ class Sample:
 class Window:
     """The rows where a column is in a half-open span, among `values`, or one of its `holes`.
 
-    The bounds are as the column writes them: see `periods.bound`.
+    The bounds are as the column writes them: see `periods.bound`. One that is None is open.
     """
 
     name: Name
@@ -156,6 +158,14 @@ class Source(ABC):
     def place_of(self, name: Name) -> Any:
         """What a query for a finding's rows must know of a column."""
         return None
+
+    @abstractmethod
+    def count(self, tally: Tally) -> list[Groups]:
+        """For each axis, exactly and in one statement. The first axis has no column."""
+
+    @abstractmethod
+    def peek(self, parts: Sequence[tuple[Any, int]], names: Sequence[Name], seed: int) -> Sample:
+        """At most so many random rows of each of some parts of this table, in one statement."""
 
     @abstractmethod
     def outliers(

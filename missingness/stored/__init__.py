@@ -3,7 +3,7 @@
 from datetime import datetime
 
 FORMAT = "gx-missingness baseline"
-VERSION = 3
+VERSION = 4
 STORED_OPTIONS = (
     *("columns", "exclude", "missing_values", "not_missing", "group", "timezone"),
     *("personal", "not_personal"),

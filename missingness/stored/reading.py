@@ -1,193 +1,140 @@
-"""Checking a stored baseline of any version, and turning it into a mechanism."""
+"""Checking a stored baseline of any version, and turning it into a history."""
 
-import json
-import math
+import datetime
 from collections.abc import Mapping
-from dataclasses import replace
-from datetime import datetime
-from graphlib import CycleError, TopologicalSorter
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    Field,
-    InstanceOf,
-    Strict,
-    StrictInt,
-    ValidationError,
-)
+import numpy as np
+from pydantic import BaseModel, Field, ValidationError
 
 from missingness.errors import MissingnessError
-from missingness.model.mechanism import (
-    Axis,
-    Cause,
-    ColumnModel,
-    Form,
-    Margin,
-    Mechanism,
-    Reading,
-    Variation,
-)
-from missingness.model.table import CLOCK_PARTS
+from missingness.model.counts import Axis, Counts, History, Mark, Traits
+from missingness.model.table import Array
 from missingness.model.text import say
-from missingness.options import BaselineOptions
-from missingness.stored import EPOCH, FORMAT, STORED_OPTIONS, VERSION
+from missingness.stored import FORMAT, VERSION
+from missingness.stored.earlier import EarlierBaseline
+from missingness.stored.fields import (
+    Clump,
+    Flag,
+    Label,
+    Number,
+    Positive,
+    Share,
+    StoredName,
+    StoredOptions,
+    StoredValue,
+    Whole,
+    Zone,
+    require,
+)
 
-
-def _seconds(point: Any) -> Any:
-    if not isinstance(point, str):
-        return point
-    moment = datetime.fromisoformat(point)
-    _require(moment.tzinfo is None, "a time has a zone")
-    return (moment - EPOCH).total_seconds()
-
-
-def _options(plain: dict[str, Any]) -> dict[str, Any]:
-    _require(set(plain) <= set(STORED_OPTIONS), "unknown options")
-    BaselineOptions.parse(plain)
-    return dict(json.loads(json.dumps(plain, allow_nan=False, default=_refuse)))
-
-
-def _refuse(value: object) -> None:
-    raise ValueError(f"{type(value).__name__} is not JSON")
-
-
-def _require(condition: object, why: str) -> None:
-    if not condition:
-        raise ValueError(why)
-
-
-Number = Annotated[float, Strict(), Field(allow_inf_nan=False)]
-Whole = Annotated[StrictInt, Field(ge=0, le=10**18)]
-LogOdds = Annotated[Number, Field(ge=-500, le=500)]
-Spread = Annotated[Number, Field(ge=0, le=1e9)]
-Worth = Annotated[Number, Field(ge=1e-15, le=1)]
-Point = Annotated[Number, BeforeValidator(_seconds)]
-# pydantic's own `str` refuses half a surrogate pair, which a label from broken bytes may hold.
-Label = InstanceOf[str]
-StoredName = StrictInt | Label
+Count = Annotated[Number, Field(ge=0, le=1e18)]
 
 
 class _Axis(BaseModel, defer_build=True):
     column: StoredName
-    form: Form
-    reads: Reading = "value"
     labels: tuple[Label, ...] = ()
-    points: tuple[Point, ...] = ()
-    span: tuple[Point, ...] = ()
+    cuts: tuple[Number, ...] = ()
+    part: Literal["", "hour", "weekday"] = ""
+    rows: list[list[Count]]
 
     def axis(self) -> Axis:
-        axis = Axis(self.column, self.form, self.reads, self.labels, self.points, self.span)
-        _require(
-            bool(axis.labels) == (axis.form in ("labels", "chosen"))
-            and bool(axis.points) == axis.is_ordered
-            and len(axis.span) == 2 * axis.is_ordered
-            and list(axis.points) == sorted(set(axis.points)),
-            f"the labels or points of {axis.column!r} do not fit its form",
-        )
-        return axis
+        is_sorted = [*self.cuts] == sorted(set(self.cuts))
+        kinds = sum(map(bool, (self.labels, self.cuts, self.part)))
+        require(is_sorted and kinds == 1, f"{self.column!r} needs labels, cuts in order, or a part")
+        return Axis(self.column, self.cuts, self.part, self.labels)
 
 
-class _Margin(_Axis):
-    rows: tuple[Whole, ...]
-
-    def margin(self) -> Margin:
-        _require(len(self.rows) == self.axis().width, f"{self.column!r} lacks some counts")
-        return Margin(self.axis(), self.rows)
-
-
-class _Cause(BaseModel, defer_build=True):
-    by: Annotated[tuple[_Axis, ...], Field(min_length=1, max_length=2)]
-    rows: tuple[Whole, ...]
-    holes: tuple[Whole, ...]
-    effects: tuple[LogOdds, ...]
-    faint: Annotated[bool, Strict()]
-
-    def cause(self) -> Cause:
-        axes = tuple(each.axis() for each in self.by)
-        cells = math.prod(axis.width for axis in axes)
-        _require(
-            len(self.rows) == len(self.holes) == len(self.effects) == cells,
-            f"the cause {axes[0].column!r} needs {cells} rows, holes and effects",
-        )
-        _require(all(map(int.__le__, self.holes, self.rows)), "a cell has more holes than rows")
-        return Cause(axes, self.rows, self.holes, self.effects, self.faint)
-
-
-class _Variation(BaseModel, defer_build=True):
-    rise: Spread = Field(alias="rate")
-    by_column: tuple[tuple[StoredName, Spread], ...]
-    combined: Spread
-    fall: Spread = 0.0
-    highest: Spread = 0.0
+class _Mark(BaseModel, defer_build=True):
+    value: StoredValue | None = None
+    without: StoredName | None = None
+    count: list[Count]
+    by: dict[Label, list[list[Count | None]]] = {}
 
 
 class _Column(BaseModel, defer_build=True):
     name: StoredName
-    rows: Whole | None = None
-    holes: Whole
-    intercept: LogOdds
-    causes: tuple[_Cause, ...] = ()
-    worth: tuple[Worth, Worth] = (1.0, 1.0)
-    variation: _Variation = Field(
-        default_factory=lambda: _Variation(rate=0, by_column=(), combined=0)
-    )
-    left_out: tuple[Whole, ...] = ()
+    placeholders: tuple[StoredValue, ...] = ()
+    zone: Zone = ""
+    withheld: Flag = False
+    commonest: Share | None = None
+    clump: Clump = 1.0
     unit: StoredName | None = None
-    zone: str = ""
-    batches: Annotated[Whole, Field(ge=1)] | None = None
-    clump: Annotated[Number, Field(ge=1, le=1e9)] = 1.0
-    placeholders: tuple[StrictInt | Number | Label, ...] = ()
-    defaults: tuple["_Column", ...] = ()
-    commonest: Annotated[Number, Field(ge=0, le=1)] | None = None
-    spots: dict[str, Annotated[Number, Field(ge=0, le=1)]] = {}
-    withheld: Annotated[bool, Strict()] = False
+    spread: Share = 0.0
+    unevenness: Share = 0.0
+    calm: Share = 1.0
+    left_out: tuple[Whole, ...] = ()
+    marks: tuple[_Mark, ...] = ()
 
-    def model(self, whole: "_Baseline") -> ColumnModel:
-        rows = whole.rows if self.rows is None else self.rows
-        _require(max(self.holes, 1) <= rows, "it has more holes than rows")
-        _options({"timezone": self.zone or None})
-        causes = tuple(each.cause() for each in self.causes)
-        variation = Variation(**dict(self.variation))
-        defaults = ((str(x.name), replace(x.model(whole), column=self.name)) for x in self.defaults)
-        return ColumnModel(
-            *(self.name, rows, self.holes, self.intercept, causes, self.worth, variation),
-            *(self.left_out, self.unit, self.zone, self.clump),
-            batches=self.batches or max(whole.batches - len(self.left_out), 1),
-            placeholders=self.placeholders,
-            defaults=tuple(defaults),
-            commonest=self.commonest,
-            personal=self.withheld,
-            spots=tuple(sorted(self.spots.items())),
-        )
+
+class _Time(BaseModel, defer_build=True):
+    column: StoredName
+    period: Literal["hour", "day", "week", "month"]
+    starts: tuple[datetime.datetime, ...]
 
 
 class _Baseline(BaseModel, defer_build=True):
-    version: Annotated[StrictInt, Field(ge=1)]
-    rows: Annotated[Whole, Field(ge=1)]
-    batches: Annotated[Whole, Field(ge=1)]
-    options: Annotated[dict[str, Any], AfterValidator(_options)]
+    version: Positive
+    rows: Positive
+    batches: Positive
+    options: StoredOptions
+    numbers: Annotated[tuple[Whole, ...], Field(min_length=1)]
+    sizes: list[Count]
+    time: _Time | None = None
+    axes: dict[Label, _Axis]
     columns: Annotated[tuple[_Column, ...], Field(min_length=1)]
-    mix: tuple[_Margin, ...]
 
-    def mechanism(self) -> Mechanism:
-        models = tuple(each.model(self) for each in self.columns)
-        inputs = {str(each.column): {*map(str, each.inputs)} for each in models}
-        _require(len(inputs) == len(models), "a column is listed twice")
-        used = {str(each.column) for each in self.mix}.union(*inputs.values())
-        for name in sorted(used - set(inputs)):
+    def history(self) -> History:
+        axes = {name: each.axis() for name, each in self.axes.items()}
+        count = len(self.numbers)
+
+        def lines(whole: list[float], by: Mapping[str, Any], owner: object) -> Array:
+            require(set(by) <= set(axes), f"{owner!r} is counted along an unknown axis")
+            blocks = [np.array(whole)[:, None]]
+            for name, axis in axes.items() if by else ():
+                own = by.get(name, [[None] * axis.size] * count)
+                require(
+                    {*map(len, own)} == {axis.size},
+                    f"{owner!r} needs {axis.size} counts by {name!r}",
+                )
+                blocks.append(np.array(own, dtype=float))
+            require({*map(len, blocks)} == {count}, f"{owner!r} needs counts for {count} batches")
+            return np.hstack(blocks)
+
+        rows = lines(self.sizes, {name: each.rows for name, each in self.axes.items()}, "axes")
+        require(
+            rows[:, 0].all() and len({*axes.values()}) == len(axes),
+            "a batch is empty, or an axis repeats",
+        )
+        hits = {Mark(each.name): np.zeros((count, 1)) for each in self.columns}
+        for column, mark in ((each, x) for each in self.columns for x in each.marks):
+            own = hits[Mark(column.name, mark.value, mark.without)] = lines(
+                mark.count, mark.by, column.name
+            )
+            require(
+                not (own > rows[:, : own.shape[1]]).any(),
+                f"{column.name!r} has more marks than rows",
+            )
+        traits = {
+            x.name: Traits(**{k: v for k, v in x if k not in ("name", "marks")})
+            for x in self.columns
+        }
+        require(len({*map(str, traits)}) == len(self.columns), "a column is listed twice")
+        for name in {*(x.column for x in axes.values()), *(x.without for x in hits)} - {
+            None,
+            *traits,
+        }:
             raise ValueError(f"it refers to {name!r}, which is not among its columns")
-        try:
-            TopologicalSorter(inputs).prepare()
-        except CycleError:
-            raise ValueError("its columns explain each other in a circle") from None
-        return Mechanism(self.rows, self.batches, models, tuple(each.margin() for each in self.mix))
+        counts = Counts(np.array(self.numbers), (Axis(), *axes.values()), rows, hits)
+        if (time := self.time) is None:
+            return History(counts, traits, self.batches)
+        require(len(time.starts) == count, f"time needs starts for {count} batches")
+        starts = np.array([each.replace(tzinfo=None) for each in time.starts], "M8[us]")
+        return History(counts, traits, self.batches, time.column, time.period, starts)
 
 
-def from_plain(plain: object, source: str) -> tuple[Mechanism, dict[str, Any]]:
-    """The mechanism and the options. `source` names the file or object in an error."""
+def from_plain(plain: object, source: str) -> tuple[History, dict[str, Any]]:
+    """The history and the options. `source` names the file or object in an error."""
     if not isinstance(plain, Mapping) or plain.get("format") != FORMAT:
         template = "{source} is not a baseline. Make one with {baseline()}."
         raise MissingnessError(say(template, source=source))
@@ -197,18 +144,15 @@ def from_plain(plain: object, source: str) -> tuple[Mechanism, dict[str, Any]]:
             f"to version {VERSION}. Upgrade gx-missingness."
         )
     try:
+        if version != VERSION:
+            return EarlierBaseline.model_validate(dict(plain)).migrated()
         stored = _Baseline.model_validate(dict(plain))
-        mechanism = stored.mechanism()
+        return stored.history(), stored.options
     except ValueError as error:
         raise MissingnessError(
             f"{source} is a damaged baseline: {_fault(error)}. "
             "Restore it, or fit and save a new one."
         ) from None
-    if stored.version > 1:
-        return mechanism, stored.options
-    # A declared time without a zone meant UTC too.
-    zone = {"timezone": "UTC"} if "missing_values" in stored.options else {}
-    return _from_version_1(mechanism), stored.options | zone
 
 
 def _fault(error: ValueError) -> str:
@@ -216,15 +160,3 @@ def _fault(error: ValueError) -> str:
         return str(error).rstrip(".")
     first = error.errors()[0]
     return f"at {'.'.join(map(str, first['loc']))!r}, {first['msg'].rstrip('.').lower()}"
-
-
-def _from_version_1(mechanism: Mechanism) -> Mechanism:
-    """It read hours in UTC, had one spread for a rise and a fall, and kept no highest rise."""
-    clocks = {str(axis.column) for axis in mechanism.axes if axis.reads in CLOCK_PARTS}
-
-    def migrate(model: ColumnModel) -> ColumnModel:
-        spread = model.variation.rise
-        variation = replace(model.variation, fall=spread, highest=min(spread, math.log(2)))
-        return replace(model, variation=variation, zone="UTC" * (str(model.column) in clocks))
-
-    return replace(mechanism, models=tuple(map(migrate, mechanism.models)))

@@ -1,25 +1,59 @@
 """A baseline as JSON that people can read and compare."""
 
 import json
-from collections.abc import Mapping
-from datetime import timedelta
+from collections.abc import Mapping, Sequence
+from dataclasses import fields
 from typing import Any
 
-from missingness.model.mechanism import Axis, ColumnModel, Mechanism, Variation
-from missingness.stored import EPOCH, FORMAT, VERSION
+import numpy as np
+
+from missingness.model.counts import Axis, History
+from missingness.model.plain import Name, to_json
+from missingness.model.table import Array
+from missingness.stored import FORMAT, VERSION
 
 LINE = 100
 
 
-def to_plain(mechanism: Mechanism, options: Mapping[str, Any]) -> dict[str, Any]:
+def to_plain(history: History, options: Mapping[str, Any]) -> dict[str, Any]:
+    counts = history.counts
+    names = dict(enumerate(_names_of(counts.axes[1:]), start=1))
+    marks: dict[Name, list[Any]] = {name: [] for name in history.columns}
+    for mark, hits in counts.hits.items():
+        if hits[:, 0].any():
+            blocks = ((name, hits[:, counts.cells(at)]) for at, name in names.items())
+            by = {name: _numbers(each) for name, each in blocks if not np.isnan(each).all()}
+            kind = {x: y for x, y in _set_fields(mark).items() if x in ("value", "without")}
+            marks[mark.column].append(
+                kind | {"count": _numbers(hits[:, 0])} | ({"by": by} if by else {})
+            )
+        elif mark.without is not None:
+            marks[mark.column].append({"without": mark.without, "count": _numbers(hits[:, 0])})
+    time = {}
+    if history.starts is not None:
+        starts = np.datetime_as_string(history.starts, "m" if history.period == "hour" else "D")
+        time = {
+            "time": {"column": history.time, "period": history.period, "starts": starts.tolist()}
+        }
     return {
         "format": FORMAT,
         "version": VERSION,
-        "rows": mechanism.rows,
-        "batches": mechanism.batches,
+        "rows": round(counts.rows[:, 0].sum()),
+        "batches": history.batches,
         "options": json.loads(json.dumps(options)),
-        "columns": [_plain_model(model, mechanism) for model in mechanism.models],
-        "mix": [{**_plain_axis(each.axis), "rows": list(each.rows)} for each in mechanism.mix],
+        "numbers": counts.periods.tolist(),
+        "sizes": _numbers(counts.rows[:, 0]),
+        **time,
+        "axes": {
+            name: to_json(_set_fields(counts.axes[at]))
+            | {"rows": _numbers(counts.rows[:, counts.cells(at)])}
+            for at, name in names.items()
+        },
+        "columns": [
+            {"name": name, **to_json(_set_fields(own))}
+            | ({"marks": marks[name]} if marks[name] else {})
+            for name, own in history.columns.items()
+        ],
     }
 
 
@@ -39,84 +73,24 @@ def to_text(value: Any, depth: int = 0) -> str:
     return f"{flat[0]}\n" + ",\n".join(lines) + f"\n{'  ' * depth}{flat[-1]}"
 
 
-def _plain_model(model: ColumnModel, whole: Mechanism) -> dict[str, Any]:
-    plain: dict[str, Any] = {
-        "name": model.column,
-        "holes": model.holes,
-        "intercept": model.intercept,
-    }
-    if model.rows != whole.rows:
-        plain["rows"] = model.rows
-    if model.batches != max(whole.batches - len(model.left_out), 1):
-        plain["batches"] = model.batches
-    if model.clump != 1:
-        plain["clump"] = model.clump
-    if model.placeholders:
-        plain["placeholders"] = list(model.placeholders)
-    if model.commonest is not None:
-        plain["commonest"] = model.commonest
-    if model.spots:
-        plain["spots"] = dict(model.spots)
-    if model.defaults:
-        plain["defaults"] = [
-            _plain_model(each, whole) | {"name": text} for text, each in model.defaults
-        ]
-    if model.left_out:
-        plain["left_out"] = list(model.left_out)
-    if model.unit is not None:
-        plain["unit"] = model.unit
-    if model.personal:
-        plain["withheld"] = True
-    if model.zone:
-        plain["zone"] = model.zone
-    if model.causes:
-        plain["causes"] = [
-            {
-                "by": [_plain_axis(axis) for axis in cause.axes],
-                "faint": cause.faint,
-                "rows": list(cause.rows),
-                "holes": list(cause.holes),
-                "effects": list(cause.effects),
-            }
-            for cause in model.causes
-        ]
-    if model.worth != (1, 1):
-        plain["worth"] = list(model.worth)
-    if (variation := model.variation) != Variation():
-        plain["variation"] = {
-            "rate": variation.rise,
-            "fall": variation.fall,
-            "highest": variation.highest,
-            "by_column": [list(each) for each in variation.by_column],
-            "combined": variation.combined,
-        }
-    return plain
+def _names_of(axes: Sequence[Axis]) -> list[str]:
+    names: list[str] = []
+    for axis in axes:
+        name = f"{axis.column}:{axis.part}" if axis.part else str(axis.column)
+        while name in names:
+            name += "'"
+        names.append(name)
+    return names
 
 
-def _plain_axis(axis: Axis) -> dict[str, Any]:
-    write = _write_time if axis.reads == "time" else _write_number
-    plain: dict[str, Any] = {"column": axis.column, "form": axis.form}
-    if axis.reads != "value":
-        plain["reads"] = axis.reads
-    if axis.labels:
-        plain["labels"] = list(axis.labels)
-    if axis.is_ordered:
-        plain |= {"points": [*map(write, axis.points)], "span": [*map(write, axis.span)]}
-    return plain
+def _set_fields(owner: Any) -> dict[str, Any]:
+    """Those that differ from their defaults."""
+    own = ((each, getattr(owner, each.name)) for each in fields(owner))
+    return {each.name: value for each, value in own if value != each.default}
 
 
-def _write_number(number: float) -> int | float:
-    return int(number) if number.is_integer() and abs(number) < 2**53 else number
-
-
-def _write_time(seconds: float) -> str | int | float:
-    """As a date where that loses nothing, and else as seconds since 1970."""
-    try:
-        moment = EPOCH + timedelta(seconds=seconds)
-    except OverflowError:
-        return _write_number(seconds)
-    return (
-        moment.isoformat()
-        if (moment - EPOCH).total_seconds() == seconds
-        else _write_number(seconds)
-    )
+def _numbers(counts: Array) -> Any:
+    """Whole ones as such, and null for what was not counted."""
+    if counts.ndim > 1:
+        return [*map(_numbers, counts)]
+    return [None if x != x else int(x) if x.is_integer() else x for x in (counts * 1.0).tolist()]

@@ -8,14 +8,22 @@ from typing import TypeVar
 
 import numpy as np
 
-from missingness.columns.matching import column_named, feature_of, holding, is_same, meets, rows_in
+from missingness.columns.matching import (
+    column_named,
+    feature_of,
+    holding,
+    is_among,
+    is_same,
+    meets,
+    rows_in,
+)
 from missingness.engines.core.information import entropy
 from missingness.engines.core.tails import two_by_two_tail
 from missingness.engines.scan.spots import segment_of
 from missingness.errors import MissingnessError
 from missingness.model.entries import Entry, cause_name
 from missingness.model.evidence import Absence, Causes, Dependence, Evidence, Rate, Shift, Split
-from missingness.model.limits import OUTAGE_GAP
+from missingness.model.limits import FEWEST_ROWS, OUTAGE_GAP
 from missingness.model.notes import Note
 from missingness.model.plain import Name
 from missingness.model.segment import Condition, Labels, Range, Segment, Value, Withheld
@@ -55,7 +63,10 @@ def with_entries(
                 valid[name].append(entry)
             elif entry.column is not None:
                 notes.append(excess)
-        found += _outcome(each, valid, table, settings, examine)
+        # Two findings of one column leave the same alarms behind.
+        told = [(x.names, x.value, x.segment, x.accepted) for x in found if x.apart or x.accepted]
+        left = _outcome(each, valid, table, settings, examine)
+        found += [x for x in left if (x.names, x.value, x.segment, x.accepted) not in told]
     if settings.target is not None and (done := [each for each in found if each.accepted]):
         found = [*done, *_behind(done, evidence, table, settings, examine)]
     return replace(evidence, dependences=found, notes=notes)
@@ -128,11 +139,29 @@ def _outcome(
 def _lies_elsewhere(found: Dependence, entries: Sequence[Entry], table: Table) -> bool:
     """Whether the other rows are the worse ones. Alone they may look even, and so pass."""
     masks = [rows_in(entry.segment, table) for entry in entries if entry.segment]
-    if len(masks) < len(entries) or not isinstance(found.account, Causes):
+    if len(masks) < len(entries):
         return False
+    if not isinstance(found.account, Causes):
+        return table.draws is not None and _names_other_labels(found, entries, table)
     rest, own = ~np.any(masks, axis=0), rows_in(found.segment or Segment(()), table)
     outside, *inside = (_rate(table, found.column, None, each).seen for each in (rest, *masks))
     return outside > max(inside) and 2 * (own & rest).sum() > own.sum()
+
+
+def _names_other_labels(found: Dependence, entries: Sequence[Entry], table: Table) -> bool:
+    """Exact counts may have found a label of which a sample has too few rows to fail again."""
+    accepted = [_in_table(entry.segment, table) for entry in entries if entry.segment]
+    labels, *more = found.segment.conditions if found.segment else (None,)
+    if more or not isinstance(labels, Labels) or labels.negated:
+        return False
+    own = (x for each in accepted for x in each.conditions if x.feature == labels.feature)
+    named = [value for each in own if isinstance(each, Labels) for value in each.values]
+    taken = np.any([rows_in(each, table) for each in accepted], axis=0)
+    for value in (each for each in labels.values if not is_among(each, named)):
+        rows = rows_in(Segment((replace(labels, values=(value,)),)), table)
+        if rows.sum() < FEWEST_ROWS and (rows & taken).sum() <= OUTAGE_GAP * rows.sum():
+            return True
+    return False
 
 
 def _apart_from(

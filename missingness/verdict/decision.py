@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from missingness.columns.matching import feature_of, holding, meets
 from missingness.model.evidence import Absence, Dependence, Evidence
@@ -17,6 +18,15 @@ from missingness.verdict.accepting import Settings, entry_for, with_entries
 from missingness.wording import findings as wording
 from missingness.wording.notes import worded_refusals, write, write_all
 from missingness.wording.verdicts import present
+
+
+class Weighed(NamedTuple):
+    """The evidence on the columns `names` in some rows, which `scope` selects."""
+
+    evidence: Evidence
+    table: Table
+    scope: tuple[Condition, ...] = ()
+    names: Sequence[Name] = ()
 
 
 def decide(
@@ -54,13 +64,32 @@ def weigh(
     return with_entries(evidence, table, settings, examine) if settings.accept else evidence
 
 
-def judge(evidence: Evidence, table: Table, settings: GateOptions, *scope: Condition) -> Result:
+def judge(
+    evidence: Evidence,
+    table: Table,
+    settings: GateOptions,
+    *scope: Condition,
+    others: Sequence[Weighed] = (),
+) -> Result:
+    """The result is of `table`, and also has the findings in `others`."""
     units = [x.name for x in table.columns if x.personal and x.role and x.is_code and x.repeats]
+    parts = [Weighed(evidence, table, scope), *others]
     found = sorted(
-        (each for each in evidence.dependences if each.p_value <= settings.alpha),
-        key=lambda each: (not each.is_alarm(settings.min_effect), -each.effect),
+        (
+            (x, part)
+            for part in parts
+            for x in part.evidence.dependences
+            if x.p_value <= settings.alpha
+        ),
+        key=lambda each: (not each[0].is_alarm(settings.min_effect), -each[0].effect),
     )
-    findings = [_finding(each, table, settings, units, scope) for each in found]
+    findings = [_finding(each, part.table, settings, units, part.scope) for each, part in found]
+    evidence = replace(
+        evidence,
+        p_value=min(each.evidence.p_value for each in parts),
+        holed=[name for each in parts for name in each.evidence.holed],
+        notes=[note for each in parts for note in each.evidence.notes],
+    )
     alarmed = not all(finding.excused for finding in findings)
     obstacles = write_all(evidence.obstacles)
     blocked = bool(obstacles) and settings.on_untested == "fail"
@@ -101,7 +130,7 @@ def judge(evidence: Evidence, table: Table, settings: GateOptions, *scope: Condi
         or (table.group and table.group.name in evidence.untested)
     )
     known = not (table.target and table.target.holes)
-    return present(result, stated, had_holes, ran, known, found[0].account if found else None)
+    return present(result, stated, had_holes, ran, known, found[0][0].account if found else None)
 
 
 def _passes(evidence: Evidence, settings: GateOptions) -> bool:

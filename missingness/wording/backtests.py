@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import takewhile
 
+from missingness.model.plain import Name
 from missingness.model.text import joined
 from missingness.options import MonitorOptions
 from missingness.results.backtest import Period, Replay
@@ -24,6 +26,15 @@ def present_backtest(
             f"Backtest: {len(failed):,} of {len(periods):,} periods would have failed "
             f"({percent(len(failed) / len(periods))}), from {first} to {last}."
         )
+    new = [
+        [x for x in each.failing if not before or x not in before.failing]
+        for before, each in zip([None, *periods], periods, strict=False)
+    ]
+    if failed:
+        count = sum(map(bool, new))
+        summary += (
+            f" New alarms: {count:,}. Periods in which one only went on: {len(failed) - count:,}."
+        )
     if gaps:
         fate = "would have failed too" if settings.on_untested == "fail" else "would have warned"
         summary += f" Periods with no rows or too few, which {fate}: {gaps:,}."
@@ -33,8 +44,13 @@ def present_backtest(
     cautions = tuple(dict.fromkeys(x for each in periods[-1:] for x in each.result.warnings))
     notes = (*[skipped] * bool(untested), *cautions)
     found = Replay(periods=tuple(periods), settings=settings, summary=summary, notes=notes)
-    alarms = [f"{write_value(each.period)}: {each.alarms[0]}" for each in failed]
-    latest = "The latest alarms:" if len(alarms) > ALARMS_SHOWN else "Alarms:"
+    alarms = [
+        f"{write_value(each.period)}: {text}{_lasting(periods[at:], names)}"
+        for at, each in enumerate(periods)
+        for names, text in each.alarms_by_column
+        if set(names) & set(new[at])
+    ]
+    latest = "The latest new alarms:" if len(alarms) > ALARMS_SHOWN else "Alarms:"
     sections = {
         latest: alarms[-ALARMS_SHOWN:],
         "Planted outages:": planted_lines(found),
@@ -47,6 +63,11 @@ def present_backtest(
         message=joined([summary, *(joined([x, *sections[x]], "\n  - ") for x in sections)], "\n"),
         html=notebook.page(summary, notebook.lists(sections)),
     )
+
+
+def _lasting(periods: Sequence[Period], names: Sequence[Name | None]) -> str:
+    count = sum(1 for _ in takewhile(lambda each: set(names) & set(each.failing), periods))
+    return f" It failed in {count:,} periods in a row." * (count > 1)
 
 
 def planted_lines(backtest: Replay) -> list[str]:

@@ -1,55 +1,54 @@
 """What a baseline has learnt, and what it has left out."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from missingness.model.limits import FEWEST_ROWS
-from missingness.model.mechanism import ColumnModel, Mechanism
+from missingness.model.counts import History
 from missingness.model.notes import Note
 from missingness.model.plain import Name
-from missingness.model.segment import Feature
-from missingness.model.table import CLOCK_PARTS
 from missingness.model.text import Text, join_names, joined, say
 from missingness.wording.notes import write
 from missingness.wording.numbers import percent
-from missingness.wording.segments import subject
 
 
-def write_baseline(learnt: Mechanism) -> Text:
-    rates = [_write_model(model) for model in learnt.models if model.holes]
+def write_baseline(history: History, causes: Mapping[Name, Sequence[Name]]) -> Text:
+    rates = [
+        f"{name} is missing in {percent(rate)} of rows"
+        + (f", depending on {join_names(causes[name])}." if causes[name] else ".")
+        for name in history.columns
+        if (rate := history.rate(name))
+    ]
     held = [
-        Note("held", name=m.column, values=m.placeholders) for m in learnt.models if m.placeholders
+        Note("held", name=name, values=each.placeholders)
+        for name, each in history.columns.items()
+        if each.placeholders
     ]
     counted = [write(Note("counted_in_baseline", sightings=held))] * bool(held)
-    lines = [
-        f"{headline(learnt)}.",
-        *(rates or ["No values are missing."]),
-        *counted,
-        *cautions(learnt),
-    ]
-    return joined(lines, "\n  ")
+    lines = [f"{headline(history)}.", *(rates or ["No values are missing."]), *counted]
+    return joined([*lines, *cautions(history)], "\n  ")
 
 
-def headline(learnt: Mechanism) -> str:
-    batches = f" in {learnt.batches} batches" if learnt.batches > 1 else ""
-    return f"Baseline of {learnt.rows:,} rows{batches} and {len(learnt.models):,} columns"
+def headline(history: History) -> str:
+    batches = f" in {history.batches} batches" if history.batches > 1 else ""
+    rows = history.counts.rows[:, 0].sum()
+    return f"Baseline of {rows:,.0f} rows{batches} and {len(history.columns):,} columns"
 
 
-def cautions(learnt: Mechanism, skipped: Sequence[int] = ()) -> list[str]:
-    """`skipped` has the numbers of the batches that were too short."""
+def cautions(history: History, skipped: Sequence[int] = ()) -> list[str]:
+    """`skipped` has the numbers of the batches that had no rows."""
     by_batches: dict[tuple[int, ...], list[Name]] = defaultdict(list)
     by_unit: dict[Name, list[Name]] = defaultdict(list)
-    for model in learnt.models:
-        if model.left_out:
-            by_batches[model.left_out].append(model.column)
-        if model.unit is not None:
-            by_unit[model.unit].append(model.column)
+    for name, traits in history.columns.items():
+        if traits.left_out:
+            by_batches[traits.left_out].append(name)
+        if traits.unit is not None:
+            by_unit[traits.unit].append(name)
     clustered = (
         "The holes of {names:names} cluster in {group}, whose values identify a person or a unit "
         "and are not stored. Each counts as one unit; {group=} does that for every column."
     )
     return [
-        *[f"Skipped, with under {FEWEST_ROWS} rows: {_batches(skipped)}."] * bool(skipped),
+        *[f"Skipped, with no rows: {_batches(skipped)}."] * bool(skipped),
         *(
             f"Left out of the history of {join_names(names)}, as unlike the other batches: "
             f"{_batches(batches)}. A batch like that will fail."
@@ -57,19 +56,6 @@ def cautions(learnt: Mechanism, skipped: Sequence[int] = ()) -> list[str]:
         ),
         *(say(clustered, names=names, group=unit) for unit, names in by_unit.items()),
     ]
-
-
-def _write_model(model: ColumnModel) -> str:
-    causes = dict.fromkeys(
-        f"the holes of {axis.column}"
-        if axis.form == "presence"
-        else subject(Feature(axis.column, axis.reads * (axis.reads in CLOCK_PARTS)))
-        for cause in model.causes
-        if not cause.faint
-        for axis in cause.axes
-    )
-    depending = f", depending on {join_names(causes)}" if causes else ""
-    return f"{model.column} is missing in {percent(model.rate)} of rows{depending}."
 
 
 def _batches(numbers: Sequence[int]) -> str:

@@ -28,9 +28,6 @@ from missingness.wording.segments import (
     write_where,
 )
 
-# The mix of rows is worth a word once it explains this share of a change.
-NOTABLE_MIX = 0.2
-
 
 def describe(dependence: Dependence, units: Collection[Name]) -> Text:
     """`units` are the columns whose values are people or units that repeat."""
@@ -118,7 +115,7 @@ def breakdown(dependence: Dependence) -> Breakdown | None:
             by = join_names(subject(each.feature) for each in where.conditions)
             labels = [_cell_label(cell) for cell, _ in account.cells]
         return Breakdown(share, by, tuple(map(_bar, labels, (each for _, each in account.cells))))
-    if isinstance(account, Shift):
+    if isinstance(account, Shift) and account.sides:
         cause = account.cause
         if account.value is not None:
             share = f"share of rows where {dependence.column} is {write_value(account.value)}"
@@ -161,14 +158,24 @@ def _who(names: Sequence[Name]) -> str:
 
 
 def _describe_shift(names: Sequence[Name], shift: Shift) -> str:
+    if shift.empty_for:
+        return f"{_who(names)} has had no real value in any of {shift.empty_for + 1:,} periods."
     text = _describe_change(_who(names), shift)
+    if shift.period is not None:
+        text = f"In the period {write_value(shift.period)}, {text}"
+    if shift.mix is not None and shift.cause is None:
+        by, rate = shift.mix
+        text += f" The mix of rows explains it: by their {by}, {percent(rate)} would be usual."
     if shift.replaced_by is not None:
         text += f" {write_value(shift.replaced_by)} has taken the place of the missing values."
     elif shift.has_vanished and not shift.overall.seen and not shift.cause:
         text += " They may have been filled or dropped upstream."
     if shift.since is not None:
-        when = write_value(shift.since) + " at the latest" * shift.is_older
+        when = write_value(shift.since) + " at the latest" * shift.is_gradual
         text += f" It has been {'rising' if shift.is_gradual else 'so'} since {when}."
+    if shift.left_out:
+        periods = "period" if shift.left_out == 1 else "periods"
+        text += f" The baseline leaves out {shift.left_out:,} unusual {periods}."
     return text
 
 
@@ -178,24 +185,26 @@ def _describe_change(who: str, shift: Shift) -> str:
         now, before = percents(cause.inside.seen, cause.inside.expected)
         # Figures that differ by chance alone need no digits to tell them apart.
         elsewhere, usual = percent(cause.outside.seen), percent(cause.outside.expected)
-        wider = f" Other rates by {join_names(cause.columns)} have changed too."
         source = "expected" if shift.is_modelled else "baseline"
         source = "the baseline's commonest value" if shift.is_bound else source
+        others = f", and in {_of(cause.outside, elsewhere, 'others')} ({source}: {usual})"
         return (
             f"{who} is {state} in {_of(cause.inside, now)} where {write_where(cause.where)} "
-            f"({source}: {before}), and in {_of(cause.outside, elsewhere, 'others')} "
-            f"({source}: {usual}).{wider * shift.is_wider}"
+            f"({source}: {before}){others * bool(cause.outside.rows)}."
         )
     now, before = percents(overall.seen, shift.before)
+    baseline = (
+        "the baseline" if shift.until is None else f"the baseline up to {write_value(shift.until)}"
+    )
+    if shift.usual and len(ends := dict.fromkeys(map(percent, shift.usual))) > 1:
+        baseline += f" ({' to '.join(ends)})"
     if not overall.seen:
-        return f"{who} has no missing values, against {before} of rows in the baseline."
-    if not shift.before:
+        return f"{who} has no missing values, against {before} of rows in {baseline}."
+    if not shift.before and shift.until is None and not shift.left_out:
         was = "had no missing values" if shift.value is None else "seldom or never was"
         return f"{who} is {state} in {now} of rows, and {was} in the baseline."
-    mix = " for its commonest value" * shift.is_bound
-    if abs(overall.expected - shift.before) > NOTABLE_MIX * abs(overall.seen - overall.expected):
-        mix = f" ({percents(overall.expected, overall.seen)[0]} expected for this mix of rows)"
-    return f"{who} is {state} in {now} of rows, against {before} in the baseline{mix}."
+    bound = " for its commonest value" * shift.is_bound
+    return f"{who} is {state} in {now} of rows, against {before} in {baseline}{bound}."
 
 
 def _state(contrast: Contrast) -> str:

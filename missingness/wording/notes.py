@@ -112,32 +112,34 @@ DRIFT = {
     "with_count": "{name} ({count:,})",
     "first_holes": "Holes in columns that had none in the baseline, but too few to tell from "
     "chance: {columns:names}.",
-    "cause_changed": "A cause has changed: in {share} of rows, {causes:names} has values that are "
-    "new to the baseline. Those rows were judged by the usual rate of {columns:names}.",
-    "cause_absent": "New causes were not looked for in {columns:names}: a column that explained "
-    "the holes in the baseline is absent or excluded.",
+    "cause_changed": "A cause has changed: in {share} of rows, {name} has values that are new to "
+    "the baseline. Those rows were judged by the usual rate.",
 }
 MONITOR = {
     "period": "Tested: {period}, against {count:,} earlier periods.",
     "first_values": "it had no values in the periods before",
     "no_times": "No row has a value in {name}, so there is no period to test. " + LET_THROUGH,
     "empty_period": "The period {period} has no rows. " + LET_THROUGH,
-    "short_period": "The period {period} has only {rows} rows, and a test needs {fewest}. If it is "
-    "still filling, pass {delay=}. If its times are a mistake, name the period to test with at. "
-    "If such periods are usual, take longer ones, or pass {on_untested=warn}.",
-    "short_history": "There is too little history: {count} periods before {period} have {rows} "
-    "rows or more, and a test needs {fewest}. If that time is a mistake, name the period to test "
-    "with at. Otherwise pass {on_untested=warn} until there is.",
+    "closed": "The period {period} has no rows, as is usual at that time.",
+    "too_young": "its values may be still to come",
+    "unfinished": "The latest period is unfinished, so {period} was tested too.",
+    "judged_late": "Values of {columns:names} arrive after their rows, and are tested with a delay "
+    "of {count}.",
+    "short_period": "The period {period} has only {rows} rows, where {usual:,} are usual. If it is "
+    "still filling, test an earlier one. Otherwise pass {on_untested=warn} to let it through.",
+    "short_history": "There is too little history: {count} periods before {period} have rows, and "
+    "a test needs {fewest}. If that time is a mistake, name the period to test with at. "
+    "Otherwise pass {on_untested=warn} until there is.",
     "period_without_time": "{count:,} rows have a {name} that is missing, unreadable or far "
     "ahead, and they could be a whole period. Name the period "
     "to test with at, or leave those rows out.",
-    "no_period": "Each value of {name} was taken as a batch, and no earlier one has {rows} rows. "
+    "no_period": "Each value of {name} was taken as a batch, and few rows share one. "
     "If it is a timestamp, pass {period=day}, or another length.",
     "rows_without_time": "Rows not tested, since their {name} is missing, unreadable or far "
     "ahead: {count:,}.",
     "ends_in_future": "The latest {name} is in the future, and was taken as it is. To test another "
     "period, name it with at.",
-    "late_values": "If {name} always arrives late, so that the newest rows lack it, pass {delay=}.",
+    "late_values": "If values of {columns:names} always arrive after their rows, pass {delay=}.",
 }
 LITTLE = {
     "little_needs_numbers": "Little's test compares means, and needs a column of numbers that "

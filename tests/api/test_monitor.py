@@ -102,8 +102,9 @@ def test_a_slow_rise_is_found_and_stays_found(base):
 
 def test_values_that_arrive_late_point_to_delay():
     table = orders(20, lambda period, _: np.where(period >= 18, 0.7, 0.05))
-    assert "pass delay=2" in str(monitor(table))
-    assert monitor(table, delay=2).passed
+    assert "pass delay={'amount': 2}" in str(monitor(table))
+    assert monitor(table, delay={"amount": 2}).passed and monitor(table, delay=2).passed
+    assert not monitor(table, delay={"amount": 1}).passed
 
 
 @pytest.mark.parametrize(
@@ -235,12 +236,12 @@ def test_a_label_that_swings_widely_still_has_its_outage_found():
 
 
 @pytest.mark.filterwarnings("ignore::missingness.MissingnessWarning")
-def test_a_column_that_is_added_is_no_alarm_and_is_then_watched():
+def test_a_column_fails_while_it_is_empty_and_is_watched_once_it_starts():
     def added(period, table):
         return np.where(period < 30, 1.0, outage(33, 33)(period, table))
 
     table = orders(36, added)
-    assert failures(table, range(29, 36)) == [33]
+    assert failures(table, range(29, 36)) == [29, 33]
     first = monitor(table, 30)
     assert first.untested == ("amount",) and "no values in the periods before" in first.message
 

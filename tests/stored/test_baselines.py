@@ -16,6 +16,7 @@ from missingness import Baseline, MissingnessError, drift
 VERSION_1 = Path(__file__).with_name("baseline_v1.json")
 VERSION_1_BATCHES = VERSION_1.with_name("baseline_v1_batches.json")
 VERSION_2 = VERSION_1.with_name("baseline_v2.json")
+VERSION_4 = VERSION_1.with_name("baseline_v4.json")
 
 
 def visits(start):
@@ -57,11 +58,25 @@ def stored():
     return json.loads(VERSION_1.read_text())
 
 
-def holds(new, old):
-    """Whether `new` has all of `old`, with nothing but keys added."""
-    if isinstance(old, dict):
-        return all(holds(new[key], each) for key, each in old.items())
-    return len(new) == len(old) and all(map(holds, new, old)) if type(old) is list else new == old
+def opened(path):
+    """The baseline, once it is known to have all counts and options, and to survive a new save."""
+    baseline, old = Baseline.load(path), json.loads(path.read_text())
+    new = baseline.to_dict()
+    assert Baseline.from_dict(json.loads(json.dumps(new))) == baseline and new["version"] == 4
+    assert all(new[key] == old[key] for key in ("rows", "batches"))
+    assert old["options"].items() <= new["options"].items()
+    for before, now in zip(old["columns"], new["columns"], strict=True):
+        assert all(now.get(key) == before.get(key) for key in ("name", "placeholders", "left_out"))
+        holes = now["marks"][0]["count"][0] if before["holes"] else 0
+        assert holes / new["rows"] == pytest.approx(
+            before["holes"] / before.get("rows", old["rows"]), 1e-4
+        )
+        labelled = (x for each in before.get("causes", ()) for x in each["by"] if "reads" not in x)
+        for axis in labelled:
+            assert {*axis.get("labels", ())} <= {
+                x for y in new["axes"].values() for x in y.get("labels", ())
+            }
+    return baseline
 
 
 def test_version_1_hours_stay_in_utc():
@@ -81,16 +96,14 @@ def zoned_day(number):
 
 
 def test_version_2_opens_whole_and_gives_its_verdicts():
-    baseline = Baseline.load(VERSION_2)
-    assert baseline.to_dict() == json.loads(VERSION_2.read_text()) | {"version": 3}
+    baseline = opened(VERSION_2)
     assert "batch 3" in str(baseline) and drift(zoned_day(11), baseline).passed
     (finding,) = drift(lose(zoned_day(11), "x", 0.6), baseline).findings
     assert finding.column == "x"
 
 
-def test_version_1_still_opens_whole_and_gives_its_verdicts(stored):
-    baseline = Baseline.load(VERSION_1)
-    assert holds(baseline.to_dict(), stored | {"version": 3})
+def test_version_1_still_opens_whole_and_gives_its_verdicts():
+    baseline = opened(VERSION_1)
     assert drift(visits(0), VERSION_1).passed
     later = visits(50_000)
     assert drift(later[(later.age < 50) | (later.plan == "pro")], baseline).passed
@@ -99,9 +112,7 @@ def test_version_1_still_opens_whole_and_gives_its_verdicts(stored):
 
 
 def test_version_1_keeps_how_its_batches_differ():
-    baseline = Baseline.load(VERSION_1_BATCHES)
-    assert holds(baseline.to_dict(), json.loads(VERSION_1_BATCHES.read_text()) | {"version": 3})
-    assert Baseline.from_dict(baseline.to_dict()) == baseline
+    baseline = opened(VERSION_1_BATCHES)
     batch = day(11)
     assert drift(batch, baseline).passed
     (finding,) = drift(lose(batch, "x", 0.6 * (batch.score > 0.8)), baseline).findings
@@ -130,7 +141,7 @@ def test_the_file_is_small_and_holds_no_rows(tmp_path):
     table = lose(table, "visits", table.debt > 5000)
     Baseline.fit(table, group="customer").save(tmp_path / "b.json")
     text = (tmp_path / "b.json").read_text()
-    assert len(text) < 6000 and "freelance" in text
+    assert len(text) < 8000 and "freelance" in text
     assert not any(word in text for word in ("private", "astronaut", "person", "c000"))
     values = pd.concat([table.debt, table.income]).dropna()
     assert not any(str(value)[:9] in text for value in values)
@@ -150,7 +161,7 @@ def test_a_file_that_an_editor_saved_again_still_opens(tmp_path, stored):
         (pickle.dumps({"format": 1}), "not JSON"),
         (b"[" * 100_000, "not JSON"),
         (b'{"name": "a suite"}', "is not a baseline"),
-        (b'{"format": "gx-missingness baseline", "version": 4}', "version 4.*Upgrade"),
+        (b'{"format": "gx-missingness baseline", "version": 5}', "version 5.*Upgrade"),
         (b'{"format": "gx-missingness baseline", "version": 1}', "'rows', field required"),
     ],
     ids=range(7),
@@ -184,7 +195,7 @@ def places(value, path=()):
 
 
 @pytest.mark.parametrize(
-    "sample", [VERSION_1, VERSION_1_BATCHES, VERSION_2], ids=lambda path: path.stem
+    "sample", [VERSION_1, VERSION_1_BATCHES, VERSION_2, VERSION_4], ids=lambda path: path.stem
 )
 def test_damage_anywhere_is_noticed(sample):
     stored = json.loads(sample.read_text())
@@ -210,7 +221,6 @@ def test_parts_that_do_not_fit_together_are_noticed(stored):
     changes = {
         "needs": lambda plain: model(plain, "by_plan")["causes"][0]["effects"].pop(),
         "not among": lambda plain: plain["columns"].remove(model(plain, "plan")),
-        "circle": lambda plain: model(plain, "by_plan")["causes"][0]["by"][0].update(column="twin"),
     }
     for words, change in changes.items():
         damaged = copy.deepcopy(stored)
@@ -246,8 +256,45 @@ def test_version_1_goes_on_reading_a_placeholder_as_a_value():
 
 def test_version_3_opens_whole_and_gives_its_verdicts():
     path, batch = VERSION_1.with_name("baseline_v3.json"), readings(1)
-    assert Baseline.load(path).to_dict() == json.loads(path.read_text())
-    result = drift(batch, path)
+    result = drift(batch, opened(path))
     assert result.passed and result.missing["level"] > 0.1
     batch.loc[batch["site"] == "a", "count"] = 0
     assert [each.value for each in drift(batch, path).findings] == [0]
+
+
+def dated(number):
+    table = readings(number).assign(day=pd.Timestamp("2026-03-02") + pd.Timedelta(days=number))
+    table["level"] = table["level"] * (np.nan if number == 2 else 1)
+    return table.assign(unit=np.where(table["level"].between(-1, 99), "mg", None))
+
+
+def test_version_4_opens_whole_and_gives_its_verdicts():
+    baseline, batch = Baseline.load(VERSION_4), dated(9)
+    assert baseline.to_dict() == json.loads(VERSION_4.read_text())
+    assert "batch 3" in str(baseline) and drift(batch, baseline).passed
+    (finding,) = drift(lose(batch, "level", 0.5 * (batch.site == "a")), baseline).findings
+    assert (finding.column, finding.related_to) == ("level", ("site",))
+
+
+def test_no_label_of_under_20_rows_is_stored_though_its_holes_gather():
+    table = readings(0).assign(site=lambda t: t.site.mask(t.index < 19, "hamlet"))
+    table["site"] = table.site.mask(table.index >= 1980, "village")
+    text = json.dumps(Baseline.fit(lose(table, "count", ~table.site.isin([*"abc"]))).to_dict())
+    assert "village" in text and "hamlet" not in text
+
+
+@pytest.mark.parametrize(
+    ("words", "change"),
+    [
+        ("counts by 'site'", lambda plain: plain["axes"]["site"]["rows"][0].pop()),
+        ("for 5 batches", lambda plain: plain["sizes"].pop()),
+        ("unknown axis", lambda plain: plain["axes"].pop("site")),
+        ("more marks than rows", lambda plain: plain["sizes"].__setitem__(0, 1)),
+        ("not among", lambda plain: plain["columns"].pop(0)),
+    ],
+)
+def test_counts_that_do_not_fit_together_are_noticed(words, change):
+    damaged = json.loads(VERSION_4.read_text())
+    change(damaged)
+    with pytest.raises(MissingnessError, match=words):
+        Baseline.from_dict(damaged)

@@ -8,11 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from missingness.columns.cells import label_key, label_text, numbers_of
 from missingness.columns.matching import feature_of
 from missingness.columns.personal import withholds
 from missingness.engines.core.binning import HOLES, Binning
-from missingness.model.segment import Condition, Labels, Missing, Range, Value, Withheld
-from missingness.model.table import DAY, HOUR, Array, Column, Kind, as_written, clock_part
+from missingness.model.counts import Axis
+from missingness.model.segment import Condition, Labels, Missing, Range, Segment, Value, Withheld
+from missingness.model.table import DAY, HOUR, Array, Column, Kind, Table, as_written, clock_part
 
 PYTHON_YEARS = np.array(["0001-01-02", "9999-12-31T23:59:59"], "M8[us]")
 CLOCK_UNITS = (DAY, HOUR, HOUR // 6, HOUR // 60, 1_000_000, 1_000, 1)
@@ -28,6 +30,34 @@ def values_of(column: Column, values: Sequence[float] | Array, part: str = "") -
     else:
         plain = as_written(np.asarray(values)).tolist()
     return tuple(Withheld(value=x) if not part and withholds(column, x) else x for x in plain)
+
+
+def shown(column: Column, value: Any) -> Any:
+    return Withheld(value=value) if value is not None and withholds(column, value) else value
+
+
+def segment_in(table: Table, axis: Axis, cells: Array) -> Segment:
+    """Some labels of an axis, a run of its ranges, or a part of its clock."""
+    assert axis.column is not None
+    column, cell = table[axis.column], int(cells[0])
+    feature = feature_of(column, axis.part)
+    if axis.part:
+        return Segment((Labels(feature, (cell,)),))
+    if axis.cuts:
+        low, high = (None, *axis.cuts)[cell], (*axis.cuts, None)[cells[-1]]
+        below = int(np.searchsorted(numbers := np.sort(numbers_of(column)), high or 0))
+        if high is not None and below:
+            high = float(_end(replace(column, kind=Kind.NUMBER, levels=numbers), below - 1, 1))
+        return Segment((Range(feature, shown(column, low), shown(column, high)),))
+    own: dict[str, list[Any]] = {}
+    for level in column.levels:
+        own.setdefault(label_key(label_text(level)), []).append(level)
+    read = (
+        str if column.kind is Kind.CATEGORY else lambda text: column.levels.dtype.type(float(text))
+    )
+    labels = (axis.labels[at] for at in cells)
+    levels = [x for label in labels for x in own.get(label_key(label)) or [read(label)]]
+    return Segment((Labels(feature, values_of(column, levels)),))
 
 
 def labels_at(column: Column, levels: Sequence[int] | Array, part: str = "") -> Labels:

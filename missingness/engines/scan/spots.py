@@ -9,9 +9,8 @@ from missingness.columns.matching import feature_of, rows_in
 from missingness.engines.core.conditions import values_of
 from missingness.engines.core.information import divergence, entropy
 from missingness.engines.core.tails import two_by_two_tail
-from missingness.model.evidence import Causes, Dependence, Rate, Shift, Split
+from missingness.model.evidence import Causes, Dependence, Rate, Split
 from missingness.model.limits import FURTHER_SHARE, MOST_GROUPINGS, OUTAGE_GAP
-from missingness.model.mechanism import ColumnModel
 from missingness.model.plain import Name
 from missingness.model.segment import Labels, Range, Segment
 from missingness.model.table import Array, Column, Spot, Table
@@ -28,7 +27,7 @@ class Outage:
     information: float
 
     def dependence(
-        self, name: Name, mates: tuple[Name, ...], account: Causes | Shift, columns: int
+        self, name: Name, mates: tuple[Name, ...], account: Causes, columns: int
     ) -> Dependence:
         split, p_value = self.split, min(float(np.exp(self.log_p)) * columns, 1.0)
         sizes, gap = (self.information, split.effect), split.inside.seen - split.inside.expected
@@ -41,18 +40,6 @@ def segment_of(spot: Spot) -> Segment:
     feature, values = feature_of(spot.where), values_of(spot.where, spot.where.levels)
     is_range = len(values) > 1
     return Segment((Range(feature, values[0], values[1]) if is_range else Labels(feature, values),))
-
-
-def spot_name(spot: Spot) -> str:
-    """How a baseline knows a label."""
-    return f"{spot.where.name}={spot.where.levels[0]}"
-
-
-def known_rate(model: ColumnModel, spot: Spot, name: Name) -> float | None:
-    """A baseline's rate for a spot. One well below today's may be the start of the same outage."""
-    rate = dict(model.spots).get(spot_name(spot))
-    is_usual = rate is not None and spot.holes.get(name, 0) / spot.rows - rate < OUTAGE_GAP
-    return rate if is_usual else None
 
 
 def find_outage(

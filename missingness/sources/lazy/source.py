@@ -4,8 +4,9 @@ import copy
 import datetime
 import re
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -13,6 +14,7 @@ import narwhals as nw
 import pandas as pd
 from narwhals.dtypes import DType
 
+from missingness.columns.cells import Groups
 from missingness.columns.holes import Declared
 from missingness.columns.nested import stand_ins
 from missingness.columns.periods import first_day
@@ -32,6 +34,7 @@ from missingness.sources.source import (
     any_of,
     plan_sample,
 )
+from missingness.sources.tally import Tally, place_among
 
 Query = nw.LazyFrame[Any]
 DRAW_STEPS = 2**52
@@ -47,6 +50,7 @@ class _Field:
     hole: nw.Expr
     opaque: bool
     session_zone: datetime.tzinfo | None = None
+    hole_with: Callable[[Declared], nw.Expr] | None = None
 
 
 class LazySource(Source):
@@ -100,6 +104,47 @@ class LazySource(Source):
         counted = {name: rows[key].to_numpy() > 0 for name, key in zip(doubted, flags, strict=True)}
         frame, draws = _to_pandas(rows, fields), rows["draw"].to_numpy()
         return Sample(frame, census, plan, draws, without_target, counted, zoneless)
+
+    def count(self, tally: Tally) -> list[Groups]:
+        query, fields = self._open(tally.names, ReadOptions().but(missing_values=tally.declared))
+        schema = query.collect_schema()
+
+        def hole(name: Name, declared: Sequence[Any]) -> nw.Expr:
+            field = fields[name]
+            return field.hole_with(Declared(declared)) if field.hole_with else field.hole
+
+        def key(name: Name, edges: Sequence[Any]) -> nw.Expr:
+            value, dtype = _comparable(query, fields[name]), schema[fields[name].alias]
+
+            def choose(edge: Any, below: nw.Expr, above: nw.Expr) -> nw.Expr:
+                return nw.when(value < _point(edge, dtype)).then(below).otherwise(above)
+
+            found = place_among(edges, choose, nw.lit) if edges else nw.col(fields[name].alias)
+            return nw.when(~fields[name].hole).then(found)
+
+        period = nw.lit(0) if tally.time is None else key(tally.time, tally.edges)
+        cells = [key(x.column, x.cuts).cast(nw.String) for x in tally.axes if x.column is not None]
+        keys = {f"cell{at}": each for at, each in enumerate([nw.lit("-1"), *cells])}
+        flags = {f"mark{at}": x.cast(nw.Int64) for at, x in enumerate(tally.flags(hole))}
+        rows = query.with_columns(period=period, **keys, **flags)
+        parts = [
+            rows.group_by("period", cell)
+            .agg(nw.col(*flags).sum(), rows=nw.len())
+            .select(nw.lit(at).alias("axis"), "period", nw.col(cell).alias("cell"), "rows", *flags)
+            for at, cell in enumerate(keys)
+        ]
+        found = self._fetch(nw.concat(parts))
+        return tally.groups_in(pd.DataFrame(dict(enumerate(map(to_series, found.columns)))))
+
+    def peek(self, parts: Sequence[tuple[Any, int]], names: Sequence[Name], seed: int) -> Sample:
+        drawn = []
+        for part, most in parts:
+            query, fields = part._open(names, ReadOptions())
+            aliases = [field.alias for field in fields.values()]
+            query = query.with_columns(seed=nw.lit(seed % 2**63, nw.Int64))
+            drawn.append(self._with_hash(query, ["seed", *aliases], "key").sort("key").head(most))
+        zoneless = frozenset(name for name, field in fields.items() if field.session_zone)
+        return Sample(_to_pandas(self._fetch(nw.concat(drawn)), fields), zoneless=zoneless)
 
     def outliers(
         self, by: Name, hourly: bool, test: OutlierTest, settings: ReadOptions
@@ -169,9 +214,11 @@ class LazySource(Source):
             is_zoneless = session is not None and own in ("UTC", session)
             shown = _zone(own and (session or own))
             zones: Zones = (shown, shown if is_zoneless else _zone(own))
-            hole = is_hole(alias, dtype, declared[alias], zones, by_row)
+            hole = partial(is_hole, alias, dtype, zones=zones, by_row=by_row)
             columns.append(column)
-            fields[name] = _Field(alias, hole, False, shown if is_zoneless else None)
+            fields[name] = _Field(
+                alias, hole(declared[alias]), False, shown if is_zoneless else None, hole
+            )
         query = query.select(columns)
         return self._in_window(query, fields), fields
 
@@ -180,12 +227,14 @@ class LazySource(Source):
             return query
         window, field = self._window, fields[self._window.name]
         dtype = query.collect_schema()[field.alias]
-        time = nw.col(field.alias)
-        if getattr(dtype, "time_zone", None) and query.implementation.is_polars():
-            # It compares times only within one zone.
-            time = time.dt.convert_time_zone("UTC")
-        spans = ([_point(each, dtype) for each in span] for span in window.spans)
-        tests = [(time >= low) & (time < high) for low, high in spans]
+        time = _comparable(query, field)
+
+        def between(low: Any, high: Any) -> nw.Expr:
+            if low is None or high is None:
+                return time < _point(high, dtype) if low is None else time >= _point(low, dtype)
+            return between(low, None) & between(None, high)
+
+        tests = [between(*each) for each in window.spans]
         tests += [time == _point(each, dtype) for each in window.values]
         tests += [field.hole] * (window.holes is not None)
         return query.filter(any_of(tests)) if tests else query.head(0)
@@ -268,6 +317,14 @@ def _is_opaque(dtype: DType) -> bool:
     """Lists, documents and the like, of which only the holes are fetched."""
     plain = (nw.String, nw.Categorical, nw.Enum, nw.Boolean, nw.Binary)
     return not (dtype.is_numeric() or dtype.is_temporal() or dtype in plain)
+
+
+def _comparable(query: Query, field: _Field) -> nw.Expr:
+    """polars compares times only within one zone."""
+    is_zoned = getattr(query.collect_schema()[field.alias], "time_zone", None)
+    column = nw.col(field.alias)
+    is_moved = is_zoned and query.implementation.is_polars()
+    return column.dt.convert_time_zone("UTC") if is_moved else column
 
 
 def _point(value: Any, dtype: DType) -> nw.Expr:

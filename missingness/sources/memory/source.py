@@ -3,12 +3,13 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from missingness.columns.cells import Groups, along
 from missingness.columns.encoding import as_numbers, encode, factorize, find_holes
 from missingness.columns.nested import Layout, lay_out
 from missingness.columns.storage import fields_of, to_series
@@ -24,6 +25,7 @@ from missingness.sources.source import (
     draw_with_units,
     plan_sample,
 )
+from missingness.sources.tally import Tally
 
 PANDAS_INDEX = re.compile(r"__index_level_\d+__")
 BLOCK = 1 << 16
@@ -79,6 +81,31 @@ class PandasSource(Source):
         kept = np.flatnonzero(chosen if known is None else chosen & known)
         return Sample(rows_of(kept), census, plan, draws[kept], without_target)
 
+    def count(self, tally: Tally) -> list[Groups]:
+        stored = dict(self.layout.columns)
+        series = {name: to_series(stored[name]) for name in tally.names}
+        is_hole = cache(lambda name, declared: find_holes(series[name], declared))
+        marks = [*map(np.flatnonzero, tally.flags(is_hole))]
+        columns = [
+            None if name is None else encode(name, series[name], tally.declared.get(name, ()))
+            for name in (each.column for each in tally.axes)
+        ]
+        rows = len(self.layout.columns[0][1])
+        periods = np.zeros(rows, int) if tally.periods is None else tally.periods
+        return along(tally.axes, columns, marks, periods)
+
+    def peek(self, parts: Sequence[tuple[Any, int]], names: Sequence[Name], seed: int) -> Sample:
+        def frame_of(part: Source) -> pd.DataFrame:
+            return part.sample(names, ReadOptions(max_rows="all")).frame
+
+        def drawn(part: Rows, most: int) -> Array:
+            if len(part.rows) <= most:
+                return part.rows
+            draws = _row_draws([each for _, each in frame_of(part).items()], seed)
+            return part.rows[np.sort(np.argpartition(draws, most)[:most])]
+
+        return Sample(frame_of(Rows(self.layout, np.concatenate([drawn(*x) for x in parts]))))
+
     def outliers(
         self, by: Name, hourly: bool, test: OutlierTest, settings: ReadOptions
     ) -> pd.DataFrame:
@@ -122,12 +149,35 @@ class Rows(PandasSource):
     """Some rows of a table in memory, with the fields that were found in all of it."""
 
     def __init__(self, whole: Layout[Any], rows: Array) -> None:
-        self._whole, self._rows = whole, rows
+        self._whole, self.rows = whole, rows
 
     def _lay_out(self) -> Layout[Any]:
-        taken = ((name, values.take(self._rows)) for name, values in self._whole.columns)
+        taken = ((name, values.take(self.rows)) for name, values in self._whole.columns)
         columns = [(name, to_series(each).reset_index(drop=True)) for name, each in taken]
         return replace(self._whole, columns=columns)
+
+
+class Fetched(PandasSource):
+    """The rows that a source gave for a `peek`. They are read as that source's."""
+
+    def __init__(self, source: Source, names: Sequence[Name], sample: Sample) -> None:
+        self._source, self._names, self._zoneless = source, names, sample.zoneless
+        self._values = dict(zip(names, (each for _, each in sample.frame.items()), strict=True))
+
+    def _lay_out(self) -> Layout[Any]:
+        # Those that were not fetched keep their names, since options may hold them.
+        columns = [(name, self._values.get(name)) for name in self._source.names()]
+        return replace(self._source.layout, columns=columns)
+
+    def sample(self, names: Sequence[Name], settings: ReadOptions) -> Sample:
+        return replace(super().sample(names, settings), zoneless=self._zoneless)
+
+    def place_of(self, name: Name) -> Any:
+        return self._source.place_of(name)
+
+    def part(self, rows: Array) -> "Fetched":
+        frame = pd.DataFrame({at: x.iloc[rows] for at, x in enumerate(self._values.values())})
+        return Fetched(self._source, self._names, Sample(frame, zoneless=self._zoneless))
 
 
 class ArrowSource(PandasSource):

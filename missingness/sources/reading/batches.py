@@ -10,11 +10,12 @@ import numpy as np
 from missingness.columns.clocks import in_zone
 from missingness.columns.matching import is_among
 from missingness.columns.placeholders import find_placeholders
+from missingness.columns.stacking import stacked
 from missingness.errors import MissingnessError
-from missingness.model.mechanism import Mechanism
+from missingness.model.counts import Traits
 from missingness.model.notes import Note
 from missingness.model.plain import Name
-from missingness.model.table import Column, Kind, Table
+from missingness.model.table import Array, Column, Kind, Table
 from missingness.model.text import join_names
 from missingness.options import Options, ReadOptions
 from missingness.sources.opening import open_source
@@ -55,6 +56,20 @@ def read_history(batches: Sequence[Any], settings: Options) -> tuple[dict[int, T
     return tables, next((resolved for _, resolved in read.values()), settings)
 
 
+def pooled(tables: Mapping[int, Table]) -> tuple[Table, Array]:
+    """The rows at hand of all batches as one table, and each one's batch."""
+    first, *others = tables.values()
+    if not others:
+        return first, np.full(len(first), next(iter(tables)))
+    parts = [each.take(np.flatnonzero(each.uniform)) for each in tables.values()]
+    columns = tuple(stacked([each[x.name] for each in parts]) for x in first.columns)
+    groups = [each.group for each in parts if each.group is not None]
+    rows, batches = sum(x.rows for x in parts), np.repeat([*tables], [*map(len, parts)])
+    return Table(
+        columns, rows, group=stacked(groups) if groups else None, counted=first.counted
+    ), batches
+
+
 def counting(settings: Options, counted: Mapping[Name, Sequence[Any]], source: Source) -> Options:
     """To read a source with just these placeholders as holes, beside the declared values."""
     by_text = {str(name): values for name, values in counted.items()}
@@ -72,19 +87,19 @@ def counting(settings: Options, counted: Mapping[Name, Sequence[Any]], source: S
 
 
 def read_batch(
-    data: Any, settings: Options, stored: ReadOptions, mechanism: Mechanism
+    data: Any, settings: Options, stored: ReadOptions, traits: Mapping[Name, Traits]
 ) -> tuple[Table, Options]:
     """`stored` has the baseline's options. Only its placeholders are holes: a new one is a change.
 
     The settings that come back may name columns that the table lacks: their absence is a finding.
     """
-    source, zones = open_source(data), {str(each.column): each.zone for each in mechanism.models}
-    counted = {each.column: each.placeholders for each in mechanism.models if each.placeholders}
+    source, zones = open_source(data), {str(name): each.zone for name, each in traits.items()}
+    counted = {name: each.placeholders for name, each in traits.items() if each.placeholders}
     known = {*zones, *(str(name) for name in (*stored.exclude, stored.group) if name is not None)}
     if isinstance(stored.missing_values, Mapping):
         known |= set(map(str, stored.missing_values))
     # A batch may be too small to show what its baseline saw.
-    hidden = {each.column for each in mechanism.models if each.personal} - {*settings.not_personal}
+    hidden = {name for name, each in traits.items() if each.withheld} - {*settings.not_personal}
     present = settings.but(personal=(*settings.personal, *hidden))
     present = _without(present, known - set(map(str, source.names())))
     table, _ = read_table(source, counting(present, counted, source))
@@ -111,13 +126,12 @@ def read_batch(
     )
     sightings = [Note("held", name=name, values=values) for name, values in counted.items()]
     notes = (*table.notes, *[Note("counted_before", sightings=sightings)] * bool(sightings))
-    warnings = (*table.warnings, *_unwatched(table, settings, mechanism))
-    return replace(table, columns=tuple(columns), notes=notes, warnings=warnings), settings
+    return replace(table, columns=tuple(columns), notes=notes), settings
 
 
-def _unwatched(table: Table, settings: Options, mechanism: Mechanism) -> list[Note]:
+def unwatched(table: Table, settings: Options, traits: Mapping[Name, Traits]) -> list[Note]:
     """The clear placeholders of a batch, where the baseline knows nothing of values."""
-    if any(each.commonest is not None for each in mechanism.models):
+    if any(each.commonest is not None for each in traits.values()):
         return []
     columns = [each for each in table.columns if settings.not_missing_of(each.name) != "all"]
     sightings = [

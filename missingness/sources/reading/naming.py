@@ -91,6 +91,9 @@ def resolve_names(settings: Options, layout: Layout[Any]) -> tuple[Options, list
             find("not_missing", name)
     if (time := getattr(settings, "time", None)) is not None:
         settings = settings.but(time=ordinary("time", time))
+    if isinstance(delays := getattr(settings, "delay", None), Mapping):
+        listed = for_fields("delay", {name: (each,) for name, each in delays.items()})
+        settings = settings.but(delay={name: max(each) for name, each in listed.items()})
     resolved = settings.but(
         target=target,
         group=group,

@@ -1,30 +1,33 @@
 """Numbering a table's periods, and selecting the rows of some where they live."""
 
-import copy
 import datetime
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from missingness.columns.cells import Groups
 from missingness.columns.clocks import in_zone
 from missingness.columns.conventions import is_missing_word
 from missingness.columns.encoding import encode
 from missingness.columns.future import ahead
 from missingness.columns.holes import Declared, as_datetime
 from missingness.columns.matching import as_number, feature_of
-from missingness.columns.periods import as_times, bound, period_numbers, period_start
+from missingness.columns.periods import as_times, bound, period_numbers, period_start, period_starts
 from missingness.columns.storage import to_series
 from missingness.errors import MissingnessError
+from missingness.model.plain import Name
 from missingness.model.segment import Period, Value
 from missingness.model.table import Array, Column, Form, Kind
 from missingness.model.text import say
-from missingness.options import ReadOptions, TimeOptions
-from missingness.sources.memory.source import PandasSource, Rows
+from missingness.options import TimeOptions
+from missingness.sources.memory.source import Fetched, PandasSource, Rows
 from missingness.sources.source import Source, Window
+from missingness.sources.tally import Tally
 
 MOST_VALUES = 100_000
 YEAR_LAST = re.compile(
@@ -33,6 +36,8 @@ YEAR_LAST = re.compile(
 NO_PERIOD = np.iinfo(np.int64).min
 # In any collation, times that are written year first sort between these.
 FIRST_TEXT, LAST_TEXT = "1900", "A"
+# Times before the first are a clock that was never set, unless the table has some up to the second.
+EPOCH_YEARS = datetime.datetime(1971, 1, 1), datetime.datetime(1972, 1, 1)
 
 
 class Timeline:
@@ -41,17 +46,20 @@ class Timeline:
     A source that is not in memory is asked for at most `reach` of its latest values, up to `at`.
     """
 
-    def __init__(self, source: Source, settings: TimeOptions, reach: int, at: Any = None) -> None:
+    def __init__(
+        self, source: Source, settings: TimeOptions, reach: int | None, at: Any = None
+    ) -> None:
         assert settings.time is not None
         self._source, self._settings, self.name = source, settings, settings.time
+        self.layout = source.layout
         self._is_ranged, self.is_in_memory = False, isinstance(source, PandasSource)
         self._is_named = getattr(settings, "at", None) is not None
-        # The spans and the values that ranges of periods pass over.
-        self._outside: tuple[list[tuple[Any, Any]], list[Any]] = [], []
+        # The spans that ranges of periods pass over.
+        self._outside: list[tuple[Any, Any]] = []
         if self.is_in_memory:
             self._values = to_series(dict(source.layout.columns)[self.name])
         else:
-            self._values = self._fetched(reach, at)
+            self._values = self._fetched(reach or MOST_VALUES, at)
         self._column = column = self._read(self._values)
         if column.filled and (
             column.kind is Kind.OPAQUE or (settings.period and not _has_times(column))
@@ -72,15 +80,21 @@ class Timeline:
         is_future, is_stray = (np.append(x, False)[column.codes] for x in ahead(column))
         if not self._is_named:
             self._numbers = np.where(is_stray, NO_PERIOD, self._numbers)
+        self._numbers = self._without_epochs(self._numbers)
         self.latest = int(self._numbers.max()) if column.filled else None
         self.ends_in_future = not self._is_named and bool((is_future & ~is_stray).any())
 
     @property
-    def cycles(self) -> tuple[int, ...]:
-        """The numbers of periods after which a rhythm may come round, the longest first."""
-        if self._settings.period is None:
-            return (7,)
-        return {"hour": (168, 24), "day": (7,), "month": (12,)}.get(self._settings.period, ())
+    def is_listed(self) -> bool:
+        """Whether it knows which periods have rows."""
+        return not self._is_ranged
+
+    @cached_property
+    def has_times_of_day(self) -> bool:
+        column = self._column
+        return column.kind is Kind.TIME and bool(
+            (column.clock != column.clock.astype("M8[D]")).any()
+        )
 
     def numbers_in(self, column: Column) -> Array:
         """The period of each row of the time column, or `NO_PERIOD`."""
@@ -121,26 +135,78 @@ class Timeline:
                 value: Value = column.levels[[level]].tolist()[0]
                 return int(value) if isinstance(value, float) and value.is_integer() else value
             start: datetime.datetime = column.clock[level].item()
-            has_hours = bool((column.clock != column.clock.astype("M8[D]")).any())
+            has_hours = self.has_times_of_day
         else:
             start, has_hours = period_start(number, period), period == "hour"
         return start if has_hours else start.date()
 
-    def every(self) -> list[int]:
-        """The periods that may have rows."""
-        if not self._is_ranged:
-            return [int(each) for each in np.unique(self._numbers) if each != NO_PERIOD]
-        assert self.latest is not None
-        return [*range(self._number(self._least), self.latest + 1)]
+    def up_to(self, last: int, reach: int | None = None) -> list[int]:
+        """The periods that may have rows: all, or `last` and the `reach` before it."""
+        if self._is_ranged:
+            first = self._number(self._least) if reach is None else last - reach
+            return [*range(max(first, last - MOST_VALUES), last + 1)]
+        earlier = [each for each in self._known if each < last]
+        return [*earlier[-(reach or len(earlier)) :], last]
 
-    def rows_without_time(self) -> int:
-        """Those whose time is missing or unreadable, or lies past a break in the future."""
+    def clock_of(self, numbers: Array) -> Array | None:
+        """When each period starts, if they are times."""
+        if self._settings.period:
+            return period_starts(numbers, self._settings.period)
+        return np.array(self._keys, "M8[us]")[numbers] if _has_times(self._column) else None
+
+    def is_skipped(self, number: int) -> bool:
+        """True of the hour that a change of the clocks leaves out."""
+        return bool(self._settings.period) and self._bound(number) == self._bound(number + 1)
+
+    def peek(self, parts: Sequence[tuple[Sequence[int], int]], names: Sequence[Name]) -> Fetched:
+        """At most so many rows of each of some sets of periods."""
+        sources = [(self.source_of(numbers), most) for numbers, most in parts]
+        return Fetched(
+            self._source, names, self._source.peek(sources, names, self._settings.random_state)
+        )
+
+    def count(self, numbers: Sequence[int], tally: Tally) -> tuple[list[Groups], int]:
+        """The groups in some periods that follow each other, and the rows that have no time.
+
+        A time may be missing or unreadable, lie past a break in the future, or be an epoch.
+        """
         if self.is_in_memory:
-            return int(np.count_nonzero(self._numbers == NO_PERIOD))
-        spans, values = self._outside
-        holes = Declared(self._settings.missing_values_of(self.name))
-        unread = [] if self._is_ranged else self._values[self._numbers == NO_PERIOD].tolist()
-        return self._count(self._source.within(Window(self.name, spans, [*values, *unread], holes)))
+            rows = np.flatnonzero(np.isin(self._numbers, numbers))
+            part = Rows(self._source.layout, rows)
+            return part.count(replace(tally, periods=self._numbers[rows])), int(
+                np.count_nonzero(self._numbers == NO_PERIOD)
+            )
+        holes = tally.declared[self.name]
+        tally = replace(tally, time=self.name)
+        if self._is_ranged:
+            early = [*map(self._as_bound, EPOCH_YEARS)] * self._is_past_epoch(numbers[0])
+            edges = [*map(self._bound, range(numbers[0], numbers[-1] + 2))]
+            spans = [(edges[0], edges[-1]), *self._outside, *[(None, x) for x in early[1:]]]
+            window = Window(self.name, spans, holes=Declared(holes))
+            tally = replace(tally, edges=[*early, *edges])
+            ends = [NO_PERIOD] * (len(early) + 1), [NO_PERIOD] * 2
+            period_at = np.array([*ends[0], *range(numbers[0], numbers[-1] + 1), *ends[1]])
+        else:
+            values = self._values[np.isin(self._numbers, [*numbers, NO_PERIOD])].tolist()
+            window = Window(self.name, values=values, holes=Declared(holes))
+
+        def periods_of(groups: Groups) -> Array:
+            keys = pd.Series(groups.periods, dtype=object)
+            if self._is_ranged:
+                return np.asarray(period_at[keys.where(keys.notna(), -1).to_numpy(int)])
+            return self.numbers_in(self._read(keys))
+
+        found = self._source.within(window).count(tally)
+        periods = [*map(periods_of, found)]
+        is_timeless = ~np.isin(periods[0], numbers)
+        places = pd.Series(found[0].periods, dtype=object)
+        if self._is_ranged and early and places.isin([1]).any():
+            is_timeless &= ~places.isin([0, 1]).to_numpy()
+        kept = [
+            replace(x, periods=y).take(np.isin(y, numbers))
+            for x, y in zip(found, periods, strict=True)
+        ]
+        return kept, int(found[0].numbers[is_timeless, 0].sum())
 
     def source_of(self, numbers: Sequence[int]) -> Source:
         chosen = np.isin(self._numbers, numbers)
@@ -153,27 +219,36 @@ class Timeline:
         spans = [(self._bound(int(run[0])), self._bound(int(run[-1]) + 1)) for run in runs]
         return self._source.within(Window(self.name, spans))
 
-    def only(self, numbers: Collection[int]) -> "Timeline":
-        """Of a table in memory: the same numbering, on the rows of some periods."""
-        part, rows = copy.copy(self), np.flatnonzero(np.isin(self._numbers, [*numbers]))
-        part._source = Rows(Rows(self._source.layout, rows).layout, np.arange(len(rows)))
-        part._values, part._numbers = self._values.iloc[:0], self._numbers[rows]
-        part._column = self._column.take(rows)
-        return part
+    @cached_property
+    def _known(self) -> list[int]:
+        return [int(each) for each in np.sort(pd.unique(self._numbers)) if each != NO_PERIOD]
+
+    def _is_past_epoch(self, number: int) -> bool:
+        period = self._settings.period
+        return period is not None and period_start(number, period) > EPOCH_YEARS[1]
+
+    def _without_epochs(self, numbers: Array) -> Array:
+        if not (self._settings.period and self._is_past_epoch(max(numbers.max(initial=0), 0))):
+            return numbers
+        first, second = period_numbers(np.array(EPOCH_YEARS, "M8[us]"), self._settings.period)
+        is_honest = ((numbers >= first) & (numbers < second)).any()
+        return numbers if is_honest else np.where(numbers < first, NO_PERIOD, numbers)
 
     @cached_property
     def _least(self) -> Any:
         """Of a source whose periods are ranges."""
         is_text = self._column.stored.form is Form.ISO
-        return (self._year_first if is_text else self._source).greatest(self.name, -1)[0]
+        source = self._year_first if is_text else self._source
+        least = source.greatest(self.name, -1)[0]
+        if self._is_past_epoch(self._number(least)) or not self._is_past_epoch(self.latest or 0):
+            return least
+        later = source.within(Window(self.name, [(self._as_bound(EPOCH_YEARS[0]), None)]))
+        found = later.greatest(self.name, -1)[0]
+        return found if self._is_past_epoch(self._number(found)) else least
 
     @property
     def _year_first(self) -> Source:
         return self._source.within(Window(self.name, [(FIRST_TEXT, LAST_TEXT)]))
-
-    def _pass_over(self, low: Any, high: Any) -> None:
-        self._outside[0].append((low, high))
-        self._outside[1].append(high)
 
     def _number(self, value: Any) -> int:
         column = self._read(pd.Series([value], dtype=object))
@@ -182,10 +257,6 @@ class Timeline:
                 f"The time {self.name!r} holds {value!r}, which is no date. Correct those rows."
             )
         return int(self.numbers_in(column)[0])
-
-    def _count(self, rows: Source) -> int:
-        sample = rows.sample([self.name], ReadOptions(max_rows=100))
-        return len(sample.frame) if sample.census is None else sample.census.rows
 
     def _fetched(self, reach: int, at: Any) -> "pd.Series[Any]":
         """The latest value if periods are ranges, and all of text that only Python can order."""
@@ -198,9 +269,9 @@ class Timeline:
             column.stored.unit or column.stored.form in (Form.TIME, Form.ZONED, Form.ISO)
         ):
             if is_text:
-                self._outside[0].append(("", FIRST_TEXT))
+                self._outside.append((None, FIRST_TEXT))
             if times != values:
-                self._pass_over(LAST_TEXT, values[0])
+                self._outside.append((LAST_TEXT, None))
             if ahead(column)[0].any() and not self._is_named:
                 times = self._before_strays(self._year_first if is_text else self._source)
             self._is_ranged, values = bool(values), times
@@ -216,7 +287,7 @@ class Timeline:
         column = self._read(values)
         is_stray = np.append(ahead(column)[1], False)[column.codes]
         if is_stray.any():
-            self._pass_over(values[is_stray].iloc[-1], values.iloc[0])
+            self._outside.append((values[is_stray].iloc[-1], None))
         return [*values[~is_stray & ~column.missing][:1]]
 
     def _read(self, values: "pd.Series[Any]") -> Column:
@@ -235,7 +306,7 @@ class Timeline:
 
     def _clock(self, value: Any, option: str) -> Array:
         """What the time column's clock shows at `value`."""
-        given = encode(option, pd.Series([str(value)], dtype=object))
+        given = as_times(encode(option, pd.Series([str(value)], dtype=object)))
         if given.kind is not Kind.TIME:
             raise MissingnessError(f"{option} must be a date such as '2024-01-31', not {value!r}.")
         if given.offsets is None or self._column.offsets is None:
@@ -245,7 +316,10 @@ class Timeline:
         return np.asarray(given.levels + self._column.offsets[-1])
 
     def _bound(self, number: int) -> Any:
-        return bound(feature_of(self._column), self.start_of(number))
+        return self._as_bound(self.start_of(number))
+
+    def _as_bound(self, start: Value) -> Any:
+        return bound(feature_of(self._column), start)
 
     def condition(self, time: Column, number: int) -> Period:
         """`time` is the column as it was read with the period's rows."""

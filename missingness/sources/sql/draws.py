@@ -1,6 +1,7 @@
 """Draws computed in the database: whole numbers below `SPAN` that ignore the order of rows."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import sqlalchemy as sa
@@ -43,6 +44,19 @@ def draw_from_values(dialect: Postgres, columns: Sequence[SqlColumn], seed: int)
     """A draw that needs no sort, but that identical rows share."""
     mixed = sa.func.hashint8extended(_row_hash(dialect, columns, seed), whole(1))
     return mixed.bitwise_and(whole(2**62 - 1)) % whole(SPAN)
+
+
+def at_random(
+    dialect: Dialect, columns: Sequence[SqlColumn], most: int, seed: int
+) -> "sa.Select[Any]":
+    """So many rows, as they are fetched."""
+    values: list[Any] = [dialect.fetched(each).label(f"c{at}") for at, each in enumerate(columns)]
+    if isinstance(dialect, Postgres):
+        return sa.select(*values).order_by(draw_from_values(dialect, columns, seed)).limit(most)
+    *values, place = (
+        sa.select(*values, row_number(dialect, columns).label("row_place")).subquery().c
+    )
+    return sa.select(*values).order_by(draw_from_number(place, seed)).limit(most)
 
 
 def _row_hash(dialect: Postgres, columns: Sequence[SqlColumn], seed: int) -> Expression:

@@ -11,6 +11,7 @@ import pandas as pd
 import sqlalchemy as sa
 from sqlalchemy.sql import visitors
 
+from missingness.columns.cells import Groups
 from missingness.columns.holes import Declared
 from missingness.columns.nested import Layout, lay_out
 from missingness.errors import MissingnessError, unknown_name
@@ -25,6 +26,7 @@ from missingness.sources.source import (
     Window,
 )
 from missingness.sources.sql.conditions import in_segments
+from missingness.sources.sql.counting import counting
 from missingness.sources.sql.dialects import dialect_of, text_of, writer_for
 from missingness.sources.sql.dialects.columns import (
     TIMES,
@@ -37,9 +39,11 @@ from missingness.sources.sql.dialects.columns import (
     whole,
 )
 from missingness.sources.sql.dialects.sqlite import Sqlite
+from missingness.sources.sql.draws import at_random
 from missingness.sources.sql.fetching import fetch
 from missingness.sources.sql.nested import Shaped, fields_of
 from missingness.sources.sql.sampler import Sampler
+from missingness.sources.tally import Tally
 
 
 class SqlSource(Source):
@@ -81,6 +85,22 @@ class SqlSource(Source):
         rows, columns = self._open(names)
         with database_errors():
             return Sampler(self._connection, self._dialect, rows, columns, settings).sample()
+
+    def count(self, tally: Tally) -> list[Groups]:
+        columns = self._open(tally.names)[1]
+        query = counting(tally, dict(zip(tally.names, columns, strict=True)), self._dialect)
+        is_raw = tally.time is not None and not tally.edges
+        keys = Storage.INTEGER, columns[0].storage if is_raw else Storage.INTEGER, Storage.TEXT
+        with database_errors():
+            storages = [*keys, *[Storage.INTEGER] * (1 + len(tally.marks))]
+            return tally.groups_in(fetch(self._connection, query, storages))
+
+    def peek(self, parts: Sequence[tuple[Any, int]], names: Sequence[Name], seed: int) -> Sample:
+        drawn = [at_random(self._dialect, part._open(names)[1], most, seed) for part, most in parts]
+        query: Any = sa.union_all(*(each.subquery().select() for each in drawn))
+        with database_errors():
+            frame = fetch(self._connection, query, [self._places[x].storage for x in names])
+        return Sample(frame, zoneless=frozenset(filter(self.is_zoneless, names)))
 
     def outliers(
         self, by: Name, hourly: bool, test: OutlierTest, settings: ReadOptions

@@ -87,8 +87,9 @@ class Dialect:
 
     def between(self, column: SqlColumn, low: Any, high: Any) -> Expression:
         """From `low` up to `high`, on the bare column, so that an index or a partition serves."""
-        return (self.comparable(column, low) >= self.point(column, low)) & (
-            self.comparable(column, high) < self.point(column, high)
+        ends = ((sign, end) for sign, end in ((">=", low), ("<", high)) if end is not None)
+        return sa.and_(
+            *(self.comparable(column, y).bool_op(x, 5)(self.point(column, y)) for x, y in ends)
         )
 
     def comparable(self, column: SqlColumn, point: Any) -> Expression:

@@ -1,4 +1,4 @@
-"""A large rise that the mix of familiar rows does not explain always fails."""
+"""A rise of 20 points always fails, and the mix of familiar rows excuses a smaller one."""
 
 import warnings
 
@@ -95,15 +95,17 @@ def baseline(rates):
 
 
 @pytest.mark.parametrize("respell", [lambda labels: labels, *RESPELLINGS.values()])
-def test_a_mix_of_familiar_rows_explains_a_large_rise(baseline, rates, respell):
-    batch = sales(1, rates, mix=[0.65, *[0.05] * 7], day=9)
-    result = drift(batch.assign(store=respell(batch.store)), baseline)
-    assert batch.amount.isna().mean() > 0.6
-    assert result.passed and not result.notes
+def test_a_mix_of_familiar_rows_excuses_a_rise_but_no_outage(baseline, rates, respell):
+    def judged(share):
+        batch = sales(1, rates, mix=[share, *[(1 - share) / 7] * 7], day=9)
+        return drift(batch.assign(store=respell(batch.store)), baseline)
+
+    assert judged(0.27).passed and not judged(0.27).notes
+    assert "The mix of rows explains it: by their store, 6" in judged(0.65).alarms[0].description
 
 
 def test_other_labels_are_judged_by_the_usual_rate_and_the_result_says_so(baseline, rates):
-    for mix, passes in ((None, True), ([0.65, *[0.05] * 7], False)):
+    for mix, passes in ((None, True), ([0.3, *[0.1] * 7], False)):
         batch = sales(1, rates, mix=mix, day=9)
         result = drift(batch.assign(store=RELABELLINGS["renamed"](batch.store)), baseline)
         assert result.passed is passes
@@ -123,7 +125,7 @@ def test_a_flag_is_the_same_however_it_is_written(before):
 
     baseline = Baseline.fit(table(0, 0.1, 0.02, before))
     for now in FLAGS:
-        assert drift(table(1, 0.6, 0.02, now), baseline).passed, now
+        assert drift(table(1, 0.22, 0.02, now), baseline).passed, now
         assert not drift(table(1, 0.1, 0.3, now), baseline).passed, now
 
 
@@ -201,7 +203,7 @@ def test_a_weekly_rhythm_is_usual_on_its_own_days_only():
         for day in (22, 26)
         for rate in (0.05, 0.6)
     }
-    assert verdicts == {(22, 0.05): True, (22, 0.6): False, (26, 0.05): False, (26, 0.6): True}
+    assert verdicts == {(22, 0.05): True, (22, 0.6): False, (26, 0.05): True, (26, 0.6): True}
     undated = fit([each.drop(columns="at") for each in history])
     assert not drift(sales(1, 0.6).drop(columns="at"), undated).passed
 
@@ -225,11 +227,11 @@ def test_rows_with_a_default_id_are_not_one_unit(options):
     assert not drift(lose(unmatched, "amount", batch.index > 600), baseline).passed
 
 
-def test_short_batches_are_pooled_or_skipped():
+def test_short_batches_count_and_empty_ones_are_skipped():
     short = [sales(0, 0.2, rows, day=day) for day, rows in enumerate([12, 15, 400, 9, 11, 5])]
-    with pytest.warns(MissingnessWarning, match="Skipped, .*batch 6, batch 7 and batch 8"):
+    with pytest.warns(MissingnessWarning, match="Skipped, .*batch 7 and batch 8"):
         baseline = Baseline.fit([*short, short[0][:0], pd.DataFrame()])
-    assert "447 rows in 3 batches" in repr(baseline)
+    assert "452 rows in 6 batches" in repr(baseline)
     assert drift(sales(1, 0.2), baseline).passed and not drift(sales(1, 0.6), baseline).passed
     with pytest.raises(MissingnessError, match="14 rows"):
         Baseline.fit([short[3], short[5]])

@@ -134,8 +134,8 @@ def test_an_outage_in_the_baseline_is_no_licence_for_later_ones():
 
 def test_a_handful_of_odd_rows_is_no_change_but_dozens_are():
     def table(unemployed):
-        job = np.array(["none"] * unemployed + ["clerk", "cook"] * 4000)
-        return pd.DataFrame({"job": job, "wage": np.where(job == "none", np.nan, 1.0)})
+        job = np.array(["idle"] * unemployed + ["clerk", "cook"] * 4000)
+        return pd.DataFrame({"job": job, "wage": np.where(job == "idle", np.nan, 1.0)})
 
     baseline = Baseline.fit(table(2))
     assert drift(table(6), baseline).passed

@@ -1,0 +1,165 @@
+"""What to count: the marks that could be an outage, and the axes along which they gather."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from missingness.columns.cells import MOST_LABELS, cells_of, marked, numbers_of, tabulate
+from missingness.columns.conventions import default_levels, is_code
+from missingness.columns.matching import is_among
+from missingness.columns.names import is_id_name, is_price_name, is_thing
+from missingness.engines.core.conditions import roundest, values_of
+from missingness.engines.core.together import overlaps, phi
+from missingness.model.counts import Axis, Mark
+from missingness.model.limits import FEWEST_HOLES, FEWEST_ROWS
+from missingness.model.plain import Name
+from missingness.model.segment import revealed
+from missingness.model.table import DAY, Array, Column, Kind, Role, Table
+from missingness.options import ReadOptions
+
+MOST_AXES = 24
+# A number with more values than this is a measure, and is cut at these shares of its rows.
+FEW_VALUES, SHARES = 12, (0.03, 0.1, 0.25, 0.5, 0.75, 0.9, 0.97)
+# The correlation from which one column's holes are the companion of another's.
+COMPANION = 0.5
+# The share of a period from which any value of a measure is counted.
+SPIKE = 0.05
+CHARM_PRICE = re.compile(r"\.(49|9[059]?)$|^[1-8]\d*9$")
+
+
+def choose_marks(table: Table, periods: Array, tested: Array, settings: ReadOptions) -> list[Mark]:
+    """`periods` has each row's. Values are looked for in the rows `tested`."""
+    columns = [x for x in table.columns if settings.columns is None or x.name in settings.columns]
+    values = [
+        Mark(column.name, value, is_default=is_default)
+        for column in columns
+        for value, is_default in _suspect_values(column, periods, tested)
+        if (kept := settings.not_missing_of(column.name)) != "all" and not is_among(value, kept)
+    ]
+    alone = [
+        Mark(x, without=y) for x, y in _companions(columns, ~tested if not tested.all() else tested)
+    ]
+    return [*(Mark(each.name) for each in columns), *values, *alone]
+
+
+def possible_axes(table: Table, by_clock: bool = False) -> list[Axis]:
+    return [axis for column in table.columns for axis in _axes_of(column, by_clock)]
+
+
+def choose_axes(
+    table: Table, axes: Sequence[Axis], marks: Sequence[Mark], periods: Array, least_z: float = 0.0
+) -> list[Axis]:
+    """All rows, and then the axes along which the marks are most uneven within some `periods`.
+
+    Along one that stays below `least_z`, no cell could fail.
+    """
+    rows = [each for mark in marks if len(each := np.flatnonzero(marked(table, mark)))]
+    count, places = np.unique(periods, return_inverse=True)
+
+    def unevenness(axis: Axis) -> float:
+        assert axis.column is not None
+        cells = cells_of(table[axis.column], axis)[0]
+        groups = tabulate(places, cells, rows)
+        own = (
+            groups.numbers[(groups.cells >= 0) & (groups.periods == x)] for x in range(len(count))
+        )
+        return max(map(_scores, own), default=0.0)
+
+    if not least_z and len(axes) <= MOST_AXES:
+        return [Axis(), *axes]
+    scores = {axis: unevenness(axis) for axis in axes}
+    ranked = sorted(
+        scores, key=lambda axis: (not axis.is_labelled, -scores[axis], str(axis.column))
+    )
+    return [Axis(), *[axis for axis in ranked if scores[axis] >= least_z][:MOST_AXES]]
+
+
+def _scores(numbers: Array) -> float:
+    rows, hits = numbers[:, :1], numbers[:, 1:]
+    rates = hits.sum(axis=0) / max(rows.sum(), 1)
+    variances = rows * rates * (1 - rates) * (1 - rows / max(rows.sum(), 1))
+    return float((np.abs(hits - rows * rates) / np.sqrt(variances + 0.1)).max(initial=0))
+
+
+def _axes_of(column: Column, by_clock: bool) -> Iterator[Axis]:
+    levels = len(column.levels)
+    if column.kind is Kind.TIME and by_clock and levels:
+        ticks = column.clock.view(np.int64)
+        yield from [Axis(column.name, part="hour")] * bool((ticks % DAY).any())
+        yield from [Axis(column.name, part="weekday")] * bool(np.ptp(ticks) > 7 * DAY)
+    if column.kind in (Kind.OPAQUE, Kind.TIME) or column.role is Role.ROW_ID:
+        return
+    if column.role is Role.CLOCK and (column.kind is not Kind.CATEGORY or column.in_order):
+        return
+    is_named = is_thing(column.name) or is_id_name(column.name) or column.role is not None
+    if not _is_measure(column) or (column.is_code and is_named):
+        if column.is_code and 0 < levels <= min(2 * MOST_LABELS, column.filled / 2):
+            yield Axis(column.name)
+        if column.is_code:
+            return
+    numbers = column.order if column.order is not None else numbers_of(column)
+    if numbers.dtype.kind == "f" and levels > 1:
+        places = np.searchsorted(np.cumsum(column.counts), np.multiply(SHARES, column.filled))
+        # Round ones, which hold no row's own value and change little from night to night.
+        reach = 1 + levels // 200
+        ends = zip(numbers[np.maximum(places - reach, 0)], numbers[places], strict=True)
+        cuts = {roundest(np.nextafter(a, b), b) for a, b in ends if np.isfinite(b - a) and a < b}
+        yield from [Axis(column.name, tuple(sorted(map(float, cuts))))] * bool(cuts)
+
+
+def _is_measure(column: Column) -> bool:
+    return (column.kind is Kind.NUMBER or column.in_order) and len(column.levels) > FEW_VALUES
+
+
+def _companions(columns: Sequence[Column], rows: Array) -> Iterator[tuple[Name, Name]]:
+    holed = [each for each in columns if FEWEST_HOLES <= each.missing[rows].sum() < rows.sum()]
+    if len(holed) > 1:
+        likeness = phi(overlaps([each.missing[rows] for each in holed])) - 2 * np.eye(len(holed))
+        for column, line in zip(holed, likeness, strict=True):
+            if line.max() > COMPANION:
+                yield column.name, holed[line.argmax()].name
+
+
+def _defaults(column: Column) -> Array:
+    """The levels that have the form of one, or are words among numbers. A flag's zero is none."""
+    levels = len(column.levels)
+    repeated = np.flatnonzero(column.counts > 1)
+    chosen = default_levels(column, repeated)
+    if column.kind is Kind.NUMBER and column.levels.dtype.kind != "m" and levels:
+        if levels == 2 and set(column.levels) == {0, 1}:
+            return np.zeros(0, dtype=int)
+        top, below = column.levels[[-1, max(levels - 2, 0)]].astype(float)
+        chosen += [levels - 1] * bool(is_code(top) and top > 3 * abs(below) and top >= 99)
+    elif column.order is not None and column.order.dtype.kind == "f":
+        chosen += [int(at) for at in repeated if not any(map(str.isdigit, column.levels[at]))]
+    return np.unique(chosen).astype(int)
+
+
+def _suspect_values(column: Column, periods: Array, tested: Array) -> list[tuple[object, bool]]:
+    """Any default, and any value that fills much of a measure: a column of labels may get more."""
+    if column.kind is Kind.OPAQUE or column.levels.dtype.kind == "m" or not column.repeats:
+        return []
+    own = np.unique(periods[tested], return_inverse=True)[1]
+    groups = tabulate(own, column.codes[tested], [])
+    groups = groups.take(groups.cells >= 0)
+    sizes = groups.numbers[:, 0]
+    shares = sizes / np.bincount(own)[groups.periods]
+    found = np.intersect1d(_defaults(column), groups.cells[sizes > 1])
+    if column.role is Role.CLOCK and column.kind is Kind.NUMBER:
+        # A counter such as the hour is the same throughout a period, and comes round to zero.
+        found = np.setdiff1d(found, groups.cells[shares == 1])
+    if not _is_measure(column) or column.role is not None or is_price_name(column.name):
+        return [(x, True) for x in _values(column, found)]
+    np.maximum.at(
+        most := np.zeros(len(column.levels)), groups.cells, shares * (sizes >= FEWEST_ROWS / 2)
+    )
+    spikes = [at for at in np.argsort(-most, kind="stable")[:3] if most[at] >= SPIKE]
+    others = (
+        x for x in _values(column, np.setdiff1d(spikes, found)) if not CHARM_PRICE.search(str(x))
+    )
+    return [*((x, True) for x in _values(column, found)), *((x, False) for x in others)]
+
+
+def _values(column: Column, levels: Array) -> list[object]:
+    return [*map(revealed, values_of(column, column.levels[levels.astype(int)]))]

@@ -1,0 +1,247 @@
+"""The series that are worth testing: one mark in one cell, period by period."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+
+from missingness.model.counts import Axis, Counts, Mark, Traits
+from missingness.model.limits import OUTAGE_GAP
+from missingness.model.table import Array
+
+WEEK = 7
+NOTABLE_Z = 3.0
+# Another mix of rows excuses at most this factor in the odds.
+MOST_MIX = 3.0
+# A label starts from the others' rate, which counts for at most so many rows.
+MOST_PRIOR_ROWS = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """Each field has a line for each period, and a place for each series.
+
+    `others` are the rows of the axis outside the cell. The mix of rows would move the odds by up to
+    `mix_up` and `mix_down`. Without a past of its own, the cell would have the `prior_rate`, as if
+    `prior_rows` showed it. It has this `share` of its mark's alpha, and is only tested where it
+    `stands_out`, in the period or in its week.
+    """
+
+    mark: Array
+    cell: Array
+    rows: Array
+    hits: Array
+    other_rows: Array
+    other_hits: Array
+    mix_up: Array
+    mix_down: Array
+    prior_rate: Array
+    prior_rows: Array
+    share: Array
+    stands_out: Array
+    week_stands_out: Array
+
+    def __getitem__(self, places: Any) -> "Series":
+        return Series(*(getattr(self, each.name)[:, places] for each in fields(self)))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Series"]) -> "Series":
+        return cls(*(np.hstack([getattr(x, each.name) for x in parts]) for each in fields(cls)))
+
+
+def odds(rate: Array) -> Array:
+    return np.asarray((rate + 1e-9) / (1 - rate + 1e-9))
+
+
+def lifted(rate: Array, factor: Array | float) -> Array:
+    """With its odds times `factor`."""
+    return np.asarray(rate * factor / (1 - rate + rate * factor))
+
+
+def median(values: Array, present: Array) -> Array:
+    """The lower one of each line, and 0 of nothing."""
+    middle = np.maximum(present.sum(axis=1, keepdims=True) - 1, 0) // 2
+    found = np.take_along_axis(np.sort(np.where(present, values, np.inf), axis=1), middle, axis=1)
+    return np.where(np.isinf(found), 0, found)
+
+
+def trailing(values: Array, length: int, lag: int = 0) -> Array:
+    """For each period, the sum over so many periods that end `lag` before it."""
+    sums = np.concatenate([np.zeros((1, *values.shape[1:])), np.cumsum(values, axis=0)])
+    ends = np.maximum(np.arange(1, len(values) + 1) - lag, 0)
+    return np.asarray(sums[ends] - sums[np.maximum(ends - length, 0)])
+
+
+def unevenness(
+    counts: Counts, rows: Array, hits: Array, apart: bool = False
+) -> tuple[Array, Array]:
+    """For each cell: the rate of its axis, and the correlation of rows within the axis's cells.
+
+    With `apart`, both are those of the other cells.
+    """
+
+    def total(values: Array) -> Array:
+        return np.asarray(_by_axis(counts, values) - values * apart)
+
+    size, cells = np.maximum(total(rows), 1), total(1.0 * (rows > 0))
+    rate = total(hits) / size
+    variance = rate * (1 - rate) + 1e-12
+    chi_square = (total(hits**2 / np.maximum(rows, 1)) - size * rate**2) / variance
+    room = np.maximum(size - total(rows**2) / size - (cells - 1), 1)
+    return rate, np.clip((chi_square - (cells - 1)) / room, 0, 1) * (cells > 1)
+
+
+def series_of(
+    counts: Counts,
+    marks: Sequence[Mark],
+    traits: Mapping[Any, Traits],
+    judged: Array,
+    window: int,
+    axes: int,
+    with_falls: bool,
+) -> Series:
+    """For each mark: all rows, and the cells that stand out in a `judged` period.
+
+    There could have been so many `axes`. Cells are also tested for a fall `with_falls`.
+    """
+    is_labelled = np.array([axis.is_labelled for axis in counts.axes])[counts.axis_of]
+    is_clock = np.array([bool(axis.part) for axis in counts.axes])[counts.axis_of]
+
+    def of_mark(place: int, mark: Mark) -> Series:
+        rows, hits = counts.trials(mark)
+        usable = ~are_last(counts) & ~np.isin(counts.axis_of, own_axes(counts, mark))
+        # A value that gathers in a range of another measure follows that measure.
+        usable &= is_labelled | (mark.value is None)
+        totals = [_by_axis(counts, each) for each in (rows, hits)]
+        past = trailing(rows, window, 1), trailing(hits, window, 1)
+        mixed, (rows, hits) = rows * usable, (_in_tails(counts, each) for each in (rows, hits))
+        other_rows, other_hits = totals[0] - rows, totals[1] - hits
+        now, week = _standing_out(rows, hits, window)
+        if mark.is_hole:
+            # What an hour had may have been one outage.
+            cells = slice(None if with_falls else 1)
+            now[:, cells] |= (
+                _standing_out(rows[:, cells], (rows - hits)[:, cells], window)[0] & ~is_clock[cells]
+            )
+        now[:, 1:] &= (usable & (other_rows > 0))[:, 1:]
+        week[:, 1:] &= (usable & (other_rows > 0))[:, 1:]
+        if now[judged, 1:].any() or week[judged, 1:].any():
+            is_larger = (
+                rows > _usually_lost(counts, rows * is_labelled * usable, hits, window) * totals[0]
+            )
+            now, week = now & is_larger, week & is_larger
+        # The past of a series matters only if it could fail.
+        is_tested = (now | week)[judged].any(axis=0)
+        now, chosen = now & is_tested, np.union1d(0, np.flatnonzero(is_tested))
+        week &= is_tested
+        rate, uneven = unevenness(counts, *past, apart=True)
+        whole = past[1][:, :1] / np.maximum(past[0][:, :1], 1)
+        is_counted = _by_axis(counts, past[0] * usable) > past[0]
+        uneven = np.maximum(
+            uneven, traits[mark.column].unevenness * (mark.without is None) * ~is_counted
+        )
+        mix = _mix(counts, mixed, past[0] * usable, past[1] * usable, whole)
+        share = rows / np.maximum(rows + other_rows, 1) / max(axes, 1)
+        share[:, 0] = 1
+        lines = (
+            *(place, np.arange(rows.shape[1]), rows, hits, other_rows, other_hits),
+            *(
+                mix.max(axis=1, keepdims=True),
+                mix.min(axis=1, keepdims=True),
+            ),
+            np.where(is_counted, rate, whole),
+            np.minimum(1 / np.maximum(uneven, 1e-9), MOST_PRIOR_ROWS) * (counts.axis_of > 0),
+            *(share / (1 + bool(axes)), now, week),
+        )
+        return Series(*(np.broadcast_to(each, rows.shape)[:, chosen] for each in lines))
+
+    return Series.joined([of_mark(*each) for each in enumerate(marks)])
+
+
+def own_axes(counts: Counts, mark: Mark) -> list[int]:
+    """Those of its column, and for holes of its companion, along which they are all without it."""
+    companions = (x.without for x in counts.hits if mark.is_hole and x.column == mark.column)
+    names = {mark.column, *companions} - {None}
+    return [at for at, axis in enumerate(counts.axes) if axis.column in names]
+
+
+def tail_of(axis: Axis, cell: int) -> range:
+    """A range of a measure is tested with those beyond it, so that a trend adds up."""
+    if not axis.cuts:
+        return range(cell, cell + 1)
+    return range(cell + 1) if 2 * cell < len(axis.cuts) else range(cell, len(axis.cuts) + 1)
+
+
+def _in_tails(counts: Counts, values: Array) -> Array:
+    values = values.copy()
+    for axis, first in zip(counts.axes, counts.starts, strict=False):
+        if axis.cuts:
+            cells = np.arange(axis.size - 1)
+            tails = np.array(
+                [[x in tail_of(axis, y) for x in range(len(cells))] for y in range(len(cells))]
+            )
+            values[:, first + cells] = values[:, first + cells] @ tails.T
+    return values
+
+
+def are_last(counts: Counts) -> Array:
+    return np.isin(np.arange(counts.starts[-1]), counts.starts[1:] - 1)
+
+
+def _by_axis(counts: Counts, values: Array) -> Array:
+    """For each cell, the sum over its axis."""
+    return np.asarray(np.add.reduceat(values, counts.starts[:-1], axis=-1)[..., counts.axis_of])
+
+
+def _standing_out(rows: Array, hits: Array, window: int) -> tuple[Array, Array]:
+    """Whether a period, and its week, lie clearly above the lowest stretch before them."""
+    length = max(window // 2, 1)
+    past_rows, past_hits = trailing(rows, length, 1), trailing(hits, length, 1)
+    rates = np.where(past_rows > 0, past_hits / np.maximum(past_rows, 1), np.nan)
+    lowest = np.fmin.accumulate(rates)
+    # A cell's first rows may be those of an outage.
+    is_young = np.cumsum(rows > 0, axis=0) < np.cumsum(rows[:, :1] > 0)[:, None] - length
+    lowest = np.nan_to_num(
+        np.where(is_young | np.isnan(lowest), np.fmin(lowest, lowest[:, :1]), lowest)
+    )
+
+    def is_above(rows: Array, hits: Array) -> Array:
+        return np.asarray(
+            hits - rows * lowest > NOTABLE_Z * np.sqrt(rows * lowest * (1 - lowest) + 0.1)
+        )
+
+    week_rows, week_hits = trailing(rows, WEEK), trailing(hits, WEEK)
+    is_wide = week_hits >= week_rows * (lowest + 2 * OUTAGE_GAP * (np.arange(rows.shape[1]) > 0))
+    return is_above(rows, hits), is_above(week_rows, week_hits) & is_wide & (hits > 0)
+
+
+def _usually_lost(counts: Counts, rows: Array, hits: Array, window: int) -> Array:
+    """For each cell, the share of the rows whose labels stop in a middling period on its axis.
+
+    Where some site stops in most periods, it is no news that one of that size does.
+    """
+    shares = []
+    for span in (1, WEEK):
+        size, before = (trailing(rows, span, lag) for lag in (0, span))
+        rate, old = (trailing(hits, span, x) / y.clip(1) for x, y in ((0, size), (span, before)))
+        is_sure = (rate - old) ** 2 * np.minimum(size, before) > NOTABLE_Z**2 / 2
+        stopped = np.add.reduceat(
+            rows * (is_sure & (rate - old >= 2 * OUTAGE_GAP)), counts.starts[:-1], axis=1
+        )
+        shares.append(stopped / np.add.reduceat(rows, counts.starts[:-1], axis=1).clip(1))
+    earlier = np.arange(len(rows))[:, None] - 1 - np.arange(window)
+    lines = np.maximum(*shares)[earlier.clip(0)]
+    return median(lines, (earlier >= 0)[..., None] & (lines >= 0))[:, 0, counts.axis_of]
+
+
+def _mix(counts: Counts, rows: Array, past_rows: Array, past_hits: Array, whole: Array) -> Array:
+    """For each period and axis, the factor by which its mix of rows would move the odds."""
+    rates = (past_hits + whole) / (past_rows + 1)
+    sums = (
+        np.add.reduceat(x, counts.starts[:-1], axis=1)
+        for x in (rows, rows * rates, past_rows, past_rows * rates)
+    )
+    size, expected, past_size, past_expected = sums
+    factors = odds(expected / np.maximum(size, 1)) / odds(past_expected / np.maximum(past_size, 1))
+    return np.where((size > 0) & (past_size > 0), factors, 1.0)

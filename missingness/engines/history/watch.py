@@ -1,0 +1,90 @@
+"""The verdicts on some counted periods."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from missingness.columns.conventions import may_be_true
+from missingness.engines.history.replay import Past, Rules, Verdicts, replay
+from missingness.engines.history.series import Series, series_of
+from missingness.model.counts import Counts, Mark, Traits
+from missingness.model.plain import Name
+from missingness.model.table import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Watch:
+    """Tests the `marks` in the periods `judged`, of which some count as `looks` tests of one.
+
+    The marks could have been counted along so many `axes`. A `window`, a `reach` and `phases` are
+    as `Rules` has them. A mark is expected at its `floor`, and with any floor it cannot fall.
+    """
+
+    counts: Counts
+    marks: Sequence[Mark]
+    traits: Mapping[Name, Traits]
+    judged: Array
+    axes: int
+    window: int
+    reach: int
+    phases: Sequence[Array]
+    floors: Mapping[Mark, float] = field(default_factory=dict)
+    looks: int = 1
+
+    @cached_property
+    def active(self) -> list[Mark]:
+        return [each for each in self.marks if np.nansum(self.counts.hits[each][:, 0])]
+
+    @cached_property
+    def series(self) -> Series:
+        where = self.judged, self.window, self.axes, not self.reach
+        return series_of(self.counts, self.active, self.traits, *where)
+
+    @cached_property
+    def rules(self) -> Rules:
+        def line(value: Any) -> Array:
+            return np.array([value(mark, self.traits[mark.column]) for mark in self.active])
+
+        return Rules(
+            *(self.window, self.reach, self.phases, 1 / len(self.active) / self.looks),
+            clump=line(lambda mark, own: own.clump),
+            spread=line(lambda mark, own: own.spread * mark.is_hole),
+            floor=line(lambda mark, own: self.floors.get(mark, 0.0)),
+            calm=line(lambda mark, own: own.calm * (mark.is_hole and mark not in self.floors)),
+            is_hole=line(lambda mark, own: mark.is_hole),
+            may_be_true=line(lambda mark, own: may_be_true(mark.value, mark.is_default)),
+            is_default=line(lambda mark, own: mark.is_default),
+        )
+
+    @cached_property
+    def verdicts(self) -> Verdicts:
+        return replay(self.series, self.rules, self.judged)
+
+    @cached_property
+    def past(self) -> Past:
+        return Past(self.series, self.verdicts.failed, self.rules)
+
+    def significant(self, at: int, names: Collection[Name], alpha: float) -> Array:
+        """The series of these columns that have changed, the surest first."""
+        if not self.active:
+            return np.zeros(0, dtype=int)
+        is_asked = np.array([each.column in names for each in self.active])[self.series.mark[at]]
+        order = np.argsort(log_p := self.verdicts.log_p[at], kind="stable")
+        return np.asarray(order[(is_asked & (log_p <= np.log(alpha)))[order]])
+
+    def whole(self, mark: Mark) -> int:
+        """The series of all rows."""
+        return int(np.argmax(self.series.mark[0] == self.active.index(mark)))
+
+    def usual_ranges(self) -> dict[Name, Array]:
+        """For each judged period, the least and the greatest rate in a column's history."""
+        found = {}
+        for mark in (each for each in self.active if each.is_hole):
+            places = np.full(len(self.judged), self.whole(mark))
+            usual = self.past.usual(places, self.past.frozen_at[self.judged, places])
+            lowest = np.where(usual.kept, usual.rates, usual.rate[:, None]).min(axis=1)
+            found[mark.column] = np.column_stack([lowest, usual.highest])
+        return found
