@@ -20,7 +20,7 @@ from missingness.engines.history.fitting import (
 )
 from missingness.engines.history.planning import choose_axes, choose_marks, possible_axes
 from missingness.model.counts import Axis, Counts, History, Mark
-from missingness.model.limits import FEWEST_ROWS, MOST_HOLED_COLUMNS, MOST_PERIODS
+from missingness.model.limits import FEWEST_ROWS, MOST_HOLED_COLUMNS
 from missingness.model.notes import Note, Refusal
 from missingness.model.plain import Name
 from missingness.model.table import Array, Kind, Table
@@ -31,6 +31,7 @@ from missingness.sources.reading.counting import counted
 from missingness.sources.reading.timeline import NO_PERIOD, Timeline
 from missingness.sources.tally import Tally
 
+MOST_BATCHES = 10_000
 LONGEST_LABEL = 100
 # Past this many counts, the axes that have the most cells are left out of the file.
 MOST_COUNTS = 500_000
@@ -46,8 +47,8 @@ def fit(batches: Sequence[Any], tables: dict[int, Table], settings: BaselineOpti
     timeline = None if settings.time is None else Timeline(open_source(batches[0]), settings, None)
     if timeline is not None:
         periods = timeline.numbers_in(column_named(table, timeline.name, "time"))
-        if (count := len(np.unique(periods[periods != NO_PERIOD]))) > MOST_PERIODS:
-            raise Refusal(Note("too_many_periods", count=count, limit=MOST_PERIODS))
+        if (count := len(np.unique(periods[periods != NO_PERIOD]))) > MOST_BATCHES:
+            raise Refusal(Note("too_many_periods", count=count, limit=MOST_BATCHES))
         if (rows := int((periods != NO_PERIOD).sum())) < FEWEST_ROWS:
             raise Refusal(Note("nothing_to_learn", rows=rows, fewest=FEWEST_ROWS))
         table, periods = (
@@ -57,7 +58,7 @@ def fit(batches: Sequence[Any], tables: dict[int, Table], settings: BaselineOpti
     places = np.unique(periods, return_inverse=True)[1]
     marks = choose_marks(table, places, np.ones(len(table), bool), settings.but(columns=None))
     marks = [each for each in marks if _may_be_stored(each, table)]
-    axes = choose_axes(table, possible_axes(table, by_clock=True), marks, places * 0)
+    axes = choose_axes(table, possible_axes(table, by_clock=True), marks)
     if timeline is None:
         sources = {number: open_source(batches[number - 1]) for number in tables}
         parts = [counted(x, axes, marks, sources[n].count) for n, x in tables.items()]
@@ -147,9 +148,8 @@ def _as_days(table: Table, places: Array) -> tuple[Name | None, str | None, Arra
     """A timestamp by which each batch has a day of its own, and those days."""
     for column in (x for x in table.columns if x.kind is Kind.TIME and x.filled and places.any()):
         days = np.append(period_numbers(column.clock, "day"), NO_PERIOD)[column.codes]
-        middles = np.array(
-            [np.sort(own := days[places == at])[len(own) // 2] for at in range(places.max() + 1)]
-        )
+        sizes = np.bincount(places)
+        middles = days[np.lexsort((days, places))][np.cumsum(sizes) - (sizes + 1) // 2]
         if len({*middles, NO_PERIOD}) > len(middles) and (days == middles[places]).mean() > 0.5:
             return column.name, "day", period_starts(middles, "day")
     return None, None, None

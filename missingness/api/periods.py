@@ -17,7 +17,6 @@ from missingness.engines.history.delays import delays_for, late_columns, late_fl
 from missingness.engines.history.examining import examine
 from missingness.engines.history.fitting import traits_of
 from missingness.engines.history.planning import choose_axes, choose_marks, possible_axes
-from missingness.engines.history.series import NOTABLE_Z
 from missingness.engines.history.watch import Watch
 from missingness.model.counts import Mark, with_besides
 from missingness.model.evidence import Dependence, Evidence, Shift
@@ -91,13 +90,11 @@ class Periods:
             for each in possible_axes(table)
             if is_countable(each, table) and each.column != timeline.name
         ]
-        # No cell can fail along an axis on which all the judged rows, seen whole, are even.
-        least_z = NOTABLE_Z * (self._is_tonight and glance.is_whole and not self.late)
-        parts = np.where(is_tested & self._is_tonight, periods, last + 1)
-        chosen, marks = (
-            choose_axes(table, axes, self.marks, parts, least_z),
-            with_besides(self.marks),
+        is_seen = (
+            self._is_tonight and glance.is_whole and len(table) and not (self.late or span.delays)
         )
+        chosen = choose_axes(table, axes, self.marks, last - periods if is_seen else None)
+        marks = with_besides(self.marks)
         groups, self._timeless = timeline.count(numbers, tally_for(table, chosen, marks))
         self.counts, self._axes = gathered(chosen, marks, groups), len(axes)
         self.rows = dict(zip(self.counts.periods.tolist(), self.counts.rows[:, 0], strict=True))

@@ -129,7 +129,7 @@ class Batch:
             for x in possible_axes(table)
             if x.is_labelled and all(x.column != y.column for y in axes)
         ]
-        axes += choose_axes(table, others, marks, every * 0)[1:]
+        axes += choose_axes(table, others, marks)[1:]
         hits = {x: stored.hits[x] if x.value is None else self._usual(x) for x in needed}
         past = narrowed(replace(stored, hits=hits), [x for x in axes if x in stored.axes])
         counts, count = joined([past, self._count(axes, needed)]), len(stored.periods)

@@ -10,7 +10,9 @@ from missingness.columns.conventions import default_levels, is_code
 from missingness.columns.matching import is_among
 from missingness.columns.names import is_id_name, is_price_name, is_thing
 from missingness.engines.core.conditions import roundest, values_of
+from missingness.engines.core.information import divergence
 from missingness.engines.core.together import overlaps, phi
+from missingness.engines.history.series import NOTABLE_Z
 from missingness.model.counts import Axis, Mark
 from missingness.model.limits import FEWEST_HOLES, FEWEST_ROWS
 from missingness.model.plain import Name
@@ -48,38 +50,38 @@ def possible_axes(table: Table, by_clock: bool = False) -> list[Axis]:
 
 
 def choose_axes(
-    table: Table, axes: Sequence[Axis], marks: Sequence[Mark], periods: Array, least_z: float = 0.0
+    table: Table, axes: Sequence[Axis], marks: Sequence[Mark], ages: Array | None = None
 ) -> list[Axis]:
-    """All rows, and then the axes along which the marks are most uneven within some `periods`.
+    """All rows, and then the axes along which the marks are most uneven.
 
-    Along one that stays below `least_z`, no cell could fail.
+    With `ages`, the table has all of the judged rows and some earlier ones. An axis is then left
+    out if no cell stands out in any number of the newest periods, since none could fail.
     """
-    rows = [each for mark in marks if len(each := np.flatnonzero(marked(table, mark)))]
-    count, places = np.unique(periods, return_inverse=True)
-
-    def unevenness(axis: Axis) -> float:
-        assert axis.column is not None
-        cells = cells_of(table[axis.column], axis)[0]
-        groups = tabulate(places, cells, rows)
-        own = (
-            groups.numbers[(groups.cells >= 0) & (groups.periods == x)] for x in range(len(count))
-        )
-        return max(map(_scores, own), default=0.0)
-
-    if not least_z and len(axes) <= MOST_AXES:
+    if ages is None and len(axes) <= MOST_AXES:
         return [Axis(), *axes]
-    scores = {axis: unevenness(axis) for axis in axes}
+    rows = [each for mark in marks if len(each := np.flatnonzero(marked(table, mark)))]
+    stages, places = np.unique(np.zeros(len(table)) if ages is None else ages, return_inverse=True)
+
+    def surprise(axis: Axis) -> float:
+        assert axis.column is not None
+        groups = tabulate(places, cells_of(table[axis.column], axis)[0], rows)
+        sums = np.zeros((len(stages), groups.cells.max() + 2, 1 + len(rows)))
+        sums[groups.periods, groups.cells] = groups.numbers
+        sizes, hits = np.split(np.cumsum(sums[:, :-1], axis=0), [1], axis=2)
+        rates = hits.sum(axis=1, keepdims=True) / sizes.sum(axis=1, keepdims=True).clip(1)
+        others = hits.sum(axis=1, keepdims=True) - hits, sizes.sum(axis=1, keepdims=True) - sizes
+        gains = divergence(hits, sizes * rates, sizes) + divergence(
+            others[0], others[1] * rates, others[1]
+        )
+        nats = gains.max(initial=0) - np.log(1 + hits[0].size * len(axes))
+        # With a row or two for each label, it takes more periods than these to see an outage.
+        return float(max(nats, 0) if sizes[0].mean() < NOTABLE_Z and axis.is_labelled else nats)
+
+    scores = {axis: surprise(axis) for axis in axes}
     ranked = sorted(
         scores, key=lambda axis: (not axis.is_labelled, -scores[axis], str(axis.column))
     )
-    return [Axis(), *[axis for axis in ranked if scores[axis] >= least_z][:MOST_AXES]]
-
-
-def _scores(numbers: Array) -> float:
-    rows, hits = numbers[:, :1], numbers[:, 1:]
-    rates = hits.sum(axis=0) / max(rows.sum(), 1)
-    variances = rows * rates * (1 - rates) * (1 - rows / max(rows.sum(), 1))
-    return float((np.abs(hits - rows * rates) / np.sqrt(variances + 0.1)).max(initial=0))
+    return [Axis(), *[axis for axis in ranked if ages is None or scores[axis] >= 0][:MOST_AXES]]
 
 
 def _axes_of(column: Column, by_clock: bool) -> Iterator[Axis]:

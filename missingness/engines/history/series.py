@@ -1,6 +1,6 @@
 """The series that are worth testing: one mark in one cell, period by period."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -93,70 +93,63 @@ def unevenness(
 
 
 def series_of(
-    counts: Counts,
-    marks: Sequence[Mark],
-    traits: Mapping[Any, Traits],
-    judged: Array,
-    window: int,
-    axes: int,
-    with_falls: bool,
+    counts: Counts, mark: Mark, own: Traits, judged: Array, window: int, with_falls: bool
 ) -> Series:
-    """For each mark: all rows, and the cells that stand out in a `judged` period.
+    """All rows, and the cells that stand out in a `judged` period. `with_falls`, a low one does.
 
-    There could have been so many `axes`. Cells are also tested for a fall `with_falls`.
+    The mark's place, and its cells' share of all axes, are left to the caller.
     """
     is_labelled = np.array([axis.is_labelled for axis in counts.axes])[counts.axis_of]
     is_clock = np.array([bool(axis.part) for axis in counts.axes])[counts.axis_of]
-
-    def of_mark(place: int, mark: Mark) -> Series:
-        rows, hits = counts.trials(mark)
-        usable = ~are_last(counts) & ~np.isin(counts.axis_of, own_axes(counts, mark))
-        # A value that gathers in a range of another measure follows that measure.
-        usable &= is_labelled | (mark.value is None)
-        totals = [_by_axis(counts, each) for each in (rows, hits)]
-        past = trailing(rows, window, 1), trailing(hits, window, 1)
-        mixed, (rows, hits) = rows * usable, (_in_tails(counts, each) for each in (rows, hits))
-        other_rows, other_hits = totals[0] - rows, totals[1] - hits
-        now, week = _standing_out(rows, hits, window)
-        if mark.is_hole:
-            # What an hour had may have been one outage.
-            cells = slice(None if with_falls else 1)
-            now[:, cells] |= (
-                _standing_out(rows[:, cells], (rows - hits)[:, cells], window)[0] & ~is_clock[cells]
-            )
-        now[:, 1:] &= (usable & (other_rows > 0))[:, 1:]
-        week[:, 1:] &= (usable & (other_rows > 0))[:, 1:]
-        if now[judged, 1:].any() or week[judged, 1:].any():
-            is_larger = (
-                rows > _usually_lost(counts, rows * is_labelled * usable, hits, window) * totals[0]
-            )
-            now, week = now & is_larger, week & is_larger
-        # The past of a series matters only if it could fail.
-        is_tested = (now | week)[judged].any(axis=0)
-        now, chosen = now & is_tested, np.union1d(0, np.flatnonzero(is_tested))
-        week &= is_tested
-        rate, uneven = unevenness(counts, *past, apart=True)
-        whole = past[1][:, :1] / np.maximum(past[0][:, :1], 1)
-        is_counted = _by_axis(counts, past[0] * usable) > past[0]
-        uneven = np.maximum(
-            uneven, traits[mark.column].unevenness * (mark.without is None) * ~is_counted
+    usable = ~are_last(counts) & ~np.isin(counts.axis_of, own_axes(counts, mark))
+    # A value that gathers in a range of another measure follows that measure.
+    usable &= is_labelled | (mark.value is None)
+    counted = counts.trials(mark)
+    rows, hits = (_in_tails(counts, each) for each in counted)
+    totals = [_by_axis(counts, each) for each in counted]
+    now, week = _standing_out(rows, hits, window)
+    if mark.is_hole:
+        # What an hour had may have been one outage.
+        cells = slice(None if with_falls else 1)
+        now[:, cells] |= (
+            _standing_out(rows[:, cells], (rows - hits)[:, cells], window)[0] & ~is_clock[cells]
         )
-        mix = _mix(counts, mixed, past[0] * usable, past[1] * usable, whole)
-        share = rows / np.maximum(rows + other_rows, 1) / max(axes, 1)
-        share[:, 0] = 1
-        lines = (
-            *(place, np.arange(rows.shape[1]), rows, hits, other_rows, other_hits),
-            *(
-                mix.max(axis=1, keepdims=True),
-                mix.min(axis=1, keepdims=True),
-            ),
-            np.where(is_counted, rate, whole),
-            np.minimum(1 / np.maximum(uneven, 1e-9), MOST_PRIOR_ROWS) * (counts.axis_of > 0),
-            *(share / (1 + bool(axes)), now, week),
-        )
-        return Series(*(np.broadcast_to(each, rows.shape)[:, chosen] for each in lines))
+    may_fail = (usable & (rows < totals[0])) | (counts.axis_of == 0)
+    if ((now | week) & may_fail & is_labelled)[judged].any():
+        may_fail &= rows > totals[0] * _usually_lost(counts, rows * is_labelled * usable, hits)
+    # The past of a series matters only if it could fail.
+    is_tested = ((now | week) & may_fail)[judged].any(axis=0)
+    may_fail, chosen = may_fail & is_tested, np.union1d(0, np.flatnonzero(is_tested))
+    expected = (
+        _from_others(counts, *counted, usable, window, own.unevenness * (mark.without is None))
+        if is_tested.any()
+        else [0.0] * 4
+    )
+    lines: tuple[Any, ...] = (
+        0,
+        np.arange(rows.shape[1]),
+        rows,
+        hits,
+        totals[0] - rows,
+        totals[1] - hits,
+        *expected,
+    )
+    lines += (rows / totals[0].clip(1), now & may_fail, week & may_fail)
+    return Series(*(np.broadcast_to(each, rows.shape)[:, chosen] for each in lines))
 
-    return Series.joined([of_mark(*each) for each in enumerate(marks)])
+
+def _from_others(
+    counts: Counts, rows: Array, hits: Array, usable: Array, window: int, least_uneven: float
+) -> list[Any]:
+    """What the other cells' past says: the mix upwards and downwards, and a prior with its rows."""
+    past = trailing(rows, window, 1), trailing(hits, window, 1)
+    rate, uneven = unevenness(counts, *past, apart=True)
+    whole = past[1][:, :1] / past[0][:, :1].clip(1)
+    is_counted = _by_axis(counts, past[0] * usable) > past[0]
+    prior_rows = 1 / np.maximum(uneven, least_uneven * ~is_counted).clip(1 / MOST_PRIOR_ROWS)
+    mix = _mix(counts, rows * usable, past[0] * usable, past[1] * usable, whole)
+    ends = mix.max(axis=1, keepdims=True), mix.min(axis=1, keepdims=True)
+    return [*ends, np.where(is_counted, rate, whole), prior_rows * (counts.axis_of > 0)]
 
 
 def own_axes(counts: Counts, mark: Mark) -> list[int]:
@@ -177,11 +170,9 @@ def _in_tails(counts: Counts, values: Array) -> Array:
     values = values.copy()
     for axis, first in zip(counts.axes, counts.starts, strict=False):
         if axis.cuts:
-            cells = np.arange(axis.size - 1)
-            tails = np.array(
-                [[x in tail_of(axis, y) for x in range(len(cells))] for y in range(len(cells))]
-            )
-            values[:, first + cells] = values[:, first + cells] @ tails.T
+            middle, end = first + (len(axis.cuts) + 1) // 2, first + len(axis.cuts) + 1
+            for part in (values[:, first:middle], values[:, middle:end][:, ::-1]):
+                np.cumsum(part, axis=1, out=part)
     return values
 
 
@@ -216,7 +207,7 @@ def _standing_out(rows: Array, hits: Array, window: int) -> tuple[Array, Array]:
     return is_above(rows, hits), is_above(week_rows, week_hits) & is_wide & (hits > 0)
 
 
-def _usually_lost(counts: Counts, rows: Array, hits: Array, window: int) -> Array:
+def _usually_lost(counts: Counts, rows: Array, hits: Array) -> Array:
     """For each cell, the share of the rows whose labels stop in a middling period on its axis.
 
     Where some site stops in most periods, it is no news that one of that size does.
@@ -230,7 +221,7 @@ def _usually_lost(counts: Counts, rows: Array, hits: Array, window: int) -> Arra
             rows * (is_sure & (rate - old >= 2 * OUTAGE_GAP)), counts.starts[:-1], axis=1
         )
         shares.append(stopped / np.add.reduceat(rows, counts.starts[:-1], axis=1).clip(1))
-    earlier = np.arange(len(rows))[:, None] - 1 - np.arange(window)
+    earlier = np.arange(len(rows))[:, None] - 1 - np.arange(4 * WEEK)
     lines = np.maximum(*shares)[earlier.clip(0)]
     return median(lines, (earlier >= 0)[..., None] & (lines >= 0))[:, 0, counts.axis_of]
 

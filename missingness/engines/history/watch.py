@@ -1,7 +1,7 @@
 """The verdicts on some counted periods."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -40,8 +40,15 @@ class Watch:
 
     @cached_property
     def series(self) -> Series:
-        where = self.judged, self.window, self.axes, not self.reach
-        return series_of(self.counts, self.active, self.traits, *where)
+        where, parts = (self.judged, self.window, not self.reach), []
+        for place, mark in enumerate(self.active):
+            own = series_of(self.counts, mark, self.traits[mark.column], *where)
+            # All rows have half of a mark's alpha, and the axes share the other half.
+            share = np.where(own.cell == 0, 1, own.share / max(self.axes, 1)) / (
+                1 + bool(self.axes)
+            )
+            parts.append(replace(own, mark=own.mark + place, share=share))
+        return Series.joined(parts)
 
     @cached_property
     def rules(self) -> Rules:
