@@ -1,7 +1,7 @@
 """What a source is asked to count, where the data lives."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -52,7 +52,10 @@ class Tally:
         return [*map(flag, self.marks)]
 
     def groups_in(self, found: pd.DataFrame) -> list[Groups]:
-        """`found` has each group's axis, period and cell, and then its numbers."""
+        """`found` has each group's axis, period and cell, and then its numbers.
+
+        The first axis is only counted if it is alone, since any other adds up to it.
+        """
 
         def along(place: int, axis: Axis) -> Groups:
             own = found[found[0].to_numpy(int) == place]
@@ -70,7 +73,9 @@ class Tally:
                 )
             return Groups(periods, np.array([*map(int, labels), -1])[cells], numbers)
 
-        return [along(*each) for each in enumerate(self.axes)]
+        first, *others = map(along, range(len(self.axes)), self.axes)
+        whole = replace(others[0], cells=others[0].cells * 0 - 1, labels=()) if others else first
+        return [whole, *others]
 
 
 def place_among(

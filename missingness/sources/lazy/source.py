@@ -132,6 +132,7 @@ class LazySource(Source):
             .agg(nw.col(*flags).sum(), rows=nw.len())
             .select(nw.lit(at).alias("axis"), "period", nw.col(cell).alias("cell"), "rows", *flags)
             for at, cell in enumerate(keys)
+            if at or not cells
         ]
         found = self._fetch(nw.concat(parts))
         return tally.groups_in(pd.DataFrame(dict(enumerate(map(to_series, found.columns)))))

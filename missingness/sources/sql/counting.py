@@ -11,7 +11,7 @@ from missingness.model.counts import Axis
 from missingness.model.plain import Name
 from missingness.sources.sql.dialects import Dialect
 from missingness.sources.sql.dialects.columns import Expression, SqlColumn, template, whole
-from missingness.sources.tally import Tally, place_among
+from missingness.sources.tally import Tally
 
 
 def counting(tally: Tally, columns: Mapping[Name, SqlColumn], dialect: Dialect) -> Any:
@@ -21,12 +21,7 @@ def counting(tally: Tally, columns: Mapping[Name, SqlColumn], dialect: Dialect) 
         return dialect.is_hole(columns[name], Declared(declared))
 
     def key(name: Name, edges: Sequence[Any], otherwise: Expression) -> Expression:
-        def choose(edge: Any, below: Expression, above: Expression) -> Expression:
-            column = columns[name]
-            is_below = dialect.comparable(column, edge) < dialect.point(column, edge)
-            return sa.case((is_below, below), else_=above)
-
-        value = place_among(edges, choose, whole) if edges else otherwise
+        value = dialect.place_among(columns[name], edges) if edges else otherwise
         return sa.case((~is_hole(name, tally.declared.get(name, ())), value))
 
     def cell(axis: Axis) -> Expression:
@@ -42,14 +37,13 @@ def counting(tally: Tally, columns: Mapping[Name, SqlColumn], dialect: Dialect) 
     flags = [sa.case((each, whole(1))) for each in tally.flags(is_hole)]
     # Labelled first, since some databases do not match a key that holds a parameter.
     marked = sa.select(*(each.label(f"k{at}") for at, each in enumerate([*keys, *flags])))
-    rows = marked.cte("marked") if len(keys) > 1 else dialect.to_group(marked)
+    rows = marked.cte("marked") if len(keys) > 2 else dialect.to_group(marked)
     when, *cells = rows.c[: len(keys)]
     numbers = [sa.func.count(), *map(sa.func.count, rows.c[len(keys) :])]
     shown = when if time is None or tally.edges else dialect.fetched(replace(time, value=when))
-    nothing: list[Any] = [sa.null()]
-    parts = [
-        sa.select(whole(at), shown, *(by or nothing), *numbers).group_by(when, *by)
-        for at, by in enumerate([[], *([each] for each in cells)])
-    ]
-    # The first part sets the types, so it must have a cell.
-    return sa.union_all(*reversed(parts)) if cells else parts[0]
+    if not cells:
+        return sa.select(whole(0), shown, sa.null(), *numbers).group_by(when)
+    parts = enumerate(cells, start=1)
+    return sa.union_all(
+        *(sa.select(whole(x), shown, y, *numbers).group_by(when, y) for x, y in parts)
+    )

@@ -28,6 +28,7 @@ from missingness.sources.sql.dialects.columns import (
     whole,
 )
 from missingness.sources.sql.dialects.type_names import storage_by_name, storage_by_value
+from missingness.sources.tally import place_among
 
 PROBED_ROWS = 1_000
 MOST_DIGITS = 38
@@ -91,6 +92,15 @@ class Dialect:
         return sa.and_(
             *(self.comparable(column, y).bool_op(x, 5)(self.point(column, y)) for x, y in ends)
         )
+
+    def place_among(self, column: SqlColumn, edges: Sequence[Any]) -> Expression:
+        """How many of some ascending edges a value has reached."""
+
+        def choose(edge: Any, below: Expression, above: Expression) -> Expression:
+            is_below = self.comparable(column, edge) < self.point(column, edge)
+            return sa.case((is_below, below), else_=above)
+
+        return place_among(edges, choose, whole)
 
     def comparable(self, column: SqlColumn, point: Any) -> Expression:
         if isinstance(point, datetime.datetime) and self.TIMES_ARE_TEXT:

@@ -1,9 +1,11 @@
 """PostgreSQL."""
 
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql
+from sqlalchemy.dialects.postgresql import array
 
 from missingness.columns.holes import WHITESPACE, Declared
 from missingness.sources.sql.dialects.base import Dialect
@@ -46,6 +48,13 @@ class Postgres(Dialect):
     BLANK = "^[" + "".join(f"\\u{ord(each):04x}" for each in WHITESPACE) + "]*$"
     # The type json stores a NUL or half a surrogate pair, and then cannot read it.
     UNREADABLE = r"\\u0000|\\ud[89ab]..(?!\\ud[c-f])|(?<!\\ud[89ab]..)\\ud[c-f].."
+
+    def place_among(self, column: SqlColumn, edges: Sequence[Any]) -> Expression:
+        if column.storage not in TIMES:
+            return super().place_among(column, edges)
+        # A long CASE would take longer to compile than to run.
+        points = array([self.point(column, each) for each in edges])
+        return sa.func.width_bucket(column.value, points)
 
     def fetched(self, column: SqlColumn) -> Expression:
         if column.storage not in TIMES:
