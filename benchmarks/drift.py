@@ -5,6 +5,7 @@ python -m benchmarks.drift [--seeds 200] [--only PATTERN]
 
 import argparse
 import re
+import warnings
 from collections import Counter
 
 from benchmarks.drift_cases import ALIKE, CHANGED, OTHER_MIX, Case, splits
@@ -48,6 +49,7 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=200)
     parser.add_argument("--only", default="", help="run the lines whose title matches this pattern")
     options = parser.parse_args()
+    warnings.simplefilter("ignore")
     seeds, wanted = range(options.seeds), re.compile(options.only).search
     print(f"Alarms in {len(seeds)} seeds, at alpha=0.05 and min_effect=0.")
     for name in SCENARIOS:

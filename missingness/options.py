@@ -86,7 +86,10 @@ def _moment(value: Any) -> str | int | float:
 
 def _delay(value: Any) -> int:
     if type(count := _number(value)) is not int or not 0 <= count <= MOST_PERIODS:
-        raise ValueError
+        shown = count if isinstance(count, str | int | float) else type(count).__name__
+        raise MissingnessError(
+            f"delay must be a whole number from 0 to {MOST_PERIODS:,}, not {shown!r}."
+        )
     return count
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from missingness.columns.cells import Groups, joined, marked, narrowed
+from missingness.columns.conventions import is_default_word
 from missingness.columns.matching import column_named
 from missingness.columns.periods import period_numbers, period_starts, phases_of
 from missingness.columns.personal import withholds
@@ -83,9 +84,7 @@ def fit(batches: Sequence[Any], tables: dict[int, Table], settings: BaselineOpti
         x not in kept or len(kept[kept.index(x)].labels) < len(x.labels) for x in counts.axes
     ]
     for column in table.columns:
-        values = [
-            marked(table, x) for x in marks if x.column == column.name and x.value is not None
-        ]
+        values = [marked(table, x) for x in marks if x.column == column.name and x.is_default]
         uneven = unevenness_of(counts, Mark(column.name))
         traits[column.name] = replace(
             traits[column.name],
@@ -112,11 +111,12 @@ def fit(batches: Sequence[Any], tables: dict[int, Table], settings: BaselineOpti
 
 
 def _may_be_stored(mark: Mark, table: Table) -> bool:
-    """The form of a default tells of nobody."""
-    if mark.value is None or mark.is_default:
+    """A number or a time that has the form of a default tells of nobody."""
+    if mark.value is None or (mark.is_default and not isinstance(mark.value, str)):
         return True
-    return (
-        not withholds(table[mark.column], mark.value) and marked(table, mark).sum() >= FEWEST_ROWS
+    is_common = marked(table, mark).sum() >= FEWEST_ROWS
+    return is_default_word(str(mark.value)) or (
+        is_common and not withholds(table[mark.column], mark.value)
     )
 
 

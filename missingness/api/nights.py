@@ -1,5 +1,6 @@
 """Which periods a night judges: the latest, the last whole one, and those of late columns."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -45,6 +46,16 @@ def tonight(data: Any, settings: MonitorOptions) -> Result:
     own = periods.weighed(
         last, periods.watch([last], looks, floors) if floors else watch, names[last]
     )
+    if young := [
+        x
+        for each in names
+        if not periods.has_history(each)
+        for x in names[each]
+        if each not in before
+    ]:
+        own = own._replace(
+            evidence=replace(own.evidence, obstacles=[Note("short_for_delay", columns=young)])
+        )
     notes = [Note("unfinished", period=span.timeline.start_of(each)) for each in before[-1:]]
     for delay in sorted({*periods.late.values()}):
         late = [name for name, each in periods.late.items() if each == delay]

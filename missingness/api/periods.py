@@ -79,7 +79,8 @@ class Periods:
         self.glance = glance = Glance.at(timeline, tested, earlier, settings)
         table, periods = glance.table, glance.periods
         self.names = settings.columns or [each.name for each in table.columns]
-        late = late_columns(table, as_times(table[timeline.name]), periods)
+        latest = timeline.start_of(timeline.latest or 0)
+        late = late_columns(table, as_times(table[timeline.name]), periods, latest)
         self.late = {x: y for x, y in late.items() if x in self.names and x not in span.delays}
 
         # The period before may be judged too.
@@ -161,7 +162,11 @@ class Periods:
             count = min(self._place(number), self.settings.window)
             notes = [Note("period", period=period, count=count), *notes]
             seen = {x for each in (own, *others) for x in each.names}
-            young = {x: Note("too_young") for x in self.names if x not in seen}
+            young = {
+                x: Note("too_young") if self._is_tonight else None
+                for x in self.names
+                if x not in seen
+            }
             own = own._replace(
                 evidence=replace(own.evidence, untested={**own.evidence.untested, **young})
             )

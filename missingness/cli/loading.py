@@ -136,7 +136,8 @@ def _delays(listed: Any) -> Any:
     """A column's own comes last. What is no number is left for the option to refuse."""
     if isinstance(listed, dict):
         return {name: _delays(each) for name, each in listed.items()}
-    return int(listed[-1]) if listed and listed[-1].isdecimal() else listed
+    text = ",".join(listed if "=" in "".join(listed) else listed[-1:])
+    return int(text) if text.isdecimal() else text
 
 
 def _with_all(kept: Any) -> Any:

@@ -42,9 +42,10 @@ def is_missing_word(text: str) -> bool:
     return text.strip().lower() in WORDS
 
 
-def _bare(text: str) -> str:
-    """Without the brackets and underscores in which programs write a word."""
-    return text.lower().strip("()[]<>{}_ ").replace("_", " ")
+def is_default_word(text: str) -> bool:
+    """Also in the brackets and underscores in which programs write one."""
+    bare = text.lower().strip("()[]<>{}_ ").replace("_", " ")
+    return is_missing_word(text) or bare in WORDS or bare in FILLERS
 
 
 def is_code(number: float) -> bool:
@@ -74,9 +75,7 @@ def default_levels(column: Column, among: Array) -> list[int]:
     if column.kind is Kind.TIME:
         chosen: Any = are_epochs(values)
     elif column.kind is Kind.CATEGORY:
-        chosen = [
-            is_missing_word(x) or _bare(x) in WORDS or _bare(x) in FILLERS for x in values.tolist()
-        ]
+        chosen = [*map(is_default_word, values.tolist())]
     elif column.kind is Kind.NUMBER and values.dtype.kind != "m":
         chosen = (values == 0) | (values == -1) | (np.abs(values.astype(float)) >= FILL_VALUE)
         far = np.flatnonzero(values <= -99)[:3]

@@ -110,13 +110,14 @@ class Counts:
 class Traits:
     """What counts do not say of a column.
 
-    It was read with these `placeholders`, and its hours in `zone`. No value without a mark filled
+    It was read with these `placeholders`, and its hours in `zone`. No value but a default filled
     more than the share `commonest` of a period; that is None if its values are not known.
 
     `clump` rows tend to lose a value at once, as those of one `unit` do. `spread` and `unevenness`
     are correlations of its holes that count at least: in a period, and in a cell without a past.
     Outside of a stretch of time in which they gathered, its holes had `calm` times their rate.
-    The batches with the numbers `left_out` were unlike the others.
+    The batches with the numbers `left_out` were unlike the others. Without `all_defaults`, only
+    the plainest defaults were counted.
     """
 
     placeholders: tuple[str | int | float, ...] = ()
@@ -129,6 +130,7 @@ class Traits:
     unevenness: float = 0.0
     calm: float = 1.0
     left_out: tuple[int, ...] = ()
+    all_defaults: bool = True
 
 
 @dataclass(frozen=True, eq=False)

@@ -163,6 +163,10 @@ class _Column(BaseModel, defer_build=True):
     spots: dict[str, Share] = {}
     withheld: Flag = False
 
+    @property
+    def is_simple(self) -> bool:
+        return sum(not each.faint for each in self.causes) <= 1
+
     def rate(self, rows: int) -> float:
         rows = rows if self.rows is None else self.rows
         require(max(self.holes, 1) <= rows, "it has more holes than rows")
@@ -183,6 +187,7 @@ class _Column(BaseModel, defer_build=True):
             unevenness=round(max((each.unevenness() for each in self.causes), default=0), 4),
             calm=round(calm * math.exp(-2 * (own.fall or 0)), 2),
             left_out=self.left_out,
+            all_defaults=False,
         )
 
     def cells(self, rate: float, names: list[Name]) -> Iterator[_Cells]:
@@ -194,12 +199,12 @@ class _Column(BaseModel, defer_build=True):
                 yield _Cells(axis, np.array([ROWS_OF_A_SPOT, 0]), np.array([own, rate]))
 
     def inherited(self, known: dict[Name, list[_Cells]]) -> Iterator[_Cells]:
-        """Holes that follow those of another column lie along that one's axes too."""
-        taken = [each.axis for each in known[self.name]]
+        """Holes that only follow those of another column lie along that one's axes too."""
+        taken = [(each.axis, each.axis.labels) for each in known[self.name]]
         for axis, rows, holes in (each for cause in self.causes for each in cause.margins()):
             alone, together = holes[[0, -1]] / rows[[0, -1]].clip(1)
-            for cells in known[axis.column] if axis.form == "presence" else ():
-                if cells.axis not in taken and cells.axis.column != self.name:
+            for cells in known[axis.column] if axis.form == "presence" and self.is_simple else ():
+                if (cells.axis, cells.axis.labels) not in taken and cells.axis.column != self.name:
                     yield replace(cells, rates=alone + (together - alone) * cells.rates)
 
     def other_marks(self, rows: int, rates: dict[Name, float]) -> Iterator[tuple[Mark, float]]:
@@ -242,12 +247,19 @@ class EarlierBaseline(BaseModel, defer_build=True):
         own = {x.name: [*x.cells(rates[x.name], [*rates])] for x in self.columns}
         for _ in range(MOST_INHERITED):
             own = {x.name: [*own[x.name], *x.inherited(own)] for x in self.columns}
-        margins = (x.cells(np.array(x.rows) * 1.0, np.zeros(x.width)) for x in self.mix)
+        # Cuts that are finer than a cause's would show what its cells hold as if it were new.
+        cut = {x.axis.column for each in own.values() for x in each if x.axis.cuts}
+        mix = (each for each in self.mix if each.column not in cut)
+        margins = (x.cells(np.array(x.rows) * 1.0, np.zeros(x.width)) for x in mix)
         axes = self._axes([*(x for each in own.values() for x in each), *filter(None, margins)])
         rows = np.concatenate([[self.rows], *axes.values()])
 
+        simple = {each.name for each in self.columns if each.is_simple}
+
         def holes(name: Name) -> Array:
-            known = (_rates_on(x, [y for y in own[name] if y.axis == x]) for x in axes)
+            known = (
+                _rates_on(x, [y for y in own[name] if y.axis == x], name in simple) for x in axes
+            )
             return np.concatenate([[rates[name]], *known]) if own[name] else np.array([rates[name]])
 
         shares = {Mark(name): holes(name) for name in rates}
@@ -259,6 +271,11 @@ class EarlierBaseline(BaseModel, defer_build=True):
         traits = {
             x.name: x.traits(rates[x.name], has_group or x.unit is not None) for x in self.columns
         }
+        for cause in (cause for each in self.columns for cause in each.causes):
+            # Of two columns whose holes go together, only one has the other as its cause.
+            for name in (each.column for each in cause.by if each.form == "presence"):
+                uneven = max(traits[name].unevenness, round(cause.unevenness(), 4))
+                traits[name] = replace(traits[name], unevenness=uneven)
         options = self.options
         if self.version == 1:
             # It read hours in UTC, and so it did a declared time without a zone.
@@ -287,8 +304,8 @@ class EarlierBaseline(BaseModel, defer_build=True):
         return axes
 
 
-def _rates_on(axis: Axis, own: list[_Cells]) -> Array:
-    """A label that none of them lists has the rate of the other values."""
+def _rates_on(axis: Axis, own: list[_Cells], is_simple: bool) -> Array:
+    """A label that none of them lists has the rate of the other values, if no other cause acts."""
     if not (own and axis.labels):
         return own[0].rates if own else np.full(axis.size, np.nan)
     known = {
@@ -298,4 +315,6 @@ def _rates_on(axis: Axis, own: list[_Cells]) -> Array:
     other = (
         first.rates[-1] if first.rows[-1] else np.average(first.rates, weights=first.rows + 1e-9)
     )
-    return np.array([*(known.get(each, other) for each in axis.labels), other])
+    return np.array(
+        [*(known.get(each, other if is_simple else np.nan) for each in axis.labels), other]
+    )

@@ -64,6 +64,7 @@ class _Column(BaseModel, defer_build=True):
     unevenness: Share = 0.0
     calm: Share = 1.0
     left_out: tuple[Whole, ...] = ()
+    all_defaults: Flag = True
     marks: tuple[_Mark, ...] = ()
 
 

@@ -122,6 +122,8 @@ MONITOR = {
     "empty_period": "The period {period} has no rows. " + LET_THROUGH,
     "closed": "The period {period} has no rows, as is usual at that time.",
     "too_young": "its values may be still to come",
+    "short_for_delay": "There is too little history before the delay of {columns:names}. Pass "
+    "{on_untested=warn} until there is.",
     "unfinished": "The latest period is unfinished, so {period} was tested too.",
     "judged_late": "Values of {columns:names} arrive after their rows, and are tested with a delay "
     "of {count}.",

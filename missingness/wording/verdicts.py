@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from missingness.model.evidence import Contrast
+from missingness.model.evidence import Contrast, Shift
 from missingness.model.text import Text, joined, say
 from missingness.options import GateOptions
 from missingness.results import Finding, Result
@@ -119,6 +119,11 @@ def _advice(settings: GateOptions, first: Finding, account: object) -> list[Text
         gain = percent(account.gain) if account.gain >= 0.001 else "under 0.1%"
         steps = GAIN, *(LEAK if account.is_leak else SOURCE)
         return [say(step, gain=gain, **facts) for step in steps]
+    if isinstance(account, Shift) and account.empty_for:
+        exclude = [*settings.exclude, first.column, *first.missing_with]
+        return [
+            say("If {column} is not in use, pass {exclude=}.", column=first.column, exclude=exclude)
+        ]
     if settings.test == "monitor":
         template = (
             "If this is a fault, look at what changed in how {column} is loaded. "

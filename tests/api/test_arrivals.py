@@ -163,3 +163,27 @@ def test_at_may_be_written_as_the_time_column_is():
     table = orders(12, outage(10, 10))
     table["at"] = table["at"].dt.strftime("%Y%m%d").astype(int)
     assert [monitor(table, at=each).passed for each in (20240110, "20240111")] == [True, False]
+
+
+@pytest.mark.parametrize("lag", ["50min", "1D", "2D"])
+def test_a_timestamp_that_is_lost_today_is_not_late(lag):
+    table = orders(30, steady).assign(updated=lambda t: t["at"] + pd.Timedelta(lag))
+    assert monitor(table).passed
+    assert failing(monitor(lose(table, age(table) == 29, "updated"))) == {"updated"}
+
+
+def test_a_rerun_and_a_few_mistyped_dates_agree_on_what_is_late():
+    table = shipping()
+    assert all(monitor(table, at=day(each)).passed for each in (55, 57, 58))
+    assert monitor(lose(table, table.index % 50 == 0, "shipped", day(-400))).passed
+
+
+def test_a_delay_past_the_history_leaves_its_column_untested():
+    assert "before the delay of amount" in monitor(orders(10, steady), delay={"amount": 99}).summary
+
+
+def test_holes_that_vanish_in_an_unfinished_day():
+    table = orders(30, lambda *_: 0.24)
+    table = table[table["at"] < day(29) + pd.Timedelta(hours=20)]
+    assert monitor(table).passed
+    assert not monitor(table[table["amount"].notna() | (age(table) < 29)]).passed

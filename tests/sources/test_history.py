@@ -75,3 +75,9 @@ def test_a_placeholder_does_not_set_how_times_are_written(store):
             store(pa.Table.from_pandas(table)), "at", period="day", timezone="UTC"
         )
     assert result.rows == 150 and not result.passed
+
+
+def test_bytes_that_are_no_text_do_not_stop_the_count(store):
+    table = history("timestamp")[0]
+    table = table.assign(key=[bytes([200 + each % 4]) for each in range(len(table))])
+    assert not missingness.monitor(store(pa.Table.from_pandas(table)), "at", period="day").passed

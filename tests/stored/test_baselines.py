@@ -298,3 +298,13 @@ def test_counts_that_do_not_fit_together_are_noticed(words, change):
     change(damaged)
     with pytest.raises(MissingnessError, match=words):
         Baseline.from_dict(damaged)
+
+
+def test_version_3_passes_the_rows_from_which_it_was_made_though_it_did_not_count_their_words():
+    stored = json.loads(VERSION_1.with_name("baseline_v3.json").read_text())
+    batch = readings(1)
+    traces = batch.assign(count=batch["count"].astype(str).mask(batch["count"] == 7, "T"))
+    assert drift(traces, Baseline.from_dict(stored)).passed
+    assert not drift(
+        batch.assign(count=traces["count"].mask(batch.site == "a", "T")), Baseline.from_dict(stored)
+    )

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from missingness.columns.cells import joined, label_key, label_text, narrowed
+from missingness.columns.conventions import is_missing_word
 from missingness.columns.periods import as_times, period_numbers, period_starts, phases_of
 from missingness.engines.core.eligibility import blocked, too_small
 from missingness.engines.history.examining import examine
@@ -145,7 +146,7 @@ class Batch:
         )
 
     def _usual(self, mark: Mark) -> Array:
-        """How often the baseline had a value. It knows of all defaults, and of its labels."""
+        """How often the baseline had a value. It knows of its defaults and its labels."""
         stored, key = self.history.counts, value_key(mark.value)
         for other, hits in stored.hits.items():
             if (
@@ -157,7 +158,8 @@ class Batch:
         for at, axis in enumerate(stored.axes):
             if axis.column == mark.column and key in (keys := [*map(label_key, axis.labels)]):
                 return stored.rows[:, [stored.starts[at] + keys.index(key)]]
-        if mark.is_default:
+        is_plain = mark.value in (0, -1) or is_missing_word(str(mark.value))
+        if mark.is_default and (is_plain or self.history.columns[mark.column].all_defaults):
             return stored.rows[:, :1] * 0
         self._bounded.add(mark)
         filled = stored.rows[:, :1] - stored.hits[Mark(mark.column)][:, :1]

@@ -55,7 +55,9 @@ def learn(series: Series, places: Array, past: Array, rhythm: Array) -> Usual:
     centre = median(angles, present)
     noise = np.sqrt((1.48 * median(abs(angles - centre), present)) ** 2 + 1 / np.maximum(rows, 1))
     rhythm_from = np.sin(np.minimum(centre + ODD_Z / 2 * median(noise, present), np.pi) / 2) ** 2
-    is_rhythmic = rhythm[at] > rhythm_from
+    is_rhythmic = present & (rhythm[at] > rhythm_from)
+    # A rhythm lies above the middle, so it cannot hold most periods.
+    is_rhythmic &= 2 * is_rhythmic.sum(axis=1, keepdims=True) <= present.sum(axis=1, keepdims=True)
     middle = np.sin(centre / 2) ** 2
     factor = odds((hits + 0.5) / (rows + 1)) / odds((rows * middle + 0.5) / (rows + 1))
     is_large = (abs(np.log(factor)) >= np.log(ODD_ODDS)) | (abs(rates - middle) >= OUTAGE_GAP)

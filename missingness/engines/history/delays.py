@@ -6,45 +6,59 @@ import numpy as np
 
 from missingness.engines.core.binning import cell_means
 from missingness.engines.core.together import TOGETHER
+from missingness.engines.history.replay import FILLS
 from missingness.engines.history.series import WEEK
 from missingness.engines.history.watch import Watch
 from missingness.model.counts import Counts, Mark
+from missingness.model.limits import OUTAGE_GAP
 from missingness.model.plain import Name
-from missingness.model.table import Array, Column, Kind, Table
+from missingness.model.table import DAY, Array, Column, Kind, Table
 
 # The share of a column that may be still to come when it is judged.
 STILL_TO_COME = 0.02
 
 
-def late_columns(table: Table, time: Column, periods: Array) -> dict[Name, int]:
+def late_columns(table: Table, time: Column, periods: Array, latest: object) -> dict[Name, int]:
     """The timestamps that follow `time` and the columns that arrive with them, by their delays.
 
-    A date that lies ahead of all rows was there at once.
+    The whole table may go on to a `latest` period, which starts at that time.
     """
     late: dict[Name, int] = {}
     if time.kind is not Kind.TIME or not time.filled or not np.ptp(periods):
         return late
-    is_newest, last = periods == periods.max(), time.clock.max()
-    starts = [time.clock[time.codes[periods == x].min()] for x in (periods.min(), periods.max())]
-    length = (starts[1] - starts[0]).astype(np.int64) / np.ptp(periods)
+    times, ages = time.clock[time.codes].view(np.int64), periods.max() - periods
+    length = (times[ages == 0].min() - times.min()) / ages.max()
+    now = max(times.max(), np.datetime64(str(latest), "us").astype(np.int64))
     for column in table.columns:
-        if column.kind is not Kind.TIME or column.name == time.name or not column.filled:
-            continue
-        known = ~column.missing & ~time.missing
-        moments = column.clock[column.codes[known]]
-        lags = (moments - time.clock[time.codes[known]]).view(np.int64) / length
-        shrinks = column.missing[is_newest].mean() > column.missing[~is_newest].mean()
-        is_ahead = (moments - last).view(np.int64) > length
-        if (
-            shrinks
-            and known.any()
-            and max(is_ahead.mean(), (lags < -1).mean())
-            < STILL_TO_COME / 2
-            < lags.clip(0, 1).mean() / 2
-        ):
-            delay = int(np.ceil(np.quantile(lags, 1 - STILL_TO_COME / 2)))
-            late |= dict.fromkeys([column.name, *_arriving_with(column, table, periods)], delay)
+        if column.kind is Kind.TIME and column.name != time.name and column.filled:
+            lag = _longest_lag(column, times, ages, int(now), length)
+            if lag >= STILL_TO_COME:
+                names = column.name, *_arriving_with(column, table, periods)
+                late |= dict.fromkeys(names, int(np.ceil(lag)))
     return late
+
+
+def _longest_lag(column: Column, times: Array, ages: Array, now: int, length: float) -> float:
+    """In periods, or 0 unless its lags account for the holes of the youngest rows.
+
+    A due date lies ahead of all rows, or always the same number of days after its own.
+    """
+    moments, is_old = column.clock[column.codes].view(np.int64), ages >= np.median(np.unique(ages))
+    is_ahead, lags = moments > now + length, moments - times
+    is_sound = ~is_ahead & (lags > -length)
+    lags = np.sort(lags[is_old & is_sound & ~column.missing])
+    days = (moments // DAY - times // DAY)[~column.missing]
+    is_due = np.ptp(np.quantile(days, [STILL_TO_COME, 1 - STILL_TO_COME])) == 0 < np.median(days)
+    if is_due or not len(lags) or is_sound[~column.missing].mean() < FILLS:
+        return 0.0
+    usual, slack = column.missing[is_old].mean(), DAY * (not (moments % DAY).any())
+    to_come = 1 - np.searchsorted(lags, now - times - slack, "right") / len(lags)
+    for young in (ages == each for each in np.unique(ages)[:3]):
+        room = OUTAGE_GAP / 2 + 1 / np.sqrt(young.sum())
+        if column.missing[young].mean() > usual + to_come[young].mean() + room:
+            return 0.0
+    shrinks = column.missing[ages == 0].mean() > usual
+    return float(np.quantile(lags, 1 - STILL_TO_COME / 2) / length * shrinks)
 
 
 def _arriving_with(late: Column, table: Table, periods: Array) -> Iterator[Name]:

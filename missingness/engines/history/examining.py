@@ -124,8 +124,10 @@ def _dependences(together: Sequence[Change]) -> Iterator[Dependence]:
             cause = replace(place.split, effect=min(own, 1.0))
             sides = change.sides(cause.inside), change.sides(cause.outside)
             account = replace(shift, cause=cause, sides=sides, is_modelled=not place.is_counted)
-        ties = found.ties if found else ()
-        yield Dependence(*names, ties, p_value, information, effect, account, effect, change.gap)
+        ties, gap = found.ties if found else (), change.gap
+        if found:
+            gap = max(gap, found.split.inside.seen - found.split.inside.expected)
+        yield Dependence(*names, ties, p_value, information, effect, account, effect, gap)
 
 
 def _beside(change: Change, place: Place | None, shift: Shift) -> Place:

@@ -30,7 +30,7 @@ def traits_of(table: Table, periods: Array, rows: Array) -> dict[Name, Traits]:
             clump = (np.bincount(keys, excess) ** 2).sum() / max(excess @ excess, 1e-9)
             clump = np.median(sizes[keys]) if unit is table.group and not excess.any() else clump
             if clump > max(found[column.name].clump, 1 + NOTABLE_Z * np.sqrt(2 / len(sizes))):
-                name = unit.name if unit.personal else None
+                name = unit.name if unit.personal and unit is not table.group else None
                 found[column.name] = replace(
                     found[column.name], clump=round(float(clump), 2), unit=name
                 )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from typing import cast
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from missingness.columns.names import is_id_name, is_price_name, is_thing
 from missingness.engines.core.conditions import roundest, values_of
 from missingness.engines.core.information import divergence
 from missingness.engines.core.together import overlaps, phi
+from missingness.engines.history.replay import FILLS
 from missingness.engines.history.series import NOTABLE_Z
 from missingness.model.counts import Axis, Mark
 from missingness.model.limits import FEWEST_HOLES, FEWEST_ROWS
@@ -55,9 +57,14 @@ def choose_axes(
     """All rows, and then the axes along which the marks are most uneven.
 
     With `ages`, the table has all of the judged rows and some earlier ones. An axis is then left
-    out if no cell stands out in any number of the newest periods, since none could fail.
+    out if no cell stands out in any number of the newest periods, since none could fail. One of
+    very many labels must always stand out.
     """
-    if ages is None and len(axes) <= MOST_AXES:
+    is_plain = {
+        x: not x.is_labelled or len(table[cast(Name, x.column)].levels) <= 2 * MOST_LABELS
+        for x in axes
+    }
+    if ages is None and len(axes) <= MOST_AXES and all(is_plain.values()):
         return [Axis(), *axes]
     rows = [each for mark in marks if len(each := np.flatnonzero(marked(table, mark)))]
     stages, places = np.unique(np.zeros(len(table)) if ages is None else ages, return_inverse=True)
@@ -75,13 +82,21 @@ def choose_axes(
         )
         nats = gains.max(initial=0) - np.log(1 + hits[0].size * len(axes))
         # With a row or two for each label, it takes more periods than these to see an outage.
-        return float(max(nats, 0) if sizes[0].mean() < NOTABLE_Z and axis.is_labelled else nats)
+        return float(
+            max(nats, 0)
+            if sizes[0].mean() < NOTABLE_Z and axis.is_labelled and is_plain[axis]
+            else nats
+        )
 
     scores = {axis: surprise(axis) for axis in axes}
+    # Of those that show nothing in these rows, it is labels that may hold a small outage.
     ranked = sorted(
-        scores, key=lambda axis: (not axis.is_labelled, -scores[axis], str(axis.column))
+        axes, key=lambda x: (scores[x] <= 0 and not x.is_labelled, -scores[x], str(x.column))
     )
-    return [Axis(), *[axis for axis in ranked if ages is None or scores[axis] >= 0][:MOST_AXES]]
+    return [
+        Axis(),
+        *[x for x in ranked if (ages is None and is_plain[x]) or scores[x] >= 0][:MOST_AXES],
+    ]
 
 
 def _axes_of(column: Column, by_clock: bool) -> Iterator[Axis]:
@@ -96,7 +111,7 @@ def _axes_of(column: Column, by_clock: bool) -> Iterator[Axis]:
         return
     is_named = is_thing(column.name) or is_id_name(column.name) or column.role is not None
     if not _is_measure(column) or (column.is_code and is_named):
-        if column.is_code and 0 < levels <= min(2 * MOST_LABELS, column.filled / 2):
+        if column.is_code and 0 < levels <= min(10 * MOST_LABELS, column.filled / 2):
             yield Axis(column.name)
         if column.is_code:
             return
@@ -133,30 +148,37 @@ def _defaults(column: Column) -> Array:
             return np.zeros(0, dtype=int)
         top, below = column.levels[[-1, max(levels - 2, 0)]].astype(float)
         chosen += [levels - 1] * bool(is_code(top) and top > 3 * abs(below) and top >= 99)
-    elif column.order is not None and column.order.dtype.kind == "f":
+    elif column.order is not None and column.order.dtype.kind == "f" and not column.personal:
         chosen += [int(at) for at in repeated if not any(map(str.isdigit, column.levels[at]))]
     return np.unique(chosen).astype(int)
 
 
 def _suspect_values(column: Column, periods: Array, tested: Array) -> list[tuple[object, bool]]:
-    """Any default, and any value that fills much of a measure: a column of labels may get more."""
+    """Any default, any value that fills much of a measure, and any that fills a whole period."""
     if column.kind is Kind.OPAQUE or column.levels.dtype.kind == "m" or not column.repeats:
         return []
-    own = np.unique(periods[tested], return_inverse=True)[1]
-    groups = tabulate(own, column.codes[tested], [])
+    groups = tabulate(periods - periods.min(), column.codes, [])
     groups = groups.take(groups.cells >= 0)
     sizes = groups.numbers[:, 0]
-    shares = sizes / np.bincount(own)[groups.periods]
-    found = np.intersect1d(_defaults(column), groups.cells[sizes > 1])
+    shares = sizes / np.bincount(groups.periods, sizes)[groups.periods]
+    is_judged = np.isin(groups.periods, np.unique(periods[tested]) - periods.min()) & (sizes > 1)
+    found = np.intersect1d(_defaults(column), groups.cells[is_judged])
     if column.role is Role.CLOCK and column.kind is Kind.NUMBER:
         # A counter such as the hour is the same throughout a period, and comes round to zero.
         found = np.setdiff1d(found, groups.cells[shares == 1])
-    if not _is_measure(column) or column.role is not None or is_price_name(column.name):
-        return [(x, True) for x in _values(column, found)]
-    np.maximum.at(
-        most := np.zeros(len(column.levels)), groups.cells, shares * (sizes >= FEWEST_ROWS / 2)
+    # So is a month or a file's name, and it may take any value.
+    count = len(np.unique(groups.periods))
+    is_constant = count > 1 and 2 * (shares >= FILLS).sum() > count
+    least = SPIKE if _is_measure(column) and not is_price_name(column.name) else FILLS
+    is_spike = (
+        is_judged
+        & (shares >= least)
+        & (sizes >= FEWEST_ROWS / 2)
+        & (column.role is None and not is_constant)
     )
-    spikes = [at for at in np.argsort(-most, kind="stable")[:3] if most[at] >= SPIKE]
+    spikes = [*dict.fromkeys(groups.cells[is_spike][np.argsort(-shares[is_spike], kind="stable")])][
+        :3
+    ]
     others = (
         x for x in _values(column, np.setdiff1d(spikes, found)) if not CHARM_PRICE.search(str(x))
     )

@@ -31,8 +31,8 @@ class Rules:
     """How the series are judged. The arrays from `clump` on have a place for each mark.
 
     `phases` has, for each cycle, each period's place in it. A history reads `reach` periods, or is
-    a baseline if that is 0. A mark is expected at its `floor` at least, and may fall to `calm`
-    times its rate.
+    a baseline if that is 0. A mark may rise or fall to its `floor`, unless that is NaN, and may
+    fall to `calm` times its rate.
     A value `may_be_true`, and is then only an outage if it is also a default or fills its cell.
     """
 
@@ -132,7 +132,9 @@ class Past:
             earlier = np.where(earlier >= 0, previous[earlier], -1)
         first, second, third = rates
         lower = [np.minimum(*pair) for pair in ((first, second), (first, third), (second, third))]
-        return np.asarray(np.fmax.reduce(lower))
+        middle, least = np.fmax.reduce(lower), np.fmin.reduce(rates)
+        # Two outages may fall on the same day by chance.
+        return np.asarray(np.where(middle - least >= 2 * OUTAGE_GAP, least, middle))
 
 
 def replay(series: Series, rules: Rules, judged: Array) -> Verdicts:
@@ -222,26 +224,28 @@ def _look(
         # Beside an old history, all of a slow rise would look like a rhythm.
         rhythm = np.minimum(rhythm, usual.rate[:, None] + past.above_trend(*spanned))
     rhythm = rhythm * (rhythm > usual.rhythm_from[:, None])
-    levels = np.maximum(np.maximum(rhythm, level[:, None]), rules.floor[mark][:, None])
+    levels = np.fmax(np.maximum(rhythm, level[:, None]), rules.floor[mark][:, None])
     high = (levels * sizes).sum(axis=1) / rows
     past_worth = np.where(rhythm[:, 0] > level, np.minimum(past_worth, 2 * worth), past_worth)
     by_mix = lifted(high, series.mix_up[at].clip(1, MOST_MIX))
     expected = np.maximum(by_mix, beside_others(level, others, other_rows, other_hits))
     log_p = upper_tail(rate, worth, lifted(expected, SLACK if span > 1 else 1), past_worth, df)
+    # One period says nothing of how far the next may differ.
+    has_swings = ~is_whole | (periods > bool(rules.reach))
     if span > 1:
         # It has not ended, and it is not one past spike.
         is_up = own_hits - sizes * levels > sizes * (rate - high)[:, None] / 2
-        log_p *= is_up[:, 0] & (2 * is_up.sum(axis=1) > (sizes > 0).sum(axis=1))
+        log_p *= has_swings & is_up[:, 0] & (2 * is_up.sum(axis=1) > (sizes > 0).sum(axis=1))
     else:
         # The guarantee: neither swings nor the mix of rows excuse an outage. A cell's is wider.
         highest = np.maximum(usual.highest, np.where(is_whole, high, expected))
         is_outage = rate >= highest + OUTAGE_GAP * (2 - is_whole)
-        is_outage &= is_whole | ((periods >= FEWEST_PERIODS) & ~rules.may_be_true[mark])
+        is_outage &= (is_whole | (periods >= FEWEST_PERIODS)) & ~rules.may_be_true[mark]
         plain = rows / rules.clump[mark] * is_outage, highest, usual.rows / rules.clump[mark]
         outage = upper_tail(rate, *plain, np.array(np.inf)) - np.log(FURTHER)
         expected = np.where(is_outage & is_whole, high, expected)
         # A fall is the same test of the rows without the mark.
-        low = np.minimum(level, past.low[at]) * rules.calm[mark]
+        low = np.fmin(np.minimum(level, past.low[at]) * rules.calm[mark], rules.floor[mark])
         latest = past.periods(at[1], ends)[:, :2]
         low = np.fmin(low, np.where(latest < 0, 1, past.rates[latest, at[1][:, None]]).min(axis=1))
         by_mix = lifted(low, series.mix_down[at].clip(0, 1))
@@ -253,14 +257,15 @@ def _look(
             may_fall &= is_whole & (odds(rate) * ODD_ODDS <= odds(low)) & (level < 1)
         fall = upper_tail(1 - rate, worth * may_fall, 1 - low, past_worth, df) - np.log(FURTHER)
         expected = np.where(rate < low, low, expected)
-        log_p = np.minimum(log_p - np.log(1 - 2 * FURTHER), np.minimum(outage, fall))
+        log_p = np.minimum(np.minimum(log_p - np.log(1 - 2 * FURTHER), fall) * has_swings, outage)
     was_rare = np.maximum(prior, level) < RARE
     has_leapt = (level < OUTAGE_GAP) & (rate - expected >= OUTAGE_GAP * (2 - is_whole))
-    fills = (rate >= FILLS) & (was_rare | is_whole)
+    fills = (rate >= FILLS) & (
+        was_rare | is_whole & (rules.is_default[mark] | (level < FILLS - OUTAGE_GAP))
+    )
     is_strange = fills | (rules.is_default[mark] & (was_rare | has_leapt) & (span == 1))
     is_plain = ~rules.may_be_true[mark] | (is_strange & (usual.rows > 0))
-    has_history = ~is_whole | (periods >= 1 + bool(rules.reach))
-    return log_p * (is_plain & has_history), expected, rate
+    return log_p * is_plain, expected, rate
 
 
 def _effect(series: Series, at: tuple[Array, ...], rate: Array, expected: Array) -> Array:

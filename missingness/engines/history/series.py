@@ -120,10 +120,10 @@ def series_of(
     # The past of a series matters only if it could fail.
     is_tested = ((now | week) & may_fail)[judged].any(axis=0)
     may_fail, chosen = may_fail & is_tested, np.union1d(0, np.flatnonzero(is_tested))
+    # Of the other marks, nothing says how they gathered where they were not counted.
+    uneven = own.unevenness if mark.is_hole else float(counted[1][: judged[0], 0].any())
     expected = (
-        _from_others(counts, *counted, usable, window, own.unevenness * (mark.without is None))
-        if is_tested.any()
-        else [0.0] * 4
+        _from_others(counts, *counted, usable, window, uneven) if is_tested.any() else [0.0] * 4
     )
     lines: tuple[Any, ...] = (
         0,
@@ -145,7 +145,9 @@ def _from_others(
     past = trailing(rows, window, 1), trailing(hits, window, 1)
     rate, uneven = unevenness(counts, *past, apart=True)
     whole = past[1][:, :1] / past[0][:, :1].clip(1)
-    is_counted = _by_axis(counts, past[0] * usable) > past[0]
+    # An axis may lack many of its labels, since a file holds no rare ones.
+    labelled = _by_axis(counts, past[0] * usable)
+    is_counted = (labelled > past[0]) & (labelled > 0.9 * past[0][:, :1])
     prior_rows = 1 / np.maximum(uneven, least_uneven * ~is_counted).clip(1 / MOST_PRIOR_ROWS)
     mix = _mix(counts, rows * usable, past[0] * usable, past[1] * usable, whole)
     ends = mix.max(axis=1, keepdims=True), mix.min(axis=1, keepdims=True)

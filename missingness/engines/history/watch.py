@@ -20,7 +20,7 @@ class Watch:
     """Tests the `marks` in the periods `judged`, of which some count as `looks` tests of one.
 
     The marks could have been counted along so many `axes`. A `window`, a `reach` and `phases` are
-    as `Rules` has them. A mark is expected at its `floor`, and with any floor it cannot fall.
+    as `Rules` has them. A mark may rise or fall to its rate in `floors`.
     """
 
     counts: Counts
@@ -59,8 +59,8 @@ class Watch:
             *(self.window, self.reach, self.phases, 1 / len(self.active) / self.looks),
             clump=line(lambda mark, own: own.clump),
             spread=line(lambda mark, own: own.spread * mark.is_hole),
-            floor=line(lambda mark, own: self.floors.get(mark, 0.0)),
-            calm=line(lambda mark, own: own.calm * (mark.is_hole and mark not in self.floors)),
+            floor=line(lambda mark, own: self.floors.get(mark, np.nan)),
+            calm=line(lambda mark, own: own.calm),
             is_hole=line(lambda mark, own: mark.is_hole),
             may_be_true=line(lambda mark, own: may_be_true(mark.value, mark.is_default)),
             is_default=line(lambda mark, own: mark.is_default),

@@ -13,9 +13,11 @@ from missingness.sources.tally import Tally
 
 def is_countable(axis: Axis, table: Table) -> bool:
     """Whether every source finds its cells as Python does."""
-    if axis.column is None or axis.is_labelled:
+    if axis.column is None:
         return True
     column = table[axis.column]
+    if axis.is_labelled:
+        return column.stored.form is not Form.BYTES
     is_plain = column.stored.form in (Form.PLAIN, Form.FLOAT, Form.SINGLE)
     return column.kind is Kind.NUMBER and column.levels.dtype.kind != "m" and is_plain
 

@@ -121,3 +121,49 @@ def test_p_values_keep_their_level_and_a_small_rise_is_found():
     steady_ones = p_values(steady)
     assert (steady_ones <= 0.01).mean() <= 0.01 and (steady_ones <= 0.1).mean() <= 0.1
     assert (p_values(lambda period, _: 0.05 + 0.1 * (period == 100))[day(100)] <= 0.01).all()
+
+
+def test_two_outages_on_one_weekday_are_no_rhythm_and_three_are():
+    table = orders(47, steady, rows=300)
+    table = lose(table, age(table).isin([25, 32, 39, 46]), "age")
+    assert [monitor(table, at=day(each)).passed for each in (39, 46)] == [False, True]
+
+
+def test_one_period_of_history_excuses_a_wobble_and_no_outage():
+    table = orders(10, lambda period, _: 0.05 + 0.06 * (period == 9))
+    assert monitor(table, since=day(8)).passed
+    assert not monitor(lose(table, age(table) == 9, "age"), since=day(8)).passed
+
+
+@pytest.mark.parametrize(("column", "value"), [("age", 35), ("store", "A")])
+def test_a_column_that_becomes_one_value(column, value):
+    table = orders(10, steady).assign(month="January")
+    is_last = age(table) == 9
+    baseline, table = (
+        missingness.Baseline.fit(table[~is_last]),
+        lose(table, is_last, "month", "February"),
+    )
+    assert monitor(table).passed and missingness.drift(table[is_last], baseline).passed
+    stuck = lose(table, is_last, column, value)
+    assert (
+        failing(monitor(stuck)) == failing(missingness.drift(stuck[is_last], baseline)) == {column}
+    )
+
+
+def test_a_range_is_found_behind_many_flags_and_a_store_among_thousands():
+    table, rng = orders(10, lambda *_: 0.2, rows=20_000), np.random.default_rng(0)
+    table = table.assign(**{f"flag{at}": rng.random(len(table)) < 0.5 for at in range(30)})
+    table["store"] = (
+        pd.Series(rng.integers(2_500, size=len(table)))
+        .mask(table.index % 200 == 0, 0)
+        .map("s{}".format)
+    )
+    assert monitor(table).passed
+    for rows in (table["age"] > 77, table["store"] == "s0"):
+        assert failing(monitor(lose(table, rows & (age(table) == 9)))) == {"amount"}
+
+
+def test_a_rare_word_among_numbers_is_not_stored():
+    table = orders(2, steady)
+    table["account"] = table["age"].astype(str).mask(table.index < 7, "Jane Roe")
+    assert "Jane" not in str(missingness.Baseline.fit(table).to_dict())
