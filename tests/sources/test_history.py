@@ -5,6 +5,7 @@ from functools import cache
 import pandas as pd
 import pyarrow as pa
 import pytest
+import sqlalchemy as sa
 
 import missingness
 from benchmarks.streams import START, orders, outage
@@ -81,3 +82,14 @@ def test_bytes_that_are_no_text_do_not_stop_the_count(store):
     table = history("timestamp")[0]
     table = table.assign(key=[bytes([200 + each % 4]) for each in range(len(table))])
     assert not missingness.monitor(store(pa.Table.from_pandas(table)), "at", period="day").passed
+
+
+@pytest.mark.postgres
+@pytest.mark.parametrize("store", ["postgres"], indirect=True)
+def test_a_night_takes_three_statements_and_each_that_reads_rows_is_bounded(store):
+    source, seen = store(pa.Table.from_pandas(history("timestamp")[0])), []
+    source.names()
+    sa.event.listen(source._connection, "before_cursor_execute", lambda *x: seen.append(x[2]))
+    assert not missingness.monitor(source, "at", period="day").passed
+    latest, *others = seen
+    assert "LIMIT" in latest and len(others) == 2 and all('"at" >= ' in each for each in others)

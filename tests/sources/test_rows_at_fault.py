@@ -168,7 +168,9 @@ TYPED = {
 @pytest.mark.parametrize("name", TYPED)
 def test_a_cause_of_any_type_selects_its_rows(store, name):
     if name == "duration" and store.kind in ("sqlite", "ibis"):
-        pytest.skip("SQLite has no type for durations, and ibis cannot fetch DuckDB's")
+        pytest.xfail("SQLite has no type for durations, and ibis cannot fetch DuckDB's")
+    if "float32" in name and store.kind == "snowflake":
+        pytest.xfail("fakesnow has no float32")
     table = planted_by(*TYPED[name])
     data = store(table)
     assert selected(finding_in(data), data) == set(table["row"].to_numpy()[TYPED[name][1]])

@@ -185,7 +185,12 @@ class Batch:
         return phases_of(starts, len(starts))
 
     def _changed_causes(self, counts: Counts) -> Iterator[Note]:
-        causes = {x for name in self.history.columns for x in causes_of(self.history, name)}
+        causes = {
+            x
+            for name in self.history.columns
+            if self.history.rate(name)
+            for x in causes_of(self.history, name)
+        }
         for at, axis in enumerate(counts.axes):
             if axis.column in causes and axis.is_labelled:
                 rows = counts.rows[:, counts.cells(at)]

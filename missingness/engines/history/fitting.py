@@ -8,7 +8,7 @@ import numpy as np
 from missingness.columns.cells import narrowed, tabulate
 from missingness.engines.core.binning import cell_means
 from missingness.engines.history.replay import Past
-from missingness.engines.history.series import NOTABLE_Z, unevenness
+from missingness.engines.history.series import NOTABLE_Z, are_last, unevenness
 from missingness.engines.history.watch import Watch
 from missingness.engines.scan.explain import MOST_CAUSES
 from missingness.model.counts import Counts, History, Mark, Traits
@@ -81,8 +81,8 @@ def calm_of(column: Column, table: Table) -> float:
 
 
 def unevenness_of(counts: Counts, mark: Mark) -> Array:
-    """For each axis, the correlation of the mark within its cells."""
-    rows, hits = (each.sum(axis=0) for each in counts.trials(mark))
+    """For each axis, the correlation of the mark within its cells, where its own column is filled."""
+    rows, hits = (each.sum(axis=0) * ~are_last(counts) for each in counts.trials(mark))
     found = unevenness(counts, rows, hits)[1][counts.starts[:-1]]
     found[[at for at, axis in enumerate(counts.axes) if axis.column == mark.column]] = 0
     return np.asarray(found)
@@ -90,10 +90,10 @@ def unevenness_of(counts: Counts, mark: Mark) -> Array:
 
 def causes_of(history: History, name: Name) -> list[Name]:
     """The columns along which its holes were clearly uneven, the strongest first."""
-    counts, rate = history.usual(name), history.rate(name)
-    if not 0 < rate < 1:
-        return []
-    rows, hits = (each.sum(axis=0) for each in counts.trials(Mark(name)))
+    counts = history.usual(name)
+    rows, hits = (each.sum(axis=0) * ~are_last(counts) for each in counts.trials(Mark(name)))
+    sums = (np.bincount(counts.axis_of, each)[counts.axis_of] for each in (hits, rows))
+    rate = next(sums) / next(sums).clip(1)
     squares = (hits - rows * rate) ** 2 / np.maximum(rows * rate * (1 - rate), 1)
     chi_squares, cells = (np.bincount(counts.axis_of, each) for each in (squares, rows > 0))
     is_clear = chi_squares > cells + 2 * NOTABLE_Z * np.sqrt(2 * cells)
