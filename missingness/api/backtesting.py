@@ -18,6 +18,8 @@ from missingness.results.backtest import Period, Planted
 # The share of the rows that an outage touches, as those of one label, and the share that they lose.
 OUTAGES = ((0.03, 1.0), (0.2, 0.5), (1.0, 0.25), (1.0, 0.05))
 PLANTED_PERIODS = 24
+# More would save little time, and take memory for every cell that stands out in any of them.
+PERIODS_AT_ONCE = 128
 
 
 def replay(data: Any, settings: MonitorOptions) -> tuple[list[Period], int, int, MonitorOptions]:
@@ -29,12 +31,14 @@ def replay(data: Any, settings: MonitorOptions) -> tuple[list[Period], int, int,
     numbers = [each for each in periods.rows if periods.obstacle(each) is None]
     if not numbers:
         return [], len(periods.rows), 0, span.settings
-    watch, judged = periods.watch(numbers), []
     planting = evenly(np.array(numbers[len(numbers) // 10 :]), PLANTED_PERIODS).tolist()
-    delays, ranges = periods.late | span.delays, watch.usual_ranges()
+    delays, judged = periods.late | span.delays, []
     with progress() as show:
-        for at, number in enumerate(numbers):
-            show("Replaying", at, len(numbers))
+        for done, number in enumerate(numbers):
+            show("Replaying", done, len(numbers))
+            if not (at := done % PERIODS_AT_ONCE):
+                watch = periods.watch(numbers[done : done + PERIODS_AT_ONCE])
+                ranges = watch.usual_ranges()
             names = [x for x in periods.names if number <= periods.last - delays.get(x, 0)]
             result = periods.result(number, periods.weighed(number, watch, names))
             usual = {name: (float(x[at, 0]), float(x[at, 1])) for name, x in ranges.items()}

@@ -107,7 +107,8 @@ class Periods:
     def watch(
         self, judged: Sequence[int], looks: int = 1, floors: Mapping[Mark, float] | None = None
     ) -> Watch:
-        counts, span = self.counts, self.span
+        span, places = self.span, np.searchsorted(self.counts.periods, judged)
+        counts = self.counts.take(slice(max(places.min() - span.reach, 0), places.max() + 1))
         phases = phases_of(self.timeline.clock_of(counts.periods), len(counts.periods))
         return Watch(
             *(
@@ -183,7 +184,7 @@ class Periods:
         return replace(result, rows_tested=result.rows)
 
     def weighed(self, number: int, watch: Watch, names: Sequence[Name]) -> Weighed:
-        has_changed = len(watch.significant(self._place(number), names, self.settings.alpha)) > 0
+        has_changed = len(watch.significant(watch.place(number), names, self.settings.alpha)) > 0
         table = self.rows_of(number) if has_changed else self.glance.rows_of(number, self.counts)
         return (
             self.weighed_as(table, table, number, watch, names)
@@ -211,7 +212,7 @@ class Periods:
     def _examine(
         self, watch: Watch, number: int, counted: Table, table: Table, settings: MonitorOptions
     ) -> Evidence:
-        at, start_of = self._place(number), self.timeline.start_of
+        at, start_of = watch.place(number), self.timeline.start_of
         evidence = examine(watch, at, counted, table, settings)
 
         def dated(found: Dependence) -> Dependence:

@@ -81,7 +81,7 @@ def calm_of(column: Column, table: Table) -> float:
 
 
 def unevenness_of(counts: Counts, mark: Mark) -> Array:
-    """For each axis, the correlation of the mark within its cells, where its own column is filled."""
+    """For each axis, the correlation of the mark within the cells that have a value."""
     rows, hits = (each.sum(axis=0) * ~are_last(counts) for each in counts.trials(mark))
     found = unevenness(counts, rows, hits)[1][counts.starts[:-1]]
     found[[at for at, axis in enumerate(counts.axes) if axis.column == mark.column]] = 0

@@ -82,6 +82,9 @@ class Watch:
         order = np.argsort(log_p := self.verdicts.log_p[at], kind="stable")
         return np.asarray(order[(is_asked & (log_p <= np.log(alpha)))[order]])
 
+    def place(self, period: int) -> int:
+        return int(np.searchsorted(self.counts.periods, period))
+
     def whole(self, mark: Mark) -> int:
         """The series of all rows."""
         return int(np.argmax(self.series.mark[0] == self.active.index(mark)))
