@@ -8,13 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from missingness.columns.cells import joined, label_key, label_text, narrowed
+from missingness.columns.cells import joined, label_key, label_text, marked, narrowed
 from missingness.columns.conventions import is_missing_word
 from missingness.columns.periods import as_times, period_numbers, period_starts, phases_of
 from missingness.engines.core.eligibility import blocked, too_small
 from missingness.engines.history.examining import examine
 from missingness.engines.history.fitting import causes_of
 from missingness.engines.history.planning import choose_axes, choose_marks, possible_axes
+from missingness.engines.history.series import MOST_MIX
 from missingness.engines.history.watch import Watch
 from missingness.model.counts import Axis, Counts, History, Mark, with_besides
 from missingness.model.evidence import Absence, Dependence, Evidence, Shift
@@ -162,8 +163,11 @@ class Batch:
         if mark.is_default and (is_plain or self.history.columns[mark.column].all_defaults):
             return stored.rows[:, :1] * 0
         self._bounded.add(mark)
-        filled = stored.rows[:, :1] - stored.hits[Mark(mark.column)][:, :1]
-        return np.asarray(filled * (self.history.columns[mark.column].commonest or 0))
+        share = self.history.columns[mark.column].commonest or 0
+        # Only one that is far commoner than any was can be told in a label.
+        is_far = marked(self.table, mark)[self.table.uniform].mean() > MOST_MIX * share
+        filled = stored.rows - stored.hits_of(Mark(mark.column))
+        return np.asarray(filled[:, : None if is_far else 1] * share)
 
     def _phases(self) -> list[Array]:
         """Of the baseline's periods and the batch's, if that lies mostly in one."""

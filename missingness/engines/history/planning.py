@@ -14,7 +14,7 @@ from missingness.engines.core.conditions import roundest, values_of
 from missingness.engines.core.information import divergence
 from missingness.engines.core.together import overlaps, phi
 from missingness.engines.history.replay import FILLS
-from missingness.engines.history.series import NOTABLE_Z
+from missingness.engines.history.series import MOST_MIX, NOTABLE_Z
 from missingness.model.counts import Axis, Mark
 from missingness.model.limits import FEWEST_HOLES, FEWEST_ROWS
 from missingness.model.plain import Name
@@ -161,20 +161,23 @@ def _suspect_values(column: Column, periods: Array, tested: Array) -> list[tuple
     groups = groups.take(groups.cells >= 0)
     sizes = groups.numbers[:, 0]
     shares = sizes / np.bincount(groups.periods, sizes)[groups.periods]
-    is_judged = np.isin(groups.periods, np.unique(periods[tested]) - periods.min()) & (sizes > 1)
-    found = np.intersect1d(_defaults(column), groups.cells[is_judged])
+    is_judged = np.isin(groups.periods, np.unique(periods[tested]) - periods.min())
+    is_common = np.bincount(groups.cells, sizes * is_judged) >= FEWEST_HOLES
+    found = np.intersect1d(_defaults(column), np.flatnonzero(is_common))
     if column.role is Role.CLOCK and column.kind is Kind.NUMBER:
         # A counter such as the hour is the same throughout a period, and comes round to zero.
         found = np.setdiff1d(found, groups.cells[shares == 1])
-    # So is a month or a file's name, and it may take any value.
-    count = len(np.unique(groups.periods))
-    is_constant = count > 1 and 2 * (shares >= FILLS).sum() > count
-    least = SPIKE if _is_measure(column) and not is_price_name(column.name) else FILLS
+    # Any other value must be far commoner than a period's commonest usually is, or fill it. That
+    # rules out a month or a file's name.
+    tops = np.maximum.reduceat(shares, np.unique(groups.periods, return_index=True)[1])
+    usual = np.median(tops) * (len(tops) > 1)
+    least = min(max(SPIKE, MOST_MIX * usual), FILLS)
+    least = least if _is_measure(column) and not is_price_name(column.name) else FILLS
     is_spike = (
         is_judged
         & (shares >= least)
         & (sizes >= FEWEST_ROWS / 2)
-        & (column.role is None and not is_constant)
+        & (column.role is None and usual < FILLS)
     )
     spikes = [*dict.fromkeys(groups.cells[is_spike][np.argsort(-shares[is_spike], kind="stable")])][
         :3

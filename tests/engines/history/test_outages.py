@@ -167,3 +167,13 @@ def test_a_rare_word_among_numbers_is_not_stored():
     table = orders(2, steady)
     table["account"] = table["age"].astype(str).mask(table.index < 7, "Jane Roe")
     assert "Jane" not in str(missingness.Baseline.fit(table).to_dict())
+
+
+def test_one_store_is_stuck_at_a_value_and_one_large_order_is_not():
+    table = orders(10, steady)
+    is_last = age(table) == 9
+    stuck = lose(table, is_last & (table.store == "B") & table["amount"].notna(), to=33.12)
+    baseline = missingness.Baseline.fit(table[~is_last])
+    for result in (monitor(stuck), missingness.drift(stuck[is_last], baseline)):
+        assert [(each.value, each.related_to) for each in result.alarms] == [(33.12, ("store",))]
+    assert monitor(lose(table, table.store == "B", to=age(table) + 30.12)).passed
