@@ -76,7 +76,8 @@ def fit(batches: Sequence[Any], tables: dict[int, Table], settings: BaselineOpti
         counts = counted(table, axes, marks, exactly, periods)
         time, period, starts = timeline.name, settings.period, timeline.clock_of(counts.periods)
         if period is None:
-            time, period, starts = _as_days(table, places)
+            is_each_seen = places.max() + 1 == len(counts.periods)
+            time, period, starts = _as_days(table, places * is_each_seen)
         counts = replace(counts, periods=np.arange(len(counts.periods)) + 1)
 
     traits, kept = traits_of(table, places, table.uniform), _stored_axes(counts, table)
@@ -90,9 +91,7 @@ def fit(batches: Sequence[Any], tables: dict[int, Table], settings: BaselineOpti
             traits[column.name],
             placeholders=tuple(table.counted.get(column.name, ())),
             commonest=commonest_share(column, ~np.any([~table.uniform, *values], axis=0), places),
-            unevenness=round(
-                float(uneven.max(initial=0, where=is_lost or len(counts.axes) < 0)), 4
-            ),
+            unevenness=round(float(uneven.max(initial=0, where=is_lost)), 4),
             calm=calm_of(column, table) if len(counts.periods) == 1 else 1.0,
         )
     hits = {_as_stored(mark): each for mark, each in counts.hits.items()}

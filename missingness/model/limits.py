@@ -11,5 +11,5 @@ FEWEST_PERIODS = 4
 MOST_PERIODS = 1_000
 # The columns by whose labels a sampled table is counted in full.
 MOST_GROUPINGS = 12
-# Of alpha: what exact counts, default values and slow rises each get, beside the main test.
+# Of alpha: what MI-MCAR's exact counts get.
 FURTHER_SHARE = 0.1

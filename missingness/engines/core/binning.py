@@ -14,8 +14,6 @@ FEWEST_BINS = 64
 MOST_BINS = 4096
 ROWS_PER_BIN = 16
 ROWS_PER_CODE = 3
-# The part of a column that only says whether it is missing.
-HOLES = "holes"
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,12 +37,10 @@ class Binning:
     def is_named(self) -> bool:
         """True of categories and weekdays; false of numbers, also when taken one by one."""
         labels = self.column.kind is Kind.CATEGORY and not self.column.in_order
-        return labels or self.part in ("weekday", HOLES)
+        return labels or self.part == "weekday"
 
     @cached_property
     def bins(self) -> Array:
-        if self.part == HOLES:
-            return self.column.missing.astype(np.uint16)
         small = np.uint16 if self.size < 2**16 else np.int32
         return np.append(self.bin_of_level, self.size).astype(small).take(self.column.codes)
 
@@ -145,12 +141,6 @@ def binnings_of(column: Column) -> list[Binning]:
             if ticks[-1] - ticks[0] > cycle and values.min() < values.max():
                 binnings.append(binning(renumber(values), part == "hour", True, part, 0.5))
     return binnings
-
-
-def presence_of(column: Column) -> Binning:
-    """Its values in bin 0, and its holes in bin 1."""
-    counts = np.array([column.filled, len(column.codes) - column.filled], dtype=float)
-    return Binning(column, np.zeros(len(column.levels), np.intp), 2, False, True, counts, HOLES)
 
 
 def in_content_order(binnings: Sequence[Binning], keys: Array | None = None) -> list[Binning]:

@@ -11,9 +11,9 @@ import numpy as np
 from missingness.columns.cells import label_key, label_text, numbers_of
 from missingness.columns.matching import feature_of
 from missingness.columns.personal import withholds
-from missingness.engines.core.binning import HOLES, Binning
+from missingness.engines.core.binning import Binning
 from missingness.model.counts import Axis
-from missingness.model.segment import Condition, Labels, Missing, Range, Segment, Value, Withheld
+from missingness.model.segment import Condition, Labels, Range, Segment, Value, Withheld
 from missingness.model.table import DAY, HOUR, Array, Column, Kind, Table, as_written, clock_part
 
 PYTHON_YEARS = np.array(["0001-01-02", "9999-12-31T23:59:59"], "M8[us]")
@@ -67,8 +67,6 @@ def labels_at(column: Column, levels: Sequence[int] | Array, part: str = "") -> 
 
 def labels_in(binning: Binning, bins: Sequence[int] | Array, negated: bool = False) -> Condition:
     """The values of some bins. Of a category, the last bin may hold all that occur once."""
-    if binning.part == HOLES:
-        return Missing(feature_of(binning.column), negated=bool(bins[0]) == negated)
     levels, rest = binning.first_levels[bins], np.zeros(0, dtype=np.intp)
     if not binning.part and binning.size - 1 in bins:
         rest = np.flatnonzero(binning.bin_of_level == binning.size - 1)[1:]

@@ -59,11 +59,11 @@ def segment(cuts: Iterable[Cut]) -> Segment:
     return Segment(tuple(cut.condition() for cut in cuts))
 
 
-def partition(indicator: Indicator, hit: Hit, sign: int = 1) -> Partition:
-    """The rows with too many holes, or by `sign` too few."""
+def partition(indicator: Indicator, hit: Hit) -> Partition:
+    """The rows with too many holes."""
     if hit.shape == "linear":
         return linear_predictor(indicator, hit)
-    surplus = Surplus.of(indicator, known_in(indicator, hit.binnings), sign)
+    surplus = Surplus.of(indicator, known_in(indicator, hit.binnings))
     if hit.shape == "product":
         return _pair(indicator, surplus, hit)
     binning = hit.binnings[0]
@@ -71,17 +71,17 @@ def partition(indicator: Indicator, hit: Hit, sign: int = 1) -> Partition:
     return described_by(indicator, [best_cut(surplus, binning, near) or Cut(binning, np.arange(1))])
 
 
-def spanned(indicator: Indicator, hit: Hit, sign: int = 1) -> Partition:
+def spanned(indicator: Indicator, hit: Hit) -> Partition:
     """Like `partition`, but of the very range that a hit found, and not of a wider trend."""
     assert hit.span is not None
     binning, inside = hit.binnings[0], hit.covers(indicator.rows)
     known = known_in(indicator, hit.binnings)
     excess = (indicator.missing - indicator.propensities_within(known))[inside].sum()
-    cut = Cut(binning, np.array(hit.span[:1]), negated=bool(sign * excess < 0))
+    cut = Cut(binning, np.array(hit.span[:1]), negated=bool(excess < 0))
     if binning.ordered:
         first, last = binning.first_steps[[*hit.span]].tolist()
         cut = replace(cut, bins=None, span=(first, last))
-    best = partition(indicator, hit, sign)
+    best = partition(indicator, hit)
     if 2 * (best.inside & cut.holds(indicator.rows)).sum() > best.inside.sum():
         return best
     return described_by(indicator, [cut])

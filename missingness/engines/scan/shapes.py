@@ -106,10 +106,6 @@ def _shape_shares(ordered: bool, size: int) -> dict[str, float]:
     return {shape: part / sum(shares.values()) for shape, part in shares.items()}
 
 
-def count_ranges(binning: Binning) -> int:
-    return len((_windows(binning.size) if binning.ordered else _singles(binning))[0])
-
-
 def side_share(has_more_holes: Array) -> Array:
     """The share of a two-sided p-value, which counts for more where holes have risen."""
     return np.asarray(2 * np.where(has_more_holes, MORE_HOLES_SHARE, 1 - MORE_HOLES_SHARE))
