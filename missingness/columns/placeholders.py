@@ -222,8 +222,9 @@ class _Others:
     def judge(self, own: Array, repeats: Array) -> Sign | None:
         """None if these are true values."""
         values, are_codes = self.values, all(map(is_code, own))
-        gap = max(values[0] - own.max(), own.min() - values[-1])
-        spans, is_negative = gap / self.span, own.max() < 0 <= values[0]
+        with np.errstate(over="ignore"):
+            gap = max(values[0] - own.max(), own.min() - values[-1])
+            spans, is_negative = gap / self.span, own.max() < 0 <= values[0]
         if are_codes and own.max() <= -999 and (is_negative or len(values) == 1):
             return Sign.CLEAR
         # Next to a few values from zero up, negative ones are the other side of a scale.

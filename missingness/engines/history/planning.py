@@ -121,7 +121,7 @@ def _axes_of(column: Column, by_clock: bool) -> Iterator[Axis]:
         # Round ones, which hold no row's own value and change little from night to night.
         reach = 1 + levels // 200
         ends = zip(numbers[np.maximum(places - reach, 0)], numbers[places], strict=True)
-        cuts = {roundest(np.nextafter(a, b), b) for a, b in ends if np.isfinite(b - a) and a < b}
+        cuts = {roundest(np.nextafter(a, b), b) for a, b in ends if -np.inf < a < b < np.inf}
         yield from [Axis(column.name, tuple(sorted(map(float, cuts))))] * bool(cuts)
 
 
