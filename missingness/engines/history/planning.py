@@ -58,7 +58,7 @@ def choose_axes(
 
     With `ages`, the table has all of the judged rows and some earlier ones. An axis is then left
     out if no cell stands out in any number of the newest periods, since none could fail. One of
-    very many labels must always stand out.
+    very many labels must always stand out, in a large one.
     """
     is_plain = {
         x: not x.is_labelled or len(table[cast(Name, x.column)].levels) <= 2 * MOST_LABELS
@@ -80,6 +80,7 @@ def choose_axes(
         gains = divergence(hits, sizes * rates, sizes) + divergence(
             others[0], others[1] * rates, others[1]
         )
+        gains *= is_plain[axis] | (sizes[0] >= max(FEWEST_ROWS, sizes[0].sum() / MOST_LABELS))
         nats = gains.max(initial=0) - np.log(1 + hits[0].size * len(axes))
         # With a row or two for each label, it takes more periods than these to see an outage.
         return float(
