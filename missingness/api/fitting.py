@@ -48,14 +48,12 @@ def fit(batches: Sequence[Any], tables: dict[int, Table], settings: BaselineOpti
     timeline = None if settings.time is None else Timeline(open_source(batches[0]), settings, None)
     if timeline is not None:
         periods = timeline.numbers_in(column_named(table, timeline.name, "time"))
-        if (count := len(np.unique(periods[periods != NO_PERIOD]))) > MOST_BATCHES:
+        dated = np.flatnonzero(periods != NO_PERIOD)
+        if (count := len(np.unique(periods[dated]))) > MOST_BATCHES:
             raise Refusal(Note("too_many_periods", count=count, limit=MOST_BATCHES))
-        if (rows := int((periods != NO_PERIOD).sum())) < FEWEST_ROWS:
+        if (rows := len(dated)) < FEWEST_ROWS:
             raise Refusal(Note("nothing_to_learn", rows=rows, fewest=FEWEST_ROWS))
-        table, periods = (
-            table.take(np.flatnonzero(periods != NO_PERIOD)),
-            periods[periods != NO_PERIOD],
-        )
+        table, periods = table.take(dated), periods[dated]
     places = np.unique(periods, return_inverse=True)[1]
     marks = choose_marks(table, places, np.ones(len(table), bool), settings.but(columns=None))
     marks = [each for each in marks if _may_be_stored(each, table)]

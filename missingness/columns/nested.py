@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import compress
 from typing import Any, Generic, TypeVar
 
@@ -45,6 +46,10 @@ class Layout(Generic[Values]):
     partly_open: set[Name] = field(default_factory=set)
     renamed: dict[Name, str] = field(default_factory=dict)
     aliases: dict[str, Name] = field(default_factory=dict)
+
+    @cached_property
+    def by_name(self) -> dict[Name, Values]:
+        return dict(self.columns)
 
     def path(self, name: Name) -> tuple[Name, ...]:
         """A column's name, or those of a field's column and of the keys that lead to it."""

@@ -215,8 +215,12 @@ def with_further(
 
 
 def is_trifle(effect: float, gap: float, min_effect: float) -> bool:
+    return bool(are_trifles(effect, gap, min_effect))
+
+
+def are_trifles(effects: Any, gaps: Any, min_effect: float) -> Any:
     """The one rule of `min_effect`. Engines ask it too, to know where more work is worthwhile."""
-    return bool(effect < min_effect and gap < OUTAGE_GAP)
+    return (effects < min_effect) & (gaps < OUTAGE_GAP)
 
 
 @dataclass(frozen=True)

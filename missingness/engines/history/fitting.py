@@ -80,9 +80,15 @@ def calm_of(column: Column, table: Table) -> float:
     return calm
 
 
+def _totals(counts: Counts, mark: Mark) -> tuple[Array, Array]:
+    """The rows and the hits of all periods, in each cell that has a value."""
+    rows, hits = (each.sum(axis=0) * ~are_last(counts) for each in counts.trials(mark))
+    return rows, hits
+
+
 def unevenness_of(counts: Counts, mark: Mark) -> Array:
     """For each axis, the correlation of the mark within the cells that have a value."""
-    rows, hits = (each.sum(axis=0) * ~are_last(counts) for each in counts.trials(mark))
+    rows, hits = _totals(counts, mark)
     found = unevenness(counts, rows, hits)[1][counts.starts[:-1]]
     found[[at for at, axis in enumerate(counts.axes) if axis.column == mark.column]] = 0
     return np.asarray(found)
@@ -91,7 +97,7 @@ def unevenness_of(counts: Counts, mark: Mark) -> Array:
 def causes_of(history: History, name: Name) -> list[Name]:
     """The columns along which its holes were clearly uneven, the strongest first."""
     counts = history.usual(name)
-    rows, hits = (each.sum(axis=0) * ~are_last(counts) for each in counts.trials(Mark(name)))
+    rows, hits = _totals(counts, Mark(name))
     sums = (np.bincount(counts.axis_of, each)[counts.axis_of] for each in (hits, rows))
     rate = next(sums) / next(sums).clip(1)
     squares = (hits - rows * rate) ** 2 / np.maximum(rows * rate * (1 - rate), 1)
@@ -105,11 +111,13 @@ def causes_of(history: History, name: Name) -> list[Name]:
 def left_out_of(history: History, phases: Sequence[Array]) -> dict[Name, tuple[int, ...]]:
     """For each column, the batches that the test will take for odd, in all rows or in a label."""
     counts, count = history.counts, len(history.counts.periods)
+    if count < 2:
+        return {}
     holes, later = [*map(Mark, history.columns)], [np.append(each, -1) for each in phases]
     axes = [each for each in counts.axes if not (each.cuts or each.part)]
     ahead = narrowed(counts, axes).take([*range(count), -1])
     watch = Watch(ahead, holes, history.columns, np.arange(1, count), 0, count, 0, later)
-    if count < 2 or not watch.active:
+    if not watch.active:
         return {}
     series, places = watch.series, np.arange(watch.series.rows.shape[1])
     past, ends = Past(series, np.zeros(series.rows.shape, bool), watch.rules), places * 0 + count

@@ -15,6 +15,7 @@ from missingness.engines.history.comparison import (
     upper_tail,
 )
 from missingness.engines.history.series import MOST_MIX, WEEK, Series, lifted, median, odds
+from missingness.model.evidence import are_trifles
 from missingness.model.limits import FEWEST_PERIODS, OUTAGE_GAP
 from missingness.model.table import Array
 
@@ -60,6 +61,11 @@ class Verdicts:
     ends: Array
     rises: Array
     failed: Array
+
+    @classmethod
+    def blank(cls, shape: tuple[int, ...]) -> "Verdicts":
+        kinds = float, float, float, float, int, bool, bool
+        return cls(*(np.zeros(shape, kind) for kind in kinds))
 
 
 class Past:
@@ -140,9 +146,7 @@ class Past:
 def replay(series: Series, rules: Rules, judged: Array) -> Verdicts:
     """A verdict rests only on earlier ones, so judging all at once until none changes is exact."""
     shape = series.rows.shape
-    found = Verdicts(
-        *(np.zeros(shape, kind) for kind in (float, float, float, float, int, bool, bool))
-    )
+    found = Verdicts.blank(shape)
     places, first = np.arange(shape[1]), np.full(shape[1], 0 if rules.reach else judged.min())
     while len(places):
         failed = found.failed[:, places]
@@ -159,9 +163,7 @@ def replay(series: Series, rules: Rules, judged: Array) -> Verdicts:
 
 def _judged(series: Series, failed: Array, rules: Rules, is_due: Array) -> Verdicts:
     past, shape = Past(series, failed, rules), failed.shape
-    found = Verdicts(
-        *(np.zeros(shape, kind) for kind in (float, float, float, float, int, bool, bool))
-    )
+    found = Verdicts.blank(shape)
     week_ends = past.frozen_at - WEEK + 1
     old_ends = np.maximum(past.frozen_at - 2 * rules.window, rules.window)
     looks = [(series.stands_out, 1, past.frozen_at, 1 - 2 * FURTHER * bool(rules.reach))]
@@ -176,7 +178,7 @@ def _judged(series: Series, failed: Array, rules: Rules, is_due: Array) -> Verdi
         shares = np.where(past.goes_on[at] & (rate > expected), 1, series.share[at] * rules.share)
         log_p = np.minimum(log_p - np.log(shares * share), 0)
         effect, gap = _effect(series, at, rate, expected), abs(rate - expected)
-        is_alarm = (log_p <= np.log(PAST_ALPHA)) & ((effect >= PAST_EFFECT) | (gap >= OUTAGE_GAP))
+        is_alarm = (log_p <= np.log(PAST_ALPHA)) & ~are_trifles(effect, gap, PAST_EFFECT)
         is_surer = (log_p < found.log_p[at]) | (span == 1)
         is_surer &= is_alarm | ~found.failed[at]
         lines = (

@@ -23,7 +23,7 @@ class DuckDbSource(LazySource):
 
     def place_of(self, name: Name) -> Storage | None:
         """An interval is read in seconds, and so its values do not tell its type."""
-        return Storage.SPAN if dict(self.layout.columns)[name][1].id == "interval" else None
+        return Storage.SPAN if self.layout.by_name[name][1].id == "interval" else None
 
     def _select(self, columns: dict[str, Typed], declared: dict[str, Declared]) -> Any:
         def column(key: str, value: str, kind: Any) -> str:

@@ -54,7 +54,7 @@ class IbisSource(LazySource):
 
     def place_of(self, name: Name) -> Storage | None:
         """An interval is read in seconds, and so its values do not tell its type."""
-        return Storage.SPAN if dict(self.layout.columns)[name].type().is_interval() else None
+        return Storage.SPAN if self.layout.by_name[name].type().is_interval() else None
 
     def _select(self, columns: dict[str, Any], declared: dict[str, Declared]) -> Any:
         def plain(key: str, column: Any) -> Any:

@@ -188,7 +188,7 @@ class LazySource(Source):
     def _open(
         self, names: Sequence[Name], settings: ReadOptions
     ) -> tuple[Query, dict[Name, _Field]]:
-        stored = dict(self.layout.columns)
+        stored = self.layout.by_name
         if self._window and self._window.name not in names:
             query, fields = self._open([*names, self._window.name], settings)
             return query, {name: fields[name] for name in names}

@@ -40,7 +40,7 @@ class PandasSource(Source):
         return lay_out(_columns(self._table), fields_of)
 
     def sample(self, names: Sequence[Name], settings: ReadOptions) -> Sample:
-        stored = dict(self.layout.columns)
+        stored = self.layout.by_name
         series = {name: to_series(stored[name]) for name in names}
         frame = pd.DataFrame(dict(enumerate(series.values())), copy=False)
 
@@ -82,7 +82,7 @@ class PandasSource(Source):
         return Sample(rows_of(kept), census, plan, draws[kept], without_target)
 
     def count(self, tally: Tally) -> list[Groups]:
-        stored = dict(self.layout.columns)
+        stored = self.layout.by_name
         series = {name: to_series(stored[name]) for name in tally.names}
         is_hole = cache(lambda name, declared: find_holes(series[name], declared))
         marks = [*map(np.flatnonzero, tally.flags(is_hole))]
@@ -109,7 +109,7 @@ class PandasSource(Source):
     def outliers(
         self, by: Name, hourly: bool, test: OutlierTest, settings: ReadOptions
     ) -> pd.DataFrame:
-        stored = dict(self.layout.columns)
+        stored = self.layout.by_name
         values = to_series(stored[by])
         if hourly:
             times = encode(by, values)
@@ -136,7 +136,7 @@ class PandasSource(Source):
     def _rows_lacking(self, name: Name, declared: Sequence[Any]) -> Array:
         """Kept, since each grouping asks for them."""
         if (key := (name, repr(declared))) not in self._holes:
-            values = to_series(dict(self.layout.columns)[name])
+            values = to_series(self.layout.by_name[name])
             self._holes[key] = np.flatnonzero(find_holes(values, declared)).astype(np.uint32)
         return self._holes[key]
 

@@ -57,7 +57,7 @@ class Timeline:
         # The spans that ranges of periods pass over.
         self._outside: list[tuple[Any, Any]] = []
         if self.is_in_memory:
-            self._values = to_series(dict(source.layout.columns)[self.name])
+            self._values = to_series(source.layout.by_name[self.name])
         else:
             self._values = self._fetched(reach or MOST_VALUES, at)
         self._column = column = self._read(self._values)

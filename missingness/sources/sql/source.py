@@ -4,7 +4,7 @@ import copy
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -75,11 +75,8 @@ class SqlSource(Source):
             return replace(lay_out([place(*each) for each in described], fields), aliases=aliases)
 
     def place_of(self, name: Name) -> Place:
-        return self._places[name]
-
-    @cached_property
-    def _places(self) -> dict[Name, Place]:
-        return {name: place for name, (place, _) in self.layout.columns}
+        place: Place = self.layout.by_name[name][0]
+        return place
 
     def sample(self, names: Sequence[Name], settings: ReadOptions) -> Sample:
         rows, columns = self._open(names)
@@ -99,7 +96,7 @@ class SqlSource(Source):
         drawn = [at_random(self._dialect, part._open(names)[1], most, seed) for part, most in parts]
         query: Any = sa.union_all(*(each.subquery().select() for each in drawn))
         with database_errors():
-            frame = fetch(self._connection, query, [self._places[x].storage for x in names])
+            frame = fetch(self._connection, query, [self.place_of(x).storage for x in names])
         return Sample(frame, zoneless=frozenset(filter(self.is_zoneless, names)))
 
     def outliers(
@@ -136,10 +133,10 @@ class SqlSource(Source):
             return list(self._connection.scalars(query.distinct() if count > 1 else query))
 
     def is_zoneless(self, name: Name) -> bool:
-        return self._places[name].storage is Storage.ZONED
+        return self.place_of(name).storage is Storage.ZONED
 
     def within(self, window: Window) -> Source:
-        place, dialect, part = self._places[window.name], self._dialect, copy.copy(self)
+        place, dialect, part = self.place_of(window.name), self._dialect, copy.copy(self)
         time = SqlColumn("", dialect.reach(place, dialect.root_of(place)), place.storage)
         tests = [dialect.between(time, *each) for each in window.spans]
         tests += among(time.value, [dialect.point(time, each) for each in window.values])
@@ -160,7 +157,7 @@ class SqlSource(Source):
 
     def query_for(self, segments: Sequence[Segment], names: Sequence[str]) -> str:
         """The text of a query for these rows, with the columns `names` or else all."""
-        columns = [named(self._places[each].name) for each in names] or [sa.literal_column("*")]
+        columns = [named(self.place_of(each).name) for each in names] or [sa.literal_column("*")]
         return text_of(self._select(segments, columns), *writer_for(self._connection)) + ";"
 
     def _select(self, segments: Sequence[Segment], columns: Sequence[Any]) -> "sa.Select[Any]":
@@ -168,8 +165,8 @@ class SqlSource(Source):
         return sa.select(*columns).select_from(self._rows).where(condition)
 
     def _open(self, names: Sequence[Name]) -> tuple[sa.FromClause, list[SqlColumn]]:
-        stored, dialect = self._places, self._dialect
-        places = {f"c{at}": stored[name] for at, name in enumerate(names)}
+        dialect = self._dialect
+        places = {f"c{at}": self.place_of(name) for at, name in enumerate(names)}
         roots = sa.select(*(dialect.root_of(each).label(key) for key, each in places.items()))
         roots = roots if self._window is None else roots.where(self._window)
         rows = roots.select_from(self._rows).subquery()
@@ -177,7 +174,9 @@ class SqlSource(Source):
             fields = (dialect.reach(each, rows.c[key]).label(key) for key, each in places.items())
             rows = sa.select(*fields).select_from(rows).subquery()
         pairs = zip(names, rows.c, strict=True)
-        return rows, [SqlColumn(str(name), value, stored[name].storage) for name, value in pairs]
+        return rows, [
+            SqlColumn(str(name), value, self.place_of(name).storage) for name, value in pairs
+        ]
 
     def _check_condition(self, query: "sa.Select[Any]") -> None:
         """SQLite reads an unknown quoted name as text, and would filter on that."""
