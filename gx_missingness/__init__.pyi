@@ -1,9 +1,11 @@
 # Written by `python tests/stubs.py` from missingness/options.py. Do not edit.
 import datetime
+import os
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, Self
 
 import gx_missingness.expectations
+import os
 from gx_missingness.actions.mail import MissingnessEmailAction as MissingnessEmailAction
 from gx_missingness.actions.slack import MissingnessSlackAction as MissingnessSlackAction
 from gx_missingness.actions.teams import MissingnessTeamsAction as MissingnessTeamsAction
@@ -235,7 +237,8 @@ class ExpectMissingnessToMatchBaseline(gx_missingness.expectations.ExpectMissing
 class ExpectMissingnessToMatchHistory(gx_missingness.expectations.ExpectMissingnessToMatchHistory):
     """Expect the holes in the latest period of the column `time` to arise as in those before it.
 
-    Takes the options of `missingness.monitor`, and GX's own. The batch must hold the history too."""
+    Takes the options of `missingness.monitor`, and GX's own. Without a `memory`, the batch must
+    hold the history too."""
 
     columns: Iterable[str | int] | None | dict[str, str] = None
     exclude: Iterable[str | int] | None | dict[str, str] = ()
@@ -257,6 +260,7 @@ class ExpectMissingnessToMatchHistory(gx_missingness.expectations.ExpectMissingn
     at: str | float | datetime.date | None | dict[str, str] = None
     delay: int | Mapping[Any, int] | None | dict[str, str] = 0
     since: str | float | datetime.date | None | dict[str, str] = None
+    memory: str | os.PathLike[str] | None | dict[str, str] = None
 
     def __init__(
         self,
@@ -281,6 +285,7 @@ class ExpectMissingnessToMatchHistory(gx_missingness.expectations.ExpectMissingn
         at: str | float | datetime.date | None | dict[str, str] = None,
         delay: int | Mapping[Any, int] | None | dict[str, str] = 0,
         since: str | float | datetime.date | None | dict[str, str] = None,
+        memory: str | os.PathLike[str] | None | dict[str, str] = None,
         severity: Literal['critical', 'warning', 'info'] = 'critical',
         **gx_options: Any,
     ) -> None:
@@ -304,4 +309,5 @@ class ExpectMissingnessToMatchHistory(gx_missingness.expectations.ExpectMissingn
         - at: The period to test, if not the latest.
         - delay: How many of the latest periods to leave out, for all columns or for some (0).
         - since: Where history starts.
+        - memory: The file or URL that keeps the counts between runs.
         """

@@ -142,7 +142,8 @@ class ExpectMissingnessToMatchBaseline(MissingnessExpectation, DriftFields):
 class ExpectMissingnessToMatchHistory(MissingnessExpectation, MonitorFields):
     """Expect the holes in the latest period of the column `time` to arise as in those before it.
 
-    Takes the options of `missingness.monitor`, and GX's own. The batch must hold the history too.
+    Takes the options of `missingness.monitor`, and GX's own. Without a `memory`, the batch must
+    hold the history too.
     """
 
     options: ClassVar[type[GateOptions]] = MonitorOptions

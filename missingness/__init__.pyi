@@ -1,5 +1,6 @@
 # Written by `python tests/stubs.py` from missingness/options.py. Do not edit.
 import datetime
+import os
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, Self
 
@@ -85,6 +86,7 @@ def backtest(
     at: str | float | datetime.date | None = None,
     delay: int | Mapping[Any, int] | None = 0,
     since: str | float | datetime.date | None = None,
+    memory: str | os.PathLike[str] | None = None,
 ) -> missingness.api.monitoring.Backtest:
     """Judge each past period as `monitor` would have, and say which planted outages it finds.
 
@@ -111,6 +113,7 @@ def backtest(
     - at: The period to test, if not the latest.
     - delay: How many of the latest periods to leave out, for all columns or for some (0).
     - since: Where history starts.
+    - memory: The file or URL that keeps the counts between runs.
     """
 
 def drift(
@@ -413,10 +416,12 @@ def monitor(
     at: str | float | datetime.date | None = None,
     delay: int | Mapping[Any, int] | None = 0,
     since: str | float | datetime.date | None = None,
+    memory: str | os.PathLike[str] | None = None,
 ) -> missingness.results.gate.Result:
     """Test whether the holes in the latest period of `data` arise as in the periods before it.
 
-    It keeps no state. Past incidents stay out of the history, and one that lasts keeps failing.
+    Past incidents stay out of the history, and one that lasts keeps failing. It keeps no state,
+    unless it has a `memory`.
 
     Options, all by keyword. None means the default.
 
@@ -439,6 +444,7 @@ def monitor(
     - at: The period to test, if not the latest.
     - delay: How many of the latest periods to leave out, for all columns or for some (0).
     - since: Where history starts.
+    - memory: The file or URL that keeps the counts between runs.
     """
 
 def patterns(

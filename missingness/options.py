@@ -4,6 +4,7 @@
 """
 
 import math
+import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar, get_args
@@ -245,6 +246,11 @@ class ReadOptions(BaseModel, frozen=True, strict=True, defer_build=True):
                 f"{name!r} cannot be personal, since its values are shown as the time or in "
                 "not_personal. Choose one."
             )
+        entries = () if cls is MonitorOptions else getattr(settings, "accept", ())
+        if any(each.period is not None for each in entries):
+            raise MissingnessError(
+                f"An entry in accept names a period, as only monitor's do. Use {cls.test}'s own."
+            )
         return settings._completed()
 
     @classmethod
@@ -389,6 +395,12 @@ class MonitorOptions(TimeOptions, GateOptions, frozen=True):
         ),
     ] = 0
     since: Annotated[Moment, Help("TIME", "Where history starts.", A_TIME)] = None
+    memory: Annotated[
+        str | None,
+        BeforeValidator(lambda path: os.fspath(path) if isinstance(path, os.PathLike) else path),
+        Field(min_length=1),
+        Help("PATH", "The file or URL that keeps the counts between runs.", "a path or a URL"),
+    ] = None
 
     def _completed(self) -> Self:
         if self.time is None:

@@ -1,5 +1,6 @@
 # Written by `python tests/stubs.py` from missingness/options.py. Do not edit.
 import datetime
+import os
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, Self
 
@@ -141,6 +142,7 @@ def missingness_matches_history(
     at: str | float | datetime.date | None = None,
     delay: int | Mapping[Any, int] | None = 0,
     since: str | float | datetime.date | None = None,
+    memory: str | os.PathLike[str] | None = None,
     raise_warning: bool = False,
     n_failure_cases: int | None = None,
     name: str | None = None,
@@ -173,6 +175,7 @@ def missingness_matches_history(
     - at: The period to test, if not the latest.
     - delay: How many of the latest periods to leave out, for all columns or for some (0).
     - since: Where history starts.
+    - memory: The file or URL that keeps the counts between runs.
     """
 
 def no_unobserved_source(

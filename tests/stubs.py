@@ -17,6 +17,7 @@ from missingness.api.calls import parameter_for
 HEAD = """\
 # Written by `python tests/stubs.py` from missingness/options.py. Do not edit.
 import datetime
+import os
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, Self
 """

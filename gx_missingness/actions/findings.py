@@ -61,17 +61,41 @@ def fitted(
 
 
 def has_crash(result: CheckpointResult) -> bool:
-    return any(crash_cause(each) for suite in result.run_results.values() for each in suite.results)
+    return any(map(crash_cause, _outcomes(result)))
+
+
+def only_repeats(result: CheckpointResult) -> bool:
+    failed = [each for each in _outcomes(result) if not each.success]
+    return bool(failed) and all(_details(each).get("is_repeat") for each in failed)
+
+
+def has_resolved(result: CheckpointResult, notify_on: str) -> bool:
+    """Of an expectation whose failure this channel hears of."""
+    return any(
+        notify_on in ("all", "failure", each.expectation_config.severity)
+        for each in _outcomes(result)
+        if _details(each).get("resolved")
+    )
+
+
+def _outcomes(result: CheckpointResult) -> Iterator[Any]:
+    return (each for suite in result.run_results.values() for each in suite.results)
+
+
+def _details(outcome: Any) -> dict[str, Any]:
+    details = outcome.result.get("details")
+    return details if isinstance(details, dict) else {}
 
 
 def _failures(result: CheckpointResult) -> Iterator[Failure]:
+    """And the expectations that pass again."""
     ours = list_registered_expectation_implementations(MissingnessExpectation)
     for suite in result.run_results.values():
         for outcome in suite.results:
-            configuration = outcome.expectation_config
-            if outcome.success or configuration is None or configuration.type not in ours:
+            configuration, details = outcome.expectation_config, _details(outcome)
+            is_told = not outcome.success or details.get("resolved")
+            if not is_told or configuration is None or configuration.type not in ours:
                 continue
-            details: dict[str, Any] = outcome.result.get("details") or {}
             if "error" in details:
                 summary = f"The test could not run: {details['error']}"
             elif crash_cause(outcome):
@@ -88,7 +112,7 @@ def _failures(result: CheckpointResult) -> Iterator[Failure]:
                 findings=[each["description"] for each in alarms],
                 advice=details.get("advice") or "",
                 entries=[write_entry(each["entry"]) for each in alarms],
-                is_critical=severity == FailureSeverity.CRITICAL,
+                is_critical=severity == FailureSeverity.CRITICAL and not outcome.success,
             )
 
 

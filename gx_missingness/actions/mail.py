@@ -31,6 +31,7 @@ class MissingnessEmailAction(EmailAction):
     """GX's `EmailAction`, with the findings of each failed missingness expectation."""
 
     type: Literal["missingness_email"] = "missingness_email"  # type: ignore[assignment]
+    repeat: bool = True
 
     def run(
         self, checkpoint_result: CheckpointResult, action_context: ActionContext | None = None

@@ -14,7 +14,7 @@ from great_expectations.checkpoint.checkpoint import CheckpointResult
 from great_expectations.data_context.data_context.context_factory import project_manager
 from great_expectations.datasource.fluent.config_str import ConfigStr
 
-from gx_missingness.actions.findings import has_crash
+from gx_missingness.actions.findings import has_crash, has_resolved, only_repeats
 from missingness.errors import MissingnessError
 
 TIMEOUT_SECONDS = 10
@@ -32,6 +32,11 @@ def run_alert(
     """GX's `run` on a copy of the action, with another renderer and the failed suites first."""
     # A check that did not run has no severity of its own to go by.
     when = "all" if action.notify_on != "success" and has_crash(result) else action.notify_on
+    if not action.repeat and not has_crash(result):
+        if has_resolved(result, action.notify_on):
+            when = "all"
+        elif only_repeats(result):
+            return {"result": "No notification sent: every failure is ongoing."}
     suites = dict(sorted(result.run_results.items(), key=lambda each: bool(each[1].success)))
     try:
         copy = action.copy(update={"renderer": renderer, "notify_on": when})

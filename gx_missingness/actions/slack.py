@@ -30,6 +30,7 @@ class MissingnessSlackAction(SlackNotificationAction):
     """GX's `SlackNotificationAction`, with the findings of each failed missingness expectation."""
 
     type: Literal["missingness_slack"] = "missingness_slack"  # type: ignore[assignment]
+    repeat: bool = True
 
     def run(
         self, checkpoint_result: CheckpointResult, action_context: ActionContext | None = None

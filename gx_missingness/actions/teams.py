@@ -22,6 +22,7 @@ class MissingnessTeamsAction(MicrosoftTeamsNotificationAction):
     """GX's Teams action, with the findings of each failed missingness expectation."""
 
     type: Literal["missingness_teams"] = "missingness_teams"  # type: ignore[assignment]
+    repeat: bool = True
 
     def run(
         self, checkpoint_result: CheckpointResult, action_context: ActionContext | None = None

@@ -14,6 +14,7 @@ from missingness.model.table import Array, Column, Kind, Table, row_keys
 from missingness.options import MonitorOptions
 from missingness.progress import progress
 from missingness.results.backtest import Period, Planted
+from missingness.sources.opening import open_source
 
 # The share of the rows that an outage touches, as those of one label, and the share that they lose.
 OUTAGES = ((0.03, 1.0), (0.2, 0.5), (1.0, 0.25), (1.0, 0.05))
@@ -24,7 +25,7 @@ PERIODS_AT_ONCE = 128
 
 def replay(data: Any, settings: MonitorOptions) -> tuple[list[Period], int, int, MonitorOptions]:
     """The periods that could be tested, the number before them, and that of the later others."""
-    span = Span(data, settings, is_backtest=True)
+    span = Span(open_source(data), settings.but(memory=None), is_backtest=True)
     if span.last is None or (span.last < 0 and settings.period is None):
         return [], 0, 0, span.settings
     periods = Periods(span, int(span.last), None)
@@ -51,7 +52,7 @@ def replay(data: Any, settings: MonitorOptions) -> tuple[list[Period], int, int,
 
 
 def _planted(periods: Periods, watch: Watch, number: int, names: list[Name]) -> Iterator[Planted]:
-    table, settings = periods.rows_of(number), periods.settings
+    table, settings = periods.rows_of(number, watch.counts), periods.settings
     rng = np.random.default_rng([settings.random_state, number % 2**32])
     # By their values, so that the order of the rows changes nothing.
     draws = np.empty(len(table))

@@ -1,11 +1,9 @@
 """Baselines, and the test of a batch against one."""
 
-import json
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 from typing import Any, Self
 
 from missingness.api.calls import taking, warn
@@ -20,10 +18,10 @@ from missingness.results import Result
 from missingness.sources.opening import open_source
 from missingness.sources.reading.batches import read_batch, read_history, unwatched
 from missingness.sources.reading.counting import counted
-from missingness.stored import STORED_OPTIONS
 from missingness.stored.atomic import write_text
-from missingness.stored.reading import from_plain
-from missingness.stored.writing import to_plain, to_text
+from missingness.stored.places import open_file
+from missingness.stored.reading import from_plain, parsed
+from missingness.stored.writing import stored_options, to_file, to_plain
 from missingness.verdict.decision import decide
 from missingness.wording.baselines import cautions, headline, write_baseline
 from missingness.wording.notes import worded_refusals, write_all
@@ -54,9 +52,7 @@ class Baseline:
             history = fit(batches, tables, settings)
         warn(write_all(next((each.warnings for each in tables.values() if each.warnings), ())))
         warn(cautions(history, [x for x in range(1, len(batches) + 1) if x not in tables]))
-        plain = settings.to_dict()
-        stored = {name: plain[name] for name in STORED_OPTIONS}
-        return cls(history, {k: v for k, v in stored.items() if v not in (None, [], {})})
+        return cls(history, stored_options(settings))
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> Self:
@@ -64,20 +60,12 @@ class Baseline:
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
+        """From a path, or from a URL as `memory` takes it."""
         name = os.fspath(path)
-        try:
-            content = Path(path).read_bytes()
-        except OSError as error:
-            template = "Cannot read the baseline {name}: {why}. Make one with {baseline()}."
-            raise MissingnessError(say(template, name=name, why=error.strerror)) from error
-        try:
-            plain = json.loads(content)
-        except (ValueError, RecursionError) as error:
-            raise MissingnessError(
-                f"{name} is damaged or is not a baseline: it is not JSON ({error}). "
-                "Restore it, or fit and save a new one."
-            ) from error
-        return cls(*from_plain(plain, name))
+        if (content := open_file(name).content) is None:
+            template = "Cannot read the baseline {name}: no such file. Make one with {baseline()}."
+            raise MissingnessError(say(template, name=name))
+        return cls(*from_plain(parsed(content, name), name))
 
     def to_dict(self) -> dict[str, Any]:
         """What `save` writes, as strict JSON."""
@@ -85,9 +73,7 @@ class Baseline:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the baseline as JSON. If that fails, an earlier file stays whole."""
-        text = to_text(self.to_dict())
-        # A label read from broken bytes holds characters that only an escape can write.
-        write_text(path, text.encode(errors="backslashreplace").decode() + "\n")
+        write_text(path, to_file(self.to_dict()))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Baseline) and self.to_dict() == other.to_dict()

@@ -22,6 +22,7 @@ TYPES = {
     "X,Y": "Iterable[float]",
     "NAME": "str | object",
     "ZONE": "str",
+    "PATH": "str | os.PathLike[str]",
     "N|A=N": "int | Mapping[Any, int]",
     "N": "int",
     "": "bool",

@@ -1,7 +1,7 @@
 """Counting accepted batches, and keeping of the counts what a file may hold."""
 
 import datetime
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -20,7 +20,7 @@ from missingness.engines.history.fitting import (
     unevenness_of,
 )
 from missingness.engines.history.planning import choose_axes, choose_marks, possible_axes
-from missingness.model.counts import Axis, Counts, History, Mark
+from missingness.model.counts import Axis, Counts, History, Mark, Traits
 from missingness.model.limits import FEWEST_ROWS, MOST_HOLED_COLUMNS
 from missingness.model.notes import Note, Refusal
 from missingness.model.plain import Name
@@ -56,7 +56,7 @@ def fit(batches: Sequence[Any], tables: dict[int, Table], settings: BaselineOpti
         table, periods = table.take(dated), periods[dated]
     places = np.unique(periods, return_inverse=True)[1]
     marks = choose_marks(table, places, np.ones(len(table), bool), settings.but(columns=None))
-    marks = [each for each in marks if _may_be_stored(each, table)]
+    marks = [each for each in marks if may_be_stored(each, table)]
     axes = choose_axes(table, possible_axes(table, by_clock=True), marks)
     if timeline is None:
         sources = {number: open_source(batches[number - 1]) for number in tables}
@@ -78,36 +78,43 @@ def fit(batches: Sequence[Any], tables: dict[int, Table], settings: BaselineOpti
             time, period, starts = _as_days(table, places * is_each_seen)
         counts = replace(counts, periods=np.arange(len(counts.periods)) + 1)
 
-    traits, kept = traits_of(table, places, table.uniform), _stored_axes(counts, table)
-    is_lost = [
-        x not in kept or len(kept[kept.index(x)].labels) < len(x.labels) for x in counts.axes
-    ]
-    for column in table.columns:
-        values = [marked(table, x) for x in marks if x.column == column.name and x.is_default]
-        uneven = unevenness_of(counts, Mark(column.name))
-        traits[column.name] = replace(
-            traits[column.name],
-            placeholders=tuple(table.counted.get(column.name, ())),
-            commonest=commonest_share(column, ~np.any([~table.uniform, *values], axis=0), places),
-            unevenness=round(float(uneven.max(initial=0, where=is_lost)), 4),
-            calm=calm_of(column, table) if len(counts.periods) == 1 else 1.0,
+    traits = {
+        name: replace(
+            own,
+            placeholders=tuple(table.counted.get(name, ())),
+            calm=calm_of(table[name], table) if len(counts.periods) == 1 else 1.0,
         )
-    hits = {_as_stored(mark): each for mark, each in counts.hits.items()}
-    history = History(
-        narrowed(replace(counts, hits=hits), kept),
-        traits,
-        len(counts.periods),
-        time,
-        period,
-        starts,
-    )
+        for name, own in traits_of(table, places, table.uniform).items()
+    }
+    counts, traits = storable(counts, table, places, traits)
+    history = History(counts, traits, len(counts.periods), time, period, starts)
     left_out = left_out_of(history, [] if starts is None else phases_of(starts, len(starts)))
     return replace(
         history, columns={x: replace(y, left_out=left_out.get(x, ())) for x, y in traits.items()}
     )
 
 
-def _may_be_stored(mark: Mark, table: Table) -> bool:
+def storable(
+    counts: Counts, table: Table, places: Array, traits: Mapping[Name, Traits]
+) -> tuple[Counts, dict[Name, Traits]]:
+    """The counts that a file may hold, and `traits` with what makes up for the others."""
+    kept = _stored_axes(counts, table)
+    is_lost = [
+        x not in kept or len(kept[kept.index(x)].labels) < len(x.labels) for x in counts.axes
+    ]
+
+    def completed(name: Name) -> Traits:
+        values = [marked(table, x) for x in counts.hits if x.column == name and x.is_default]
+        others = ~np.any([~table.uniform, *values], axis=0)
+        uneven = unevenness_of(counts, Mark(name)).max(initial=0, where=is_lost)
+        commonest = commonest_share(table[name], others, places)
+        return replace(traits[name], commonest=commonest, unevenness=round(float(uneven), 4))
+
+    hits = {_as_stored(mark): each for mark, each in counts.hits.items()}
+    return narrowed(replace(counts, hits=hits), kept), {name: completed(name) for name in traits}
+
+
+def may_be_stored(mark: Mark, table: Table) -> bool:
     """A number or a time that has the form of a default tells of nobody."""
     if mark.value is None or (mark.is_default and not isinstance(mark.value, str)):
         return True

@@ -28,7 +28,8 @@ class Backtest(Replay):
 def monitor(data: Any, time: Name | None = None, **options: Any) -> Result:
     """Test whether the holes in the latest period of `data` arise as in the periods before it.
 
-    It keeps no state. Past incidents stay out of the history, and one that lasts keeps failing.
+    Past incidents stay out of the history, and one that lasts keeps failing. It keeps no state,
+    unless it has a `memory`.
     """
     result = tonight(data, MonitorOptions.parse({"time": time, **options}))
     warn(result.warnings)

@@ -4,10 +4,10 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
+from missingness.api.course import Course, restarts
 from missingness.columns.cells import gathered
 from missingness.columns.periods import as_times, phases_of
 from missingness.engines.core.conditions import labels_at
@@ -18,8 +18,8 @@ from missingness.engines.history.examining import examine
 from missingness.engines.history.fitting import traits_of
 from missingness.engines.history.planning import choose_axes, choose_marks, possible_axes
 from missingness.engines.history.watch import Watch
-from missingness.model.counts import Mark, with_besides
-from missingness.model.evidence import Dependence, Evidence, Shift
+from missingness.model.counts import Axis, Counts, Mark, with_besides
+from missingness.model.evidence import Absence, Dependence, Evidence, Shift
 from missingness.model.limits import FEWEST_PERIODS, FEWEST_ROWS
 from missingness.model.notes import Note
 from missingness.model.plain import Name
@@ -27,11 +27,13 @@ from missingness.model.segment import Condition
 from missingness.model.table import Table
 from missingness.options import MonitorOptions
 from missingness.results import Result
-from missingness.sources.opening import open_source
+from missingness.sources.reading.batches import without
 from missingness.sources.reading.counting import is_countable, tally_for
 from missingness.sources.reading.history import Glance
 from missingness.sources.reading.naming import resolve_names
 from missingness.sources.reading.timeline import Timeline
+from missingness.sources.source import Source
+from missingness.stored.memory import Memory
 from missingness.verdict.decision import Weighed, judge, weigh
 from missingness.wording.notes import worded_refusals
 
@@ -46,8 +48,17 @@ class Span:
     Either lies between two numbers if it names no batch. `last` is None without any time.
     """
 
-    def __init__(self, data: Any, settings: MonitorOptions, is_backtest: bool = False) -> None:
-        source = open_source(data)
+    def __init__(
+        self,
+        source: Source,
+        settings: MonitorOptions,
+        is_backtest: bool = False,
+        memory: Memory | None = None,
+    ) -> None:
+        self.excluded = {*map(str, settings.exclude)}
+        if memory is not None:
+            gone = {*map(str, memory.history.columns)} - {*map(str, source.names())}
+            settings = without(settings, gone).but(columns=settings.columns)
         self.settings = settings = resolve_names(settings, source.layout)[0]
         self.reach = max(4 * settings.window, 3 * LONGEST_CYCLE[settings.period] + settings.window)
         self.delays = dict(settings.delay) if isinstance(settings.delay, Mapping) else {}
@@ -55,6 +66,8 @@ class Span:
         self.needed = self.reach + max([0, *self.delays.values()])
         most = None if is_backtest else self.needed + self.delay + 1
         self.timeline = timeline = Timeline(source, settings, most, settings.at or settings.since)
+        if memory is not None:
+            timeline.include([each.start for each in memory.journal.visits])
         since, at = settings.since, settings.at
         self.first = -math.inf if since is None else timeline.number_of(since, "since")
         self.last = None
@@ -85,48 +98,68 @@ class Periods:
 
         # The period before may be judged too.
         is_tested = np.isin(periods, [*tested, *earlier[:1]])
-        self.marks = choose_marks(table, periods, is_tested, settings)
-        axes = [
-            each
-            for each in possible_axes(table)
-            if is_countable(each, table) and each.column != timeline.name
-        ]
-        is_seen = (
-            self._is_tonight and glance.is_whole and len(table) and not (self.late or span.delays)
-        )
+        every = choose_marks(table, periods, is_tested, self._counting)
+        self.marks = self._watched(every)
+        axes = self._possible_axes()
+        is_seen = self._is_tonight and glance.is_whole and len(table) and settings.memory is None
+        is_seen = is_seen and not (self.late or span.delays)
         chosen = choose_axes(table, axes, self.marks, last - periods if is_seen else None)
-        marks = with_besides(self.marks)
+        marks = with_besides(every)
         groups, self._timeless = timeline.count(numbers, tally_for(table, chosen, marks))
-        self.counts, self._axes = gathered(chosen, marks, groups), len(axes)
-        self.rows = dict(zip(self.counts.periods.tolist(), self.counts.rows[:, 0], strict=True))
-        self._traits = traits_of(table, periods, periods != last)
+        self._keep(gathered(chosen, marks, groups))
+        self.all_timeless, self.absent = self._timeless, list[Name]()
+        self.traits = {
+            name: replace(own, placeholders=glance.traits.get(name, own).placeholders)
+            for name, own in traits_of(table, periods, periods != last).items()
+        }
 
     def has_history(self, number: int) -> bool:
         return self._place(number) >= self._fewest(number)
 
+    def has_rows(self, number: int) -> bool:
+        """In the table, and not only in a memory."""
+        return number in self.rows
+
+    def further(self) -> dict[int, list[Name]]:
+        """Earlier periods that have changed since they were judged, with the columns to judge."""
+        return {}
+
     def watch(
         self, judged: Sequence[int], looks: int = 1, floors: Mapping[Mark, float] | None = None
     ) -> Watch:
-        span, places = self.span, np.searchsorted(self.counts.periods, judged)
-        counts = self.counts.take(slice(max(places.min() - span.reach, 0), places.max() + 1))
+        places, reach = np.searchsorted(self.counts.periods, judged), self.reach_in(self.counts)
+        counts = self.counts.take(slice(max(places.min() - reach, 0), places.max() + 1))
+        watch = self.watch_over(counts, judged)
+        return replace(watch, looks=looks, floors={**watch.floors, **(floors or {})})
+
+    def watch_for(self, number: int, shared: Watch) -> Watch:
+        return shared
+
+    def watch_over(self, counts: Counts, judged: Sequence[int]) -> Watch:
+        places = np.searchsorted(counts.periods, judged)
         phases = phases_of(self.timeline.clock_of(counts.periods), len(counts.periods))
         return Watch(
-            *(
-                counts,
-                self.marks,
-                self._traits,
-                np.searchsorted(counts.periods, judged),
-                self._axes,
-            ),
-            *(self.settings.window, span.reach, phases),
-            floors=late_floors(counts, self.late) | dict(floors or {}),
-            looks=looks,
+            *(counts, self.marks, self.traits, places, self._axes),
+            *(self.settings.window, self.reach_in(counts), phases),
+            floors=late_floors(counts, self.late),
+            restarts=restarts(self.settings.accept, self.timeline),
         )
+
+    def reach_in(self, counts: Counts) -> int:
+        return self.span.reach
+
+    def lost_times(self, number: int, usual_rows: float) -> Note | None:
+        """The newest rows may be the ones that lost their time."""
+        if self.settings.at is None and 2 * self._timeless >= usual_rows:
+            return Note("period_without_time", count=self._timeless, name=self.timeline.name)
+        return None
 
     def obstacle(self, number: int, has_others: bool = False) -> Note | None:
         """Why a period cannot be tested. One without rows has none if it should have no rows."""
         settings, timeline, place = self.settings, self.timeline, self._place(number)
         period, rows = timeline.start_of(number), self.rows.get(number, 0)
+        if rows and not place and settings.memory is None and self.span.first == -math.inf:
+            return Note("one_period", period=period)
         if not self.has_history(number):
             return Note("short_history", count=place, period=period, fewest=self._fewest(number))
         sizes = self.counts.rows[: place + 1, 0]
@@ -144,10 +177,8 @@ class Periods:
             )
         if rows < FEWEST_ROWS and not has_others and is_unfinished(sizes):
             return Note("short_period", period=period, rows=int(rows), usual=round(usual))
-        # The newest rows may be the ones that lost their time.
-        is_newest = settings.at is None and number == self.last and settings.on_untested == "fail"
-        if is_newest and 2 * self._timeless >= max(rows, usual * has_others):
-            return Note("period_without_time", count=self._timeless, name=timeline.name)
+        if number == self.last and settings.on_untested == "fail":
+            return self.lost_times(number, max(rows, usual * has_others))
         return None
 
     def result(
@@ -176,7 +207,7 @@ class Periods:
             if obstacle is None:
                 evidence = replace(evidence, obstacles=(), notes=evidence.obstacles)
             own = Weighed(evidence, self.glance.rows_of(number, self.counts))
-        name, count = self.timeline.name, self._timeless
+        name, count = self.timeline.name, self.all_timeless
         warnings = [Note("rows_without_time", count=count, name=name)] * bool(count)
         warnings += [Note("ends_in_future", name=name)] * self.timeline.ends_in_future
         table = replace(own.table, notes=(*notes, *own.table.notes), warnings=tuple(warnings))
@@ -184,30 +215,51 @@ class Periods:
         return replace(result, rows_tested=result.rows)
 
     def weighed(self, number: int, watch: Watch, names: Sequence[Name]) -> Weighed:
-        has_changed = len(watch.significant(watch.place(number), names, self.settings.alpha)) > 0
-        table = self.rows_of(number) if has_changed else self.glance.rows_of(number, self.counts)
-        return (
-            self.weighed_as(table, table, number, watch, names)
-            if names
-            else Weighed(Evidence(), table)
-        )
+        table = self.glance.rows_of(number, watch.counts)
+        if len(watch.significant(watch.place(number), names, self.settings.alpha)):
+            table = self.rows_of(number, watch.counts)
+        if not names:
+            return Weighed(Evidence(), table)
+        return self.weighed_as(table, table, number, watch, names)
 
     def weighed_as(
         self, counted: Table, table: Table, number: int, watch: Watch, names: Sequence[Name]
     ) -> Weighed:
         """`table` takes the place of the period's rows as they were `counted`."""
-        settings = self.settings.but(columns=tuple(names))
+        course = Course(watch, number, self.timeline, self.settings.but(columns=tuple(names)))
+        entries, notes = course.entries()
+        settings, day = self.settings.but(columns=tuple(names), accept=entries), course.day
         with worded_refusals():
-            evidence = weigh(table, settings, partial(self._examine, watch, number, counted))
+            evidence = weigh(table, settings, partial(self._examine, watch, number, counted), day)
+        evidence = course.told(replace(evidence, notes=[*evidence.notes, *notes]))
         scope = [self._scope(table, number)] if evidence.dependences else []
         return Weighed(evidence, table, tuple(scope), names)
 
-    def rows_of(self, number: int) -> Table:
+    def rows_of(self, number: int, counts: Counts) -> Table:
         """As many as `max_rows` allows."""
-        table, most = self.glance.rows_of(number, self.counts), self.settings.max_rows
-        if len(table) in (table.rows, most):
+        table = self.glance.rows_of(number, counts)
+        if len(table) in (table.rows, self.settings.max_rows):
             return table
-        return self.glance.again(self.timeline, number, self.settings).rows_of(number, self.counts)
+        return self.glance.again(self.timeline, number, self.settings).rows_of(number, counts)
+
+    @property
+    def _counting(self) -> MonitorOptions:
+        """A memory counts every column, so that `columns` may change."""
+        return self.settings.but(columns=None) if self.settings.memory else self.settings
+
+    def _watched(self, marks: Sequence[Mark]) -> list[Mark]:
+        names = {*self.names, None}
+        return [each for each in marks if {each.column, each.without} <= names]
+
+    def _keep(self, counts: Counts) -> None:
+        self.counts = counts
+        self.rows = dict(zip(counts.periods.tolist(), counts.rows[:, 0], strict=True))
+
+    def _possible_axes(self) -> list[Axis]:
+        table, time = self.glance.table, self.timeline.name
+        axes = [x for x in possible_axes(table) if is_countable(x, table) and x.column != time]
+        self._axes = len(axes)
+        return axes
 
     def _examine(
         self, watch: Watch, number: int, counted: Table, table: Table, settings: MonitorOptions
@@ -220,6 +272,8 @@ class Periods:
             assert isinstance(shift, Shift)
             since, until = (x if x is None else start_of(x) for x in (shift.since, shift.until))
             period = start_of(number) if number != self.last and self._is_tonight else None
+            if found.column in self.absent:
+                return replace(found, account=Absence(shift.before), related_to=())
             return replace(found, account=replace(shift, since=since, until=until, period=period))
 
         evidence = replace(evidence, dependences=[*map(dated, evidence.dependences)])

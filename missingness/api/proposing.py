@@ -13,8 +13,9 @@ from missingness.model.notes import Note
 from missingness.model.segment import Range
 from missingness.model.table import Role, Table
 from missingness.options import McarOptions
-from missingness.verdict.accepting import entry_for, with_entries
+from missingness.verdict.accepting import with_entries
 from missingness.verdict.decision import weigh
+from missingness.verdict.offering import entry_for
 
 MOST_ROUNDS = 3
 # A stretch of time with fewer of the rows is an incident, and with more a change in what is kept.

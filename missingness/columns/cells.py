@@ -11,6 +11,7 @@ import numpy as np
 
 from missingness.columns.matching import as_number, holding, meets
 from missingness.model.counts import Axis, Counts, Mark
+from missingness.model.segment import Labels, Range, Segment, revealed
 from missingness.model.table import Array, Column, Kind, Table, as_written, clock_part
 
 MOST_LABELS = 1_000
@@ -69,6 +70,26 @@ def places_in(table: Table, axis: Axis) -> Array:
         known = {label_key(label): at for at, label in enumerate(axis.labels)}
         cells = np.array([*(known.get(label_key(each), -1) for each in labels), -1])[cells]
     return np.asarray(cells % axis.size)
+
+
+def cells_in(segment: Segment, counts: Counts) -> tuple[Array, Array]:
+    """Along the columns of a segment's conditions: the cells that meet them, and the others."""
+    inside, outside = np.zeros((2, counts.starts[-1]), bool)
+    conditions = {str(x.feature.column): x for x in segment.conditions if not x.feature.part}
+    for at, axis in enumerate(counts.axes[1:], start=1):
+        condition = conditions.get(str(axis.column))
+        if isinstance(condition, Labels) and axis.is_labelled:
+            keys = {label_key(label_text(revealed(each))) for each in condition.values}
+            holds = np.array([label_key(each) in keys for each in axis.labels], bool)
+        elif isinstance(condition, Range) and not axis.part:
+            starts = np.array([*map(as_number, axis.labels)] or [-np.inf, *axis.cuts])
+            low, high = (as_number(revealed(each)) for each in (condition.low, condition.high))
+            holds = ~(starts < low) & ~(starts > high)
+        else:
+            continue
+        inside[counts.cells(at)][:-1] = holds[: axis.size - 1] != condition.negated
+        outside[counts.cells(at)] = ~inside[counts.cells(at)]
+    return inside, outside
 
 
 def label_text(value: Any) -> str:

@@ -154,8 +154,8 @@ class History:
         return own.take(is_kept) if is_kept.any() else own
 
     def rate(self, name: Name) -> float:
-        usual = self.usual(name)
-        return float(usual.hits[Mark(name)][:, 0].sum() / usual.rows[:, 0].sum())
+        rows, hits = (each[:, 0].sum() for each in self.usual(name).trials(Mark(name)))
+        return float(hits / max(rows, 1))
 
     def renamed(self, new: Callable[[Any], Any]) -> "History":
         counts = self.counts

@@ -21,7 +21,8 @@ STATES = ("missing", "filled")
 class Entry:
     """Accepts the holes of `column` and those `missing_with` it, or else the rows with `value`.
 
-    Outside its segment, the holes may still follow the features `given`.
+    Outside its segment, the holes may still follow the features `given`. In `monitor` it holds for
+    the incident under way in the period `since`, or starts a history in the period `normal_since`.
     """
 
     column: Name | None = None
@@ -31,8 +32,14 @@ class Entry:
     given: tuple[Name, ...] = ()
     max_rate: float | None = None
     max_effect: float | None = None
+    since: Value | None = None
+    normal_since: Value | None = None
     reason: str | None = None
     until: datetime.date | None = None
+
+    @property
+    def period(self) -> Value | None:
+        return self.since if self.normal_since is None else self.normal_since
 
     def covers(self, name: Name) -> bool:
         return self.column is None or str(name) in map(str, (self.column, *self.missing_with))
@@ -70,6 +77,8 @@ def read_entry(plain: Any) -> Entry:
         raise MissingnessError(
             "An entry in accept has both a segment and a max_effect. Choose one."
         )
+    if entry.period is not None and entry.column is None:
+        raise MissingnessError("An entry in accept that names a period needs a column.")
     return entry
 
 
@@ -192,6 +201,8 @@ READERS: dict[str, Any] = {
     "given": _names,
     "max_rate": _share,
     "max_effect": _share,
+    "since": _value,
+    "normal_since": _value,
     "reason": lambda _, text: str(text),
     "until": _day,
 }

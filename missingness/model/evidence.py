@@ -157,6 +157,16 @@ class Prediction:
 
 
 @dataclass(frozen=True)
+class Incident:
+    """It began in the period `since`, so many periods ago, and last got much worse in `news`."""
+
+    since: Value
+    news: Value
+    age: int = 0
+    is_new: bool = True
+
+
+@dataclass(frozen=True)
 class Dependence:
     """One finding, before the verdict. `information` is in nats, and `effect` its share of entropy.
 
@@ -175,6 +185,7 @@ class Dependence:
     gap: float = 0.0
     apart: tuple[Segment, ...] = ()
     accepted: Entry | None = None
+    incident: Incident | None = None
 
     @property
     def names(self) -> tuple[Name, ...]:
@@ -244,7 +255,7 @@ class Evidence:
     `dependences` has those with a p-value of at most alpha, since to describe one takes time.
     `holed` names the columns that had holes to test. `untested` gives, for those that were passed
     over, the reason; or None where an obstacle or a warning tells it. `obstacles` say why the test
-    could not run in full.
+    could not run in full. The incidents of the `resolved` columns have just ended.
     """
 
     p_value: float = 1.0
@@ -256,6 +267,7 @@ class Evidence:
     warnings: Sequence[Note] = ()
     notes: Sequence[Note] = ()
     resampling: Resampling | None = None
+    resolved: Sequence[Name] = ()
 
     def alarms(self, min_effect: float) -> list[Dependence]:
         """Those that would fail a check, the strongest first."""

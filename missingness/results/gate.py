@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from missingness.errors import MissingnessError
 from missingness.model import segment as plain
@@ -56,6 +56,9 @@ class Finding:
     `segment` is where the holes gather, or None where they changed evenly or no conditions describe
     them. `effects` has the effect of each column in `related_to`. A finding with a `value` is about
     the rows that hold it, as if it stood for a hole.
+
+    In `monitor`, `since` is the first period of its incident. `status` is "new" then and whenever
+    it gets much worse, and otherwise "ongoing".
     """
 
     column: Name
@@ -71,7 +74,10 @@ class Finding:
     effects: tuple[float, ...] = field(default=(), repr=False)
     value: Value | None = None
     reason: str | None = None
+    status: Literal["new", "ongoing"] | None = None
+    since: Value | None = None
     entry: Entry = field(default_factory=Entry, repr=False)
+    lasting_entry: Entry = field(default_factory=Entry, repr=False, metadata={"json": False})
     at_fault: Segment | None = field(default=None, repr=False, metadata={"json": False})
 
     def rows(self, data: Any) -> Any:
@@ -86,9 +92,18 @@ class Finding:
 
         return where([self._rows()], dialect)
 
-    def accept(self, reason: str | None = None, until: Any = None) -> dict[str, Any]:
-        """The entry for the option `accept`. It holds up to and including the day `until`."""
-        return read_entry(self.entry.to_dict() | {"reason": reason, "until": until}).to_dict()
+    def accept(
+        self, reason: str | None = None, until: Any = None, as_normal: bool = False
+    ) -> dict[str, Any]:
+        """The entry for the option `accept`. It holds up to and including the day `until`.
+
+        In `monitor` it also ends with this incident, and in `drift` that of an outage ends in a
+        week. With `as_normal` it holds for good, and these rows begin a new history.
+        """
+        entry = (self.lasting_entry if as_normal else self.entry).to_dict()
+        return read_entry(
+            entry | {"reason": reason, "until": until or entry.get("until")}
+        ).to_dict()
 
     def _rows(self) -> Segment:
         if self.at_fault is None:
@@ -104,7 +119,8 @@ class Result(Outcome):
 
     `untested` names the columns whose holes could not be tested, and `notes` says why. `answer` is
     the summary without the test's name and outcome, and `steps` is the advice, a step at a time.
-    `missing` has each tested column's share of missing values.
+    `missing` has each tested column's share of missing values. In `monitor`, `resolved` names the
+    columns whose incident has just ended, and a failure `is_repeat` if it has nothing new to tell.
     """
 
     passed: bool
@@ -120,6 +136,8 @@ class Result(Outcome):
     settings: GateOptions = field(hash=False)
     missing: Mapping[Name, float] = field(default_factory=dict, repr=False, hash=False)
     resampling: Resampling | None = field(default=None, repr=False)
+    resolved: tuple[Name, ...] = ()
+    is_repeat: bool = field(default=False, repr=False)
     answer: str = field(default="", repr=False, metadata={"json": False})
     steps: tuple[str, ...] = field(default=(), repr=False, metadata={"json": False})
 

@@ -1,7 +1,8 @@
 """Checking a stored baseline of any version, and turning it into a history."""
 
 import datetime
-from collections.abc import Mapping
+import json
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -48,7 +49,8 @@ class _Axis(BaseModel, defer_build=True):
 class _Mark(BaseModel, defer_build=True):
     value: StoredValue | None = None
     without: StoredName | None = None
-    count: list[Count]
+    is_default: Flag = False
+    count: list[Count | None]
     by: dict[Label, list[list[Count | None]]] = {}
 
 
@@ -89,9 +91,9 @@ class _Baseline(BaseModel, defer_build=True):
         axes = {name: each.axis() for name, each in self.axes.items()}
         count = len(self.numbers)
 
-        def lines(whole: list[float], by: Mapping[str, Any], owner: object) -> Array:
+        def lines(whole: Sequence[float | None], by: Mapping[str, Any], owner: object) -> Array:
             require(set(by) <= set(axes), f"{owner!r} is counted along an unknown axis")
-            blocks = [np.array(whole)[:, None]]
+            blocks = [np.array(whole, dtype=float)[:, None]]
             for name, axis in axes.items() if by else ():
                 own = by.get(name, [[None] * axis.size] * count)
                 require(
@@ -109,7 +111,7 @@ class _Baseline(BaseModel, defer_build=True):
         )
         hits = {Mark(each.name): np.zeros((count, 1)) for each in self.columns}
         for column, mark in ((each, x) for each in self.columns for x in each.marks):
-            own = hits[Mark(column.name, mark.value, mark.without)] = lines(
+            own = hits[Mark(column.name, mark.value, mark.without, mark.is_default)] = lines(
                 mark.count, mark.by, column.name
             )
             require(
@@ -132,6 +134,16 @@ class _Baseline(BaseModel, defer_build=True):
         require(len(time.starts) == count, f"time needs starts for {count} batches")
         starts = np.array([each.replace(tzinfo=None) for each in time.starts], "M8[us]")
         return History(counts, traits, self.batches, time.column, time.period, starts)
+
+
+def parsed(content: bytes, name: str) -> Any:
+    try:
+        return json.loads(content)
+    except (ValueError, RecursionError) as error:
+        raise MissingnessError(
+            f"{name} is damaged or is not a baseline: it is not JSON ({error}). "
+            "Restore it, or make a new one."
+        ) from error
 
 
 def from_plain(plain: object, source: str) -> tuple[History, dict[str, Any]]:

@@ -10,7 +10,8 @@ import numpy as np
 from missingness.model.counts import Axis, History
 from missingness.model.plain import Name, to_json
 from missingness.model.table import Array
-from missingness.stored import FORMAT, VERSION
+from missingness.options import ReadOptions
+from missingness.stored import FORMAT, STORED_OPTIONS, VERSION
 
 LINE = 100
 
@@ -23,7 +24,7 @@ def to_plain(history: History, options: Mapping[str, Any]) -> dict[str, Any]:
         if hits[:, 0].any():
             blocks = ((name, hits[:, counts.cells(at)]) for at, name in names.items())
             by = {name: _numbers(each) for name, each in blocks if not np.isnan(each).all()}
-            kind = {x: y for x, y in _set_fields(mark).items() if x in ("value", "without")}
+            kind = {x: y for x, y in _set_fields(mark).items() if x != "column"}
             marks[mark.column].append(
                 kind | {"count": _numbers(hits[:, 0])} | ({"by": by} if by else {})
             )
@@ -55,6 +56,16 @@ def to_plain(history: History, options: Mapping[str, Any]) -> dict[str, Any]:
             for name, own in history.columns.items()
         ],
     }
+
+
+def stored_options(settings: ReadOptions) -> dict[str, Any]:
+    plain = settings.to_dict()
+    return {name: plain[name] for name in STORED_OPTIONS if plain[name] not in (None, [], {})}
+
+
+def to_file(plain: dict[str, Any]) -> str:
+    # A label read from broken bytes holds characters that only an escape can write.
+    return to_text(plain).encode(errors="backslashreplace").decode() + "\n"
 
 
 def to_text(value: Any, depth: int = 0) -> str:

@@ -1,4 +1,4 @@
-"""The option `accept`: which findings its entries excuse, and the entry that would excuse one."""
+"""The option `accept`: which findings its entries excuse."""
 
 import datetime
 import math
@@ -21,7 +21,7 @@ from missingness.engines.core.information import entropy
 from missingness.engines.core.tails import two_by_two_tail
 from missingness.engines.scan.spots import segment_of
 from missingness.errors import MissingnessError
-from missingness.model.entries import Entry, cause_name
+from missingness.model.entries import Entry
 from missingness.model.evidence import Absence, Causes, Dependence, Evidence, Rate, Shift, Split
 from missingness.model.limits import FEWEST_ROWS, OUTAGE_GAP
 from missingness.model.notes import Note
@@ -31,11 +31,6 @@ from missingness.model.table import Array, Spot, Table
 from missingness.options import GateOptions
 
 Settings = TypeVar("Settings", bound=GateOptions)
-# Standard errors of one batch's figure, so that another of its size seldom passes a ceiling.
-ROOM_Z = 4.5
-# Real batches differ by more than chance.
-ROOM_SHARE = 0.1
-LEAST_EFFECT = 0.01
 # In an entry, in place of a personal value.
 NOT_SHOWN = "(not shown)"
 
@@ -45,10 +40,15 @@ def with_entries(
     table: Table,
     settings: Settings,
     examine: Callable[[Table, Settings], Evidence],
+    day: datetime.date | None = None,
 ) -> Evidence:
-    """`evidence` with its accepted findings marked, and with whatever lay behind them."""
+    """`evidence` with its accepted findings marked, and with whatever lay behind them.
+
+    An entry's last day is compared with the tested `day`, or else with today.
+    """
     _check_names(settings, table, evidence)
     today, found, notes = datetime.date.today(), list[Dependence](), list(evidence.notes)
+    warnings = list(evidence.warnings)
     for each in evidence.dependences:
         if each.p_value > settings.alpha or not each.is_alarm(settings.min_effect):
             found.append(each)
@@ -57,10 +57,12 @@ def with_entries(
         for name, entry in (
             (n, e) for n in each.names for e in settings.accept if _is_for(e, n, each)
         ):
-            if entry.until and entry.until < today:
+            if entry.until and entry.until < (day or today):
                 notes.append(Note("entry_expired", name=name, until=entry.until))
             elif (excess := _excess(entry, name, each, table)) is None:
                 valid[name].append(entry)
+                if entry.until and entry.until < today:
+                    warnings.append(Note("entry_outdated", name=name, until=entry.until))
             elif entry.column is not None:
                 notes.append(excess)
         # Two findings of one column leave the same alarms behind.
@@ -69,38 +71,7 @@ def with_entries(
         found += [x for x in left if (x.names, x.value, x.segment, x.accepted) not in told]
     if settings.target is not None and (done := [each for each in found if each.accepted]):
         found = [*done, *_behind(done, evidence, table, settings, examine)]
-    return replace(evidence, dependences=found, notes=notes)
-
-
-def entry_for(found: Dependence, table: Table, by_segment: bool = True) -> Entry:
-    """The entry that accepts this finding, and little more."""
-    value = found.value
-    entry = Entry(
-        found.column, found.missing_with, NOT_SHOWN if isinstance(value, Withheld) else value
-    )
-    if isinstance(found.account, Absence):
-        return replace(entry, max_rate=1.0)
-    z = math.sqrt(2 * max(len(table) * found.information, 1))
-    effect = _rounded_up(max(_unevenness(found) * (1 + ROOM_SHARE + ROOM_Z / z) ** 2, LEAST_EFFECT))
-    if table.target is not None:
-        return replace(entry, max_effect=effect)
-    loose = found.splits[0].loose if found.segment and by_segment else None
-    # An entry goes into logs and suites, so it leaves out the conditions on personal values.
-    public = (
-        [each for each in loose.conditions if not Segment((each,)).is_personal] if loose else []
-    )
-    if public and loose and found.segment:
-        gradual = () if isinstance(found.account, Shift) else found.splits[0].gradual
-        entry = replace(
-            entry, segment=Segment(tuple(public)), given=tuple(map(cause_name, gradual))
-        )
-    else:
-        # Where the segment cannot be written, its columns still narrow the entry.
-        hidden = found.segment.features if found.segment and loose else []
-        causes = map(cause_name, hidden if isinstance(found.account, Causes) else ())
-        entry = replace(entry, max_effect=effect, given=tuple(causes))
-    rates = [_rate(table, name, value, entry.segment) for name in found.names]
-    return replace(entry, max_rate=max(map(_ceiling, rates)))
+    return replace(evidence, dependences=found, notes=notes, warnings=warnings)
 
 
 def _outcome(
@@ -144,7 +115,7 @@ def _lies_elsewhere(found: Dependence, entries: Sequence[Entry], table: Table) -
     if not isinstance(found.account, Causes):
         return table.draws is not None and _names_other_labels(found, entries, table)
     rest, own = ~np.any(masks, axis=0), rows_in(found.segment or Segment(()), table)
-    outside, *inside = (_rate(table, found.column, None, each).seen for each in (rest, *masks))
+    outside, *inside = (rate_of(table, found.column, None, each).seen for each in (rest, *masks))
     return outside > max(inside) and 2 * (own & rest).sum() > own.sum()
 
 
@@ -224,12 +195,12 @@ def _is_for(entry: Entry, name: Name, found: Dependence) -> bool:
 
 def _excess(entry: Entry, name: Name, found: Dependence, table: Table) -> Note | None:
     """What passes a ceiling of the entry, if anything does."""
-    if entry.max_effect is not None and (effect := _unevenness(found)) > entry.max_effect:
+    if entry.max_effect is not None and (effect := unevenness(found)) > entry.max_effect:
         return Note("entry_effect", name=name, effect=effect, most=entry.max_effect)
     if isinstance(found.account, Absence):
         rate = 1.0 if entry.segment is None else math.inf
     else:
-        rate = _rate(table, name, found.value, entry.segment).seen
+        rate = rate_of(table, name, found.value, entry.segment).seen
     if entry.column is None and isinstance(found.account, Shift):
         # A floor under small changes does not excuse the loss of many holes.
         rate = max(rate, found.account.overall.expected)
@@ -238,14 +209,14 @@ def _excess(entry: Entry, name: Name, found: Dependence, table: Table) -> Note |
     return None
 
 
-def _unevenness(found: Dependence) -> float:
+def unevenness(found: Dependence) -> float:
     """How strongly the holes follow other columns. An even change does not at all."""
     if isinstance(found.account, Shift | Absence):
         return max((each.effect for each in found.splits), default=0.0)
     return max(found.effect, found.strongest)
 
 
-def _rate(table: Table, name: Name, value: Value | None, rows: Segment | Array | None) -> Rate:
+def rate_of(table: Table, name: Name, value: Value | None, rows: Segment | Array | None) -> Rate:
     """In the whole table. Its `rows` are those at hand that the rate rests on."""
     column = column_named(table, name, "accept")
     chosen = table.rows_for(column)
@@ -262,7 +233,7 @@ def _overlap(entry: Entry, found: Dependence, table: Table) -> float:
     """How many of a finding's holes an entry takes in."""
     if entry.segment is None or isinstance(found.account, Absence):
         return math.inf
-    rate = _rate(table, found.column, found.value, entry.segment)
+    rate = rate_of(table, found.column, found.value, entry.segment)
     return rate.seen * rate.rows
 
 
@@ -274,7 +245,7 @@ def _as_accepted(
         return None if entry.given else replace(found, column=name, missing_with=(), accepted=entry)
     segment = _in_table(entry.segment, table)
     rows = rows_in(segment, table)
-    inside, outside, whole = (_rate(table, name, None, each) for each in (rows, ~rows, None))
+    inside, outside, whole = (rate_of(table, name, None, each) for each in (rows, ~rows, None))
     if inside.seen <= outside.seen or found.value is not None or segment.is_personal:
         return None
     counts = (np.array([x]) for each in (inside, whole) for x in (each.seen * each.rows, each.rows))
@@ -325,15 +296,3 @@ def _check_names(settings: GateOptions, table: Table, evidence: Evidence) -> Non
         for name in names if table.rows else ():
             if name is not None and str(name) not in absent:
                 column_named(table, name, "accept")
-
-
-def _ceiling(rate: Rate) -> float:
-    """On the arcsine scale, where a rate's standard error does not depend on it."""
-    angle = math.asin(math.sqrt(min(rate.seen, 1))) + ROOM_Z / 2 / math.sqrt(max(rate.rows, 1))
-    return _rounded_up(max(math.sin(min(angle, math.pi / 2)) ** 2, rate.seen * (1 + ROOM_SHARE)))
-
-
-def _rounded_up(share: float) -> float:
-    """To two figures, and at most 1."""
-    digits = 1 - math.floor(math.log10(share))
-    return min(round(math.ceil(share * 10**digits) / 10**digits, digits), 1.0)

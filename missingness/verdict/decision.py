@@ -1,5 +1,6 @@
 """The one verdict: `alpha`, `min_effect`, `accept` and `on_untested` decide every test here."""
 
+import datetime
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -14,10 +15,14 @@ from missingness.model.segment import Condition, Labels
 from missingness.model.table import Table
 from missingness.options import GateOptions
 from missingness.results import Finding, Result, Segment
-from missingness.verdict.accepting import Settings, entry_for, with_entries
+from missingness.verdict.accepting import Settings, with_entries
+from missingness.verdict.offering import entries_for
 from missingness.wording import findings as wording
 from missingness.wording.notes import worded_refusals, write, write_all
 from missingness.wording.verdicts import present
+
+# An ongoing incident is told again after so many periods, since an alert may have been lost.
+REMINDER = 7
 
 
 class Weighed(NamedTuple):
@@ -58,10 +63,14 @@ def decide(
 
 
 def weigh(
-    table: Table, settings: Settings, examine: Callable[[Table, Settings], Evidence]
+    table: Table,
+    settings: Settings,
+    examine: Callable[[Table, Settings], Evidence],
+    day: datetime.date | None = None,
 ) -> Evidence:
+    """`day` is that of the tested period, if there is one."""
     evidence = examine(table, settings)
-    return with_entries(evidence, table, settings, examine) if settings.accept else evidence
+    return with_entries(evidence, table, settings, examine, day) if settings.accept else evidence
 
 
 def judge(
@@ -89,7 +98,12 @@ def judge(
         p_value=min(each.evidence.p_value for each in parts),
         holed=[name for each in parts for name in each.evidence.holed],
         notes=[note for each in parts for note in each.evidence.notes],
+        warnings=[note for each in parts for note in each.evidence.warnings],
     )
+    incidents = [x.incident for x, _ in found if x.is_alarm(settings.min_effect)]
+    are_known = all(x and not x.is_new and x.age % REMINDER for x in incidents)
+    failing = {name for x in evidence.alarms(settings.min_effect) for name in x.names}
+    resolved = (name for each in parts for name in each.evidence.resolved if name not in failing)
     alarmed = not all(finding.excused for finding in findings)
     obstacles = write_all(evidence.obstacles)
     blocked = bool(obstacles) and settings.on_untested == "fail"
@@ -123,6 +137,8 @@ def judge(
             and (settings.columns is None or str(each.name) in map(str, settings.columns))
         },
         resampling=evidence.resampling,
+        resolved=tuple(dict.fromkeys(resolved)),
+        is_repeat=alarmed and are_known and not blocked,
     )
     had_holes = bool(
         evidence.holed
@@ -163,6 +179,7 @@ def _finding(
         own = holding(table[found.column], held)
         at_fault = Segment((*scope, *(found.segment or Segment(())).conditions, own), found.apart)
     effects = {name: each.effect for each in reversed(found.splits) for name in each.columns}
+    incident, (entry, lasting) = found.incident, entries_for(found, table)
     return Finding(
         column=found.column,
         missing_with=found.missing_with,
@@ -177,7 +194,10 @@ def _finding(
         effects=tuple(effects.get(name, found.effect) for name in found.related_to),
         value=value,
         reason=(found.accepted.reason or "") if found.accepted else None,
-        entry=entry_for(found, table),
+        status=None if incident is None else "new" if incident.is_new else "ongoing",
+        since=None if incident is None else incident.since,
+        entry=entry,
+        lasting_entry=lasting,
         at_fault=at_fault,
     )
 

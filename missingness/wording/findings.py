@@ -7,6 +7,7 @@ from missingness.model.evidence import (
     Causes,
     Contrast,
     Dependence,
+    Incident,
     Interval,
     Prediction,
     Rate,
@@ -58,9 +59,18 @@ def describe(dependence: Dependence, units: Collection[Name]) -> Text:
                 text = say("{text} {method=auto} finds no pattern there to describe.", text=text)
     if dependence.apart:
         text = Text.of("Apart from the accepted rows: ", text)
+    if incident := dependence.incident:
+        text = Text.of(f"{_status(incident)}: ", text)
     for unit in (name for name in dependence.related_to if name in units):
         return say("{text} To count each {group} once, pass {group=}.", text=text, group=unit)
     return Text.of(text)
+
+
+def _status(incident: Incident) -> str:
+    since = write_value(incident.since)
+    if not incident.is_new:
+        return f"Ongoing since {since}"
+    return f"New, and much worse than when it began on {since}" if incident.age else "New"
 
 
 def describe_causes(names: Sequence[Name], account: Causes) -> str:

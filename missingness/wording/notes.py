@@ -37,6 +37,10 @@ READING = {
     "would_fail": " Counting it would make the check fail.",
     "would_pass": " Counting it would make the check pass.",
     "entry_expired": "The entry that accepted {name} held until {until}.",
+    "entry_outdated": "The entry for {name} held until {until}. It still covers the tested period, "
+    "but none after that day.",
+    "entry_ended": "The incident that was accepted for {name} since {since} has ended, so its "
+    "entry can go.",
     "entry_rate": "{name} has passed the ceiling of its entry: {share}, against a max_rate of "
     "{most:g}.",
     "entry_effect": "{name} has passed the ceiling of its entry: an effect of {effect:.2g}, "
@@ -132,6 +136,15 @@ MONITOR = {
     "short_history": "There is too little history: {count} periods before {period} have rows, and "
     "a test needs {fewest}. If that time is a mistake, name the period to test with at. "
     "Otherwise pass {on_untested=warn} until there is.",
+    "one_period": "The data holds no period before {period}. If each run sees only its own rows, "
+    "pass {memory=PATH}, a file that keeps the history. If the table is new, pass "
+    "{on_untested=warn} until it has one.",
+    "nearly_forgotten": "{name} has failed since {since}, and a run reads only {count:,} periods, "
+    "so it will soon pass as usual. Pass {memory=PATH} to keep the history, or accept it.",
+    "new_memory": "The memory {path} did not exist, and was made from this table. If you expected "
+    "one, check the path: this run had no earlier counts.",
+    "new_without_time": "{count:,} rows that came since the last run have a {name} that is "
+    "missing, unreadable or far ahead, which is far more than usual.",
     "period_without_time": "{count:,} rows have a {name} that is missing, unreadable or far "
     "ahead, and they could be a whole period. Name the period "
     "to test with at, or leave those rows out.",

@@ -6,11 +6,13 @@ from dataclasses import replace
 from typing import Any
 
 from missingness.model.evidence import Contrast, Shift
-from missingness.model.text import Text, joined, say
+from missingness.model.plain import Name
+from missingness.model.text import Text, join_names, joined, say
 from missingness.options import GateOptions
 from missingness.results import Finding, Result
 from missingness.wording import notebook
 from missingness.wording.numbers import format_p, percent
+from missingness.wording.segments import write_value
 
 TITLES = {"mi_mcar": "MI-MCAR", "mi_us": "MI-US", "drift": "Drift", "monitor": "Monitor"}
 FINDINGS_SHOWN = 5
@@ -86,6 +88,8 @@ def present(
         rows = "" if known else f" in the rows where {settings.target} is known"
         answer = f"{where} no missing values{', as before' if is_drift else rows}."
     outcome = ("passed" if result.passed else "failed") + ("" if answer else " without a test")
+    if changes := _changes(result):
+        answer = Text.of(f"{changes}; ", answer or "see the notes.")
     summary = Text.of(f"{TITLES[settings.test]} {outcome}: ", answer or "see the notes.")
     steps = _advice(settings, alarms[0], lead) if alarms else []
     entries = [write_entry(each.entry.to_dict()) for each in alarms[:FINDINGS_SHOWN]]
@@ -108,6 +112,17 @@ def with_notes(result: Result, notes: Sequence[str]) -> Result:
     return replace(result, message=_message(result), html=_html(result))
 
 
+def _changes(result: Result) -> str:
+    """Which columns' incidents are new, go on, or have ended."""
+    states: dict[str, list[Name]] = {"new": []}
+    for each in result.alarms:
+        if each.since is not None:
+            state = "new" if each.status == "new" else f"ongoing since {write_value(each.since)}"
+            states.setdefault(state, []).append(each.column)
+    states["resolved"] = [*result.resolved]
+    return "; ".join(f"{x} in {join_names(dict.fromkeys(y))}" for x, y in states.items() if y)
+
+
 def _advice(settings: GateOptions, first: Finding, account: object) -> list[Text]:
     if settings.test == "mi_us":
         exclude = [*settings.exclude, first.column, *first.missing_with]
@@ -127,7 +142,7 @@ def _advice(settings: GateOptions, first: Finding, account: object) -> list[Text
     if settings.test == "monitor":
         template = (
             "If this is a fault, look at what changed in how {column} is loaded. "
-            "If it is the new normal, then from the next period on, pass its first period as since."
+            "An entry ends with its incident. For a new normal, rename its since to normal_since."
         )
     elif settings.test == "drift":
         template = (

@@ -33,7 +33,7 @@ def test_a_job_in_an_unfinished_day_judges_the_day_before(hours):
     assert monitor(table).passed
     lost = (age(table) == 28) & (table["at"].dt.hour >= 21)
     (finding,) = monitor(broken := lose(table, lost)).alarms
-    assert finding.description.startswith("In the period 2024-01-29, amount")
+    assert finding.description.startswith("New: In the period 2024-01-29, amount")
     assert set(finding.rows(broken).index) >= set(table.index[lost])
 
 

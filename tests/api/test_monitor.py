@@ -88,7 +88,7 @@ def test_a_lasting_outage_keeps_failing_until_it_ends_or_is_accepted():
     table = orders(76, outage(30, 70))
     assert failures(table, [29, 30, 35, 50, 70, 71, 75]) == [30, 35, 50, 70]
     (finding,) = monitor(table, 45).findings
-    assert "It has been so since 2024-01-31." in finding.description
+    assert "Ongoing since 2024-01-31:" in finding.description
     assert monitor(table, 46, accept=[finding.accept()]).passed
     assert monitor(table, 46, since="2024-01-31").passed
 
@@ -267,7 +267,7 @@ def test_a_young_column_that_stops_keeps_failing(end):
 
     table, days = orders(end + 16, young, rows=300), range(end, end + 16, 3)
     assert failures(table, [end - 1, *days]) == [*days]
-    assert f"so since {day(end).date()}." in monitor(table, end + 9).alarms[0].description
+    assert f"Ongoing since {day(end).date()}:" in monitor(table, end + 9).alarms[0].description
 
 
 @pytest.mark.parametrize("number", [32, 33, 34, 35, 42, 43])

@@ -168,9 +168,24 @@ def test_the_provider_fails_on_the_warning_of_the_sample_table(airflow):
     assert "MI-US failed" in run.xcom
 
 
-@pytest.mark.parametrize(("date", "state"), [("2013-02-05", "success"), ("2013-02-08", "failed")])
-def test_the_history_is_tested_at_the_logical_date(airflow, date, state):
+@pytest.mark.parametrize(("day", "state"), [(5, "success"), (8, "failed")])
+def test_a_run_tests_the_day_that_has_just_ended(airflow, day, state):
     """A blizzard cancelled half of the flights on the 8th."""
-    run = airflow.run("flights_history", None, date)
+    run = airflow.run("flights_history", None, f"2013-02-0{day + 1}T00:00-05:00")
     assert run.states == {"extract": "success", "validate": state}, run.log
-    assert f"Tested: {date}" in run.xcom
+    assert f"Tested: 2013-02-0{day}" in run.xcom
+    ((latest,),) = airflow.query("loans/flights.db", "SELECT max(time_hour) FROM flights")
+    assert latest[:13] < f"2013-02-0{day + 1}T05"
+
+
+def test_a_triggered_run_has_no_logical_date_and_tests_the_day_before_it(airflow):
+    code = (
+        f"import sys; sys.path.insert(0, {str(DAGS)!r}); import pendulum, flights_history as dag\n"
+        "dag.dag.test(logical_date=None, run_after=pendulum.parse('2013-02-06T09:30-05:00'))"
+    )
+    log = airflow.call(Path(airflow.program).with_name("python"), "-c", code).stdout
+    found = airflow.query(
+        "airflow.db",
+        "SELECT state, value FROM dag_run JOIN xcom USING (run_id) WHERE logical_date IS NULL",
+    )
+    assert [(state, "Tested: 2013-02-05" in x) for state, x in found] == [("success", True)], log

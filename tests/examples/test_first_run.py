@@ -21,3 +21,15 @@ def test_an_alarm_is_sent_selected_accepted_and_then_green(tmp_path):
     assert "where application_type is 'individual'" in alert and "January passes: False" in alert
     assert f"[{rows.split()[-1]} rows x 5 columns]" in rows
     assert "February passes: True" in accepted
+
+
+def test_an_outage_is_told_once_accepted_and_resolved_and_a_later_one_fails(tmp_path):
+    example = EXAMPLE.with_name("a_month_of_nights.py")
+    run = subprocess.run([sys.executable, example], capture_output=True, text=True, cwd=tmp_path)
+    assert run.returncode == 0, run.stderr
+    lines = run.stdout.splitlines()
+    failed = [int(x.split()[1][:-1]) for x in lines if x.startswith("April") and "failed" in x]
+    assert failed == [6, 7, 8, 24, 25]
+    alerts = [x.split(": ")[2].split(";")[0] for x in lines if "Alert: Monitor" in x]
+    assert alerts == ["new in dest", "resolved in dest"] * 2
+    assert "its entry can go" in run.stdout

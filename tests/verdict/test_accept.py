@@ -42,7 +42,7 @@ def entry(check):
 
 def test_an_entry_is_a_little_plain_json_and_the_message_ends_with_it(check, entry):
     assert json.loads(json.dumps(entry)) == entry
-    assert entry == {
+    assert {key: value for key, value in entry.items() if key != "until"} == {
         "column": "weight",
         "segment": {"carrier": ["B"]},
         "max_rate": pytest.approx(0.5, abs=0.05),

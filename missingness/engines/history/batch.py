@@ -147,27 +147,9 @@ class Batch:
         )
 
     def _usual(self, mark: Mark) -> Array:
-        """How often the baseline had a value. It knows of its defaults and its labels."""
-        stored, key = self.history.counts, value_key(mark.value)
-        for other, hits in stored.hits.items():
-            if (
-                other.column == mark.column
-                and other.value is not None
-                and value_key(other.value) == key
-            ):
-                return hits
-        for at, axis in enumerate(stored.axes):
-            if axis.column == mark.column and key in (keys := [*map(label_key, axis.labels)]):
-                return stored.rows[:, [stored.starts[at] + keys.index(key)]]
-        is_plain = mark.value in (0, -1) or is_missing_word(str(mark.value))
-        if mark.is_default and (is_plain or self.history.columns[mark.column].all_defaults):
-            return stored.rows[:, :1] * 0
-        self._bounded.add(mark)
-        share = self.history.columns[mark.column].commonest or 0
-        # Only one that is far commoner than any was can be told in a label.
-        is_far = marked(self.table, mark)[self.table.uniform].mean() > MOST_MIX * share
-        filled = stored.rows - stored.hits_of(Mark(mark.column))
-        return np.asarray(filled[:, : None if is_far else 1] * share)
+        hits, is_bound = usual_hits(self.history, mark, self.table)
+        self._bounded |= {mark} if is_bound else set()
+        return hits
 
     def _phases(self) -> list[Array]:
         """Of the baseline's periods and the batch's, if that lies mostly in one."""
@@ -201,6 +183,29 @@ class Batch:
                 new, rare = rows[-1, :-1] @ ~rows[:-1, :-1].any(axis=0), rows[:-1, -1].sum()
                 if (share := new / rows[-1].sum()) - rare / max(rows[:-1].sum(), 1) >= 0.1:
                     yield Note("cause_changed", name=axis.column, share=share)
+
+
+def usual_hits(history: History, mark: Mark, table: Table) -> tuple[Array, bool]:
+    """How often a history had a value, or else a bound on it. It knows its defaults and labels."""
+    stored, key, traits = history.counts, value_key(mark.value), history.columns[mark.column]
+    for other, hits in stored.hits.items():
+        if (
+            other.column == mark.column
+            and other.value is not None
+            and value_key(other.value) == key
+        ):
+            return hits, False
+    for at, axis in enumerate(stored.axes):
+        if axis.column == mark.column and key in (keys := [*map(label_key, axis.labels)]):
+            return stored.rows[:, [stored.starts[at] + keys.index(key)]], False
+    is_plain = mark.value in (0, -1) or is_missing_word(str(mark.value))
+    if mark.is_default and (is_plain or traits.all_defaults):
+        return stored.rows[:, :1] * 0, False
+    share = traits.commonest or 0
+    # Only one that is far commoner than any was can be told in a label.
+    is_far = marked(table, mark)[table.uniform].mean() > MOST_MIX * share
+    filled = stored.rows - stored.hits_of(Mark(mark.column))
+    return np.asarray(filled[:, : None if is_far else 1] * share), True
 
 
 def value_key(value: Any) -> str:

@@ -78,7 +78,7 @@ def _arriving_with(late: Column, table: Table, periods: Array) -> Iterator[Name]
 def late_floors(counts: Counts, late: Mapping[Name, int]) -> dict[Mark, float]:
     """What late columns may still lack at the age at which they are judged."""
     rates = {x: counts.hits[Mark(x)][:, 0] / counts.rows[:, 0] for x in late}
-    return {Mark(x): float(np.quantile(y, 0.1)) + STILL_TO_COME for x, y in rates.items()}
+    return {Mark(x): float(np.nanquantile(y, 0.1)) + STILL_TO_COME for x, y in rates.items()}
 
 
 def delays_for(watch: Watch, at: int, names: Iterable[Name]) -> dict[Name, int]:

@@ -29,7 +29,7 @@ def examine(watch: Watch, at: int, counted: Table, table: Table, settings: GateO
     if table is not counted:
         other = _with(watch, at, table, names)
         return examine(other, other.judged[0], table, table, settings)
-    empty, started = _unused(watch, at, names) if watch.reach else ([], [])
+    empty, started = unused(watch, at, names) if watch.reach else ([], [])
     tested = {*names} - {*empty, *started}
     every = watch.significant(at, tested, 1.0)
     p_values = np.exp(watch.verdicts.log_p[at, every]) if len(every) else np.ones(0)
@@ -46,7 +46,7 @@ def examine(watch: Watch, at: int, counted: Table, table: Table, settings: GateO
     )
 
 
-def _unused(watch: Watch, at: int, names: Collection[Name]) -> tuple[list[Name], list[Name]]:
+def unused(watch: Watch, at: int, names: Collection[Name]) -> tuple[list[Name], list[Name]]:
     """Of the columns that have had no value: those that still have none, and the others.
 
     A column that is added to a table is null in all earlier rows. A default is no start.

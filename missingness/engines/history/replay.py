@@ -74,6 +74,7 @@ class Past:
     def __init__(self, series: Series, failed: Array, rules: Rules) -> None:
         count, present = len(failed), series.rows > 0
         periods = np.arange(count)[:, None]
+        failed = failed & (np.roll(series.restart, -1, axis=0) != periods)
         # A column that has never had a value has no history yet.
         filled = series.rows + series.other_rows - series.hits - series.other_hits
         has_started = np.cumsum(filled, axis=0) > 0
@@ -110,7 +111,9 @@ class Past:
 
     def periods(self, places: Array, ends: Array) -> Array:
         ranks = self._earlier[ends, places][:, None] - 1 - np.arange(self._window)
-        return np.where(ranks >= 0, self._order[ranks.clip(0), places[:, None]], -1)
+        found = self._order[ranks.clip(0), places[:, None]]
+        is_since = found >= self._series.restart[ends, places][:, None]
+        return np.where((ranks >= 0) & is_since, found, -1)
 
     def usual(self, places: Array, ends: Array) -> Usual:
         return learn(self._series, places, self.periods(places, ends), self.high)
@@ -172,7 +175,7 @@ def _judged(series: Series, failed: Array, rules: Rules, is_due: Array) -> Verdi
         looks.append((series.week_stands_out & (week_ends >= 2 * WEEK), WEEK, week_ends, FURTHER))
         looks.append((series.week_stands_out & has_old, WEEK, old_ends, FURTHER))
     for is_tested, span, ends, share in looks:
-        at = np.nonzero(is_tested & is_due & (series.rows > 0))
+        at = np.nonzero(is_tested & is_due & (series.rows > 0) & (ends > series.restart))
         log_p, expected, rate = _look(series, past, rules, at, span, ends[at])
         # One that failed in the period before was not picked from many.
         shares = np.where(past.goes_on[at] & (rate > expected), 1, series.share[at] * rules.share)

@@ -25,7 +25,7 @@ class Series:
     `others` are the rows of the axis outside the cell. The mix of rows would move the odds by up to
     `mix_up` and `mix_down`. Without a past of its own, the cell would have the `prior_rate`, as if
     `prior_rows` showed it. It has this `share` of its mark's alpha, and is only tested where it
-    `stands_out`, in the period or in its week.
+    `stands_out`, in the period or in its week. Its history starts at `restart`, unless that is -1.
     """
 
     mark: Array
@@ -41,6 +41,7 @@ class Series:
     share: Array
     stands_out: Array
     week_stands_out: Array
+    restart: Array
 
     def __getitem__(self, places: Any) -> "Series":
         return Series(*(getattr(self, each.name)[:, places] for each in fields(self)))
@@ -118,7 +119,9 @@ def series_of(
     if ((now | week) & may_fail & is_labelled)[judged].any():
         may_fail &= rows > totals[0] * _usually_lost(counts, rows * is_labelled * usable, hits)
     # The past of a series matters only if it could fail.
-    is_tested = ((now | week) & may_fail)[judged].any(axis=0)
+    # Those of the periods before tell which incidents have ended.
+    seen = judged if with_falls else np.union1d(judged, (judged[:, None] - np.arange(1, 4)).clip(0))
+    is_tested = ((now | week) & may_fail)[judged].any(axis=0) | (now & may_fail)[seen].any(axis=0)
     may_fail, chosen = may_fail & is_tested, np.union1d(0, np.flatnonzero(is_tested))
     # Of the other marks, nothing says how they gathered where they were not counted.
     uneven = own.unevenness if mark.is_hole else float(counted[1][: judged[0], 0].any())
@@ -134,7 +137,7 @@ def series_of(
         totals[1] - hits,
         *expected,
     )
-    lines += (rows / totals[0].clip(1), now & may_fail, week & may_fail)
+    lines += (rows / totals[0].clip(1), now & may_fail, week & may_fail, -1)
     return Series(*(np.broadcast_to(each, rows.shape)[:, chosen] for each in lines))
 
 

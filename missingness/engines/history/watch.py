@@ -3,16 +3,32 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from missingness.columns.cells import cells_in
 from missingness.columns.conventions import may_be_true
+from missingness.columns.matching import is_same
 from missingness.engines.history.replay import Past, Rules, Verdicts, replay
 from missingness.engines.history.series import Series, series_of
 from missingness.model.counts import Counts, Mark, Traits
 from missingness.model.plain import Name
+from missingness.model.segment import Segment, Value, Withheld
 from missingness.model.table import Array
+
+
+class Subject(NamedTuple):
+    """The holes of some columns, or a `value` in their place, in all rows or in a `segment`."""
+
+    names: Sequence[Name]
+    value: Value | None
+    segment: Segment | None
+
+    def has(self, mark: Mark) -> bool:
+        is_any = isinstance(self.value, Withheld) and mark.value is not None
+        is_own = is_any or is_same(self.value, mark.value)
+        return is_own and str(mark.column) in map(str, self.names)
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +36,8 @@ class Watch:
     """Tests the `marks` in the periods `judged`, of which some count as `looks` tests of one.
 
     The marks could have been counted along so many `axes`. A `window`, a `reach` and `phases` are
-    as `Rules` has them. A mark may rise or fall to its rate in `floors`.
+    as `Rules` has them. A mark may rise or fall to its rate in `floors`. The history of some
+    rows `restarts` with the period that has that number.
     """
 
     counts: Counts
@@ -33,6 +50,7 @@ class Watch:
     phases: Sequence[Array]
     floors: Mapping[Mark, float] = field(default_factory=dict)
     looks: int = 1
+    restarts: Sequence[tuple[float, Subject]] = ()
 
     @cached_property
     def active(self) -> list[Mark]:
@@ -48,7 +66,20 @@ class Watch:
                 1 + bool(self.axes)
             )
             parts.append(replace(own, mark=own.mark + place, share=share))
-        return Series.joined(parts)
+        series = Series.joined(parts)
+        for period, subject in sorted(self.restarts, key=lambda each: each[0]):
+            # Its rows are also among those of every other axis.
+            chosen, _, others = self.series_in(subject, series)
+            first = self.place(period)
+            series.restart[first + 1 :, chosen & ~others] = first
+            series.prior_rows[first + 1 :, chosen & ~others] = 0
+        return series
+
+    def series_in(self, subject: Subject, series: Series) -> tuple[Array, Array, Array]:
+        """Its marks' series; and of those along its segment's columns, its own and the others."""
+        own = np.array([*map(subject.has, self.active)])[series.mark[0]]
+        inside, outside = cells_in(subject.segment or Segment(()), self.counts)
+        return own, own & inside[series.cell[0]], own & outside[series.cell[0]]
 
     @cached_property
     def rules(self) -> Rules:
@@ -82,7 +113,7 @@ class Watch:
         order = np.argsort(log_p := self.verdicts.log_p[at], kind="stable")
         return np.asarray(order[(is_asked & (log_p <= np.log(alpha)))[order]])
 
-    def place(self, period: int) -> int:
+    def place(self, period: float) -> int:
         return int(np.searchsorted(self.counts.periods, period))
 
     def whole(self, mark: Mark) -> int:

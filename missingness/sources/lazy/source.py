@@ -129,7 +129,7 @@ class LazySource(Source):
         rows = query.with_columns(period=period, **keys, **flags)
         parts = [
             rows.group_by("period", cell)
-            .agg(nw.col(*flags).sum(), rows=nw.len())
+            .agg(*(nw.col(each).sum() for each in flags), rows=nw.len())
             .select(nw.lit(at).alias("axis"), "period", nw.col(cell).alias("cell"), "rows", *flags)
             for at, cell in enumerate(keys)
             if at or not cells

@@ -101,7 +101,7 @@ def read_batch(
     # A batch may be too small to show what its baseline saw.
     hidden = {name for name, each in traits.items() if each.withheld} - {*settings.not_personal}
     present = settings.but(personal=(*settings.personal, *hidden))
-    present = _without(present, known - set(map(str, source.names())))
+    present = without(present, known - set(map(str, source.names())))
     table, _ = read_table(source, counting(present, counted, source))
     parents = set(map(str, source.layout.parents.values()))
 
@@ -147,19 +147,24 @@ def _completed(table: Table, names: Iterable[str]) -> Table:
     """With those of `names` that it has only as holes: its group, and keys that no row holds."""
     present = {str(each.name) for each in table.columns}
     documents = tuple(f"{each.name}." for each in table.columns if each.kind is Kind.OPAQUE)
-    added = []
-    for name in names:
-        if table.group is not None and name == str(table.group.name):
-            added.append(table.group.without_values())
-        elif name not in present and name.startswith(documents):
-            codes = np.full(len(table), -1, dtype=np.int32)
-            added.append(
-                Column(name, Kind.OPAQUE, codes, np.zeros(0), table.rows, table.keep, table.keep)
-            )
+    names = [*names]
+    group = [x.without_values() for x in [table.group] if x is not None and str(x.name) in names]
+    keys = [name for name in names if name not in present and name.startswith(documents)]
+    return with_empty(replace(table, columns=(*table.columns, *group)), keys)
+
+
+def with_empty(table: Table, names: Iterable[Name]) -> Table:
+    """With more columns, which have a hole in every row."""
+    codes, present = np.full(len(table), -1, dtype=np.int32), {x.name for x in table.columns}
+    added = (
+        Column(name, Kind.OPAQUE, codes, np.zeros(0), table.rows, table.keep, table.keep)
+        for name in names
+        if name not in present
+    )
     return replace(table, columns=(*table.columns, *added))
 
 
-def _without(settings: Options, absent: set[str]) -> Options:
+def without(settings: Options, absent: set[str]) -> Options:
     values = settings.missing_values
     return settings.but(
         columns=tuple(name for name in settings.columns or () if str(name) not in absent) or None,

@@ -10,7 +10,7 @@ from missingness.model.counts import Counts, Mark, Traits
 from missingness.model.plain import Name
 from missingness.model.table import Array, Column, Table
 from missingness.options import MonitorOptions
-from missingness.sources.reading.batches import read_batch
+from missingness.sources.reading.batches import read_batch, with_empty
 from missingness.sources.reading.naming import resolve_names
 from missingness.sources.reading.reader import Reader, values_in
 from missingness.sources.reading.timeline import Timeline
@@ -27,6 +27,7 @@ class Glance:
     periods: Array
     traits: Mapping[Name, Traits]
     is_whole: bool
+    absent: Sequence[Name] = ()
 
     @classmethod
     def at(
@@ -36,8 +37,12 @@ class Glance:
         earlier: Sequence[int],
         settings: MonitorOptions,
         traits: Mapping[Name, Traits] | None = None,
+        absent: Sequence[Name] = (),
     ) -> "Glance":
-        """Only the placeholders of the `earlier` periods, or of `traits`, are holes."""
+        """Only the placeholders of the `earlier` periods, or of `traits`, are holes.
+
+        The `absent` columns are added, with a hole in every row.
+        """
         most = 2**31 - 1 if settings.max_rows == "all" else settings.max_rows
         whole, names = settings.but(max_rows="all"), resolve_names(settings, timeline.layout)[1]
         rows = timeline.peek(
@@ -50,9 +55,9 @@ class Glance:
             traits = {
                 x: Traits(tuple(y)) for x, y in values_in(found).items() if x != timeline.name
             }
-        table, _ = read_batch(rows, whole, whole, traits)
+        table = with_empty(read_batch(rows, whole, whole, traits)[0], absent)
         periods = timeline.numbers_in(column_named(table, timeline.name, "time"))
-        return cls(table, periods, traits, np.isin(periods, tested).sum() < most)
+        return cls(table, periods, traits, np.isin(periods, tested).sum() < most, absent)
 
     def again(self, timeline: Timeline, number: int, settings: MonitorOptions) -> "Glance":
         """At one period, read in the same way."""
@@ -60,7 +65,7 @@ class Glance:
             x.name: replace(self.traits.get(x.name, Traits()), zone=x.zone, withheld=x.personal)
             for x in self.table.columns
         }
-        return self.at(timeline, [number], [], settings, traits)
+        return self.at(timeline, [number], [], settings, traits, self.absent)
 
     def rows_of(self, number: int, counts: Counts) -> Table:
         """Those at hand of a period, as a sample of what was counted."""
@@ -71,7 +76,7 @@ class Glance:
 
         def counted(column: Column) -> Column:
             hits = counts.hits.get(Mark(column.name))
-            holes = (len(part) - column.filled) / keep if hits is None else hits[at, 0].sum()
+            holes = (len(part) - column.filled) / keep if hits is None else np.nansum(hits[at, 0])
             return replace(column, holes=round(holes), keep_missing=keep, keep_filled=keep)
 
         draws = None if keep == 1 else np.zeros(len(part))

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from missingness.columns.cells import Groups
+from missingness.columns.cells import Groups, gathered
 from missingness.columns.clocks import in_zone
 from missingness.columns.conventions import is_missing_word
 from missingness.columns.encoding import encode
@@ -20,6 +20,7 @@ from missingness.columns.matching import as_number, feature_of
 from missingness.columns.periods import as_times, bound, period_numbers, period_start, period_starts
 from missingness.columns.storage import to_series
 from missingness.errors import MissingnessError
+from missingness.model.counts import Axis
 from missingness.model.plain import Name
 from missingness.model.segment import Period, Value
 from missingness.model.table import Array, Column, Form, Kind
@@ -75,6 +76,18 @@ class Timeline:
                 "Convert it to timestamps, or write the year first."
             )
         self._keys = sorted(set(_keys(column))) if settings.period is None else []
+        self._starts: dict[Any, Value] = {}
+        self._number_rows()
+
+    def include(self, starts: Sequence[Value]) -> None:
+        """Number some batches too that the table may no longer have."""
+        if self._settings.period is None and self._column.filled:
+            self._starts = {self._key_of(each, "A batch in the memory"): each for each in starts}
+            self._keys = sorted({*self._keys, *self._starts})
+            self._number_rows()
+
+    def _number_rows(self) -> None:
+        column = self._column
         self.latest: int | None = None
         self._numbers = self.numbers_in(column)
         is_future, is_stray = (np.append(x, False)[column.codes] for x in ahead(column))
@@ -112,29 +125,29 @@ class Timeline:
 
     def number_of(self, value: Any, option: str) -> float:
         """Between two numbers, if it lies between two batches."""
-        column, period = self._column, self._settings.period
-        if _has_times(column) or period:
-            clock = self._clock(value, option)
-            if period:
-                return int(period_numbers(clock, period)[0])
-            key: Any = int(clock.view(np.int64)[0])
-        else:
-            key = as_number(value) if column.kind is Kind.NUMBER else _natural(str(value))
-            if key != key:
-                raise MissingnessError(
-                    f"{option} must be a number, as {self.name!r} holds: {value!r}."
-                )
+        if period := self._settings.period:
+            return int(period_numbers(self._clock(value, option), period)[0])
+        key = self._key_of(value, option)
         below = sum(each < key for each in self._keys)
         return below if key in self._keys else below - 0.5
+
+    def _key_of(self, value: Any, option: str) -> Any:
+        if _has_times(self._column):
+            return int(self._clock(value, option).view(np.int64)[0])
+        key = as_number(value) if self._column.kind is Kind.NUMBER else _natural(str(value))
+        if key != key:
+            raise MissingnessError(f"{option} must be a number, as {self.name!r} holds: {value!r}.")
+        return key
 
     def start_of(self, number: int) -> Value:
         column, period = self._column, self._settings.period
         if period is None:
-            level = column.codes[np.argmax(self._numbers == number)]
+            key = self._keys[min(max(number, 0), len(self._keys) - 1)]
             if column.kind is not Kind.TIME:
-                value: Value = column.levels[[level]].tolist()[0]
+                level = column.codes[np.argmax(self._numbers == number)]
+                value: Value = self._starts.get(key, column.levels[[level]].tolist()[0])
                 return int(value) if isinstance(value, float) and value.is_integer() else value
-            start: datetime.datetime = column.clock[level].item()
+            start: datetime.datetime = np.datetime64(key, "us").item()
             has_hours = self.has_times_of_day
         else:
             start, has_hours = period_start(number, period), period == "hour"
@@ -165,8 +178,17 @@ class Timeline:
             self._source, names, self._source.peek(sources, names, self._settings.random_state)
         )
 
+    def sizes(self, numbers: Sequence[int]) -> tuple[dict[int, int], int]:
+        """The rows of those periods that have any, and the rows that have no time."""
+        declared = {self.name: self._column.stored.holes}
+        (groups,), timeless = self.count(numbers, Tally([Axis()], [], declared))
+        counts = gathered([Axis()], [], [groups])
+        return dict(
+            zip(counts.periods.tolist(), map(int, counts.rows[:, 0]), strict=True)
+        ), timeless
+
     def count(self, numbers: Sequence[int], tally: Tally) -> tuple[list[Groups], int]:
-        """The groups in some periods that follow each other, and the rows that have no time.
+        """The groups in some periods, which are in order, and the rows that have no time.
 
         A time may be missing or unreadable, lie past a break in the future, or be an epoch.
         """
@@ -181,7 +203,7 @@ class Timeline:
         if self._is_ranged:
             early = [*map(self._as_bound, EPOCH_YEARS)] * self._is_past_epoch(numbers[0])
             edges = [*map(self._bound, range(numbers[0], numbers[-1] + 2))]
-            spans = [(edges[0], edges[-1]), *self._outside, *[(None, x) for x in early[1:]]]
+            spans = [*self._spans(numbers), *self._outside, *[(None, x) for x in early[1:]]]
             window = Window(self.name, spans, holes=Declared(holes))
             tally = replace(tally, edges=[*early, *edges])
             ends = [NO_PERIOD] * (len(early) + 1), [NO_PERIOD] * 2
@@ -214,10 +236,12 @@ class Timeline:
             return Rows(self._source.layout, np.flatnonzero(chosen))
         if not self._is_ranged:
             return self._source.within(Window(self.name, values=self._values[chosen].tolist()))
+        return self._source.within(Window(self.name, self._spans(numbers)))
+
+    def _spans(self, numbers: Sequence[int]) -> list[tuple[Any, Any]]:
         ordered = np.array(sorted(numbers), dtype=int)
         runs = np.split(ordered, np.flatnonzero(np.diff(ordered) > 1) + 1) if len(numbers) else []
-        spans = [(self._bound(int(run[0])), self._bound(int(run[-1]) + 1)) for run in runs]
-        return self._source.within(Window(self.name, spans))
+        return [(self._bound(int(run[0])), self._bound(int(run[-1]) + 1)) for run in runs]
 
     @cached_property
     def _known(self) -> list[int]:

@@ -96,7 +96,7 @@ def test_the_usual_rate_has_its_range_and_its_periods_left_out():
 
 def test_a_step_is_not_called_a_rise():
     step = orders(70, lambda period, _: np.where(period >= 40, 0.1, 0.05))
-    assert "It has been so since 2024-02-10." in monitor(step).alarms[0].description
+    assert "Ongoing since 2024-02-10:" in monitor(step).alarms[0].description
     assert (
         "It has been rising since" in monitor(orders(100, rising(40, 0.05))).alarms[0].description
     )

@@ -1,0 +1,188 @@
+"""A night whose history comes from a memory, so that only what has changed is counted."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from missingness.api.periods import Periods, Span
+from missingness.columns.cells import gathered, joined
+from missingness.columns.periods import period_numbers
+from missingness.engines.history.batch import usual_hits, value_key
+from missingness.engines.history.planning import choose_axes, choose_marks
+from missingness.engines.history.series import MOST_MIX, NOTABLE_Z
+from missingness.engines.history.watch import Watch
+from missingness.model.counts import Counts, Mark, Traits
+from missingness.model.limits import FEWEST_HOLES, FEWEST_PERIODS
+from missingness.model.notes import Note
+from missingness.model.plain import Name
+from missingness.sources.reading.counting import is_countable, tally_for
+from missingness.sources.reading.history import MOST_EARLIER_ROWS, Glance
+from missingness.stored.memory import Memory
+
+
+class Recalled(Periods):
+    """The `lines` are the stored counts and then tonight's, of which `current` has each period's.
+
+    An old period that has `grown` is judged on its own, so that a rebuild never vouches for itself.
+    """
+
+    def __init__(self, span: Span, last: int, memory: Memory) -> None:
+        self.span, self.last, self._is_tonight = span, last, True
+        settings, timeline = self.settings, self.timeline = span.settings, span.timeline
+        own = {str(name): name for name, _ in timeline.layout.columns}
+        self.history = history = memory.history.renamed(lambda name: own.get(str(name), name))
+        self.journal, self.night = memory.journal, str(timeline.start_of(last))
+        if settings.period and history.starts is not None:
+            numbers = period_numbers(history.starts, settings.period).tolist()
+        else:
+            numbers = [int(timeline.number_of(x.start, "memory")) for x in self.journal.visits]
+        self.visits = dict(zip(numbers, self.journal.visits, strict=True))
+        self.is_past, self.is_retry = last < numbers[-1], last == numbers[-1]
+        self.late = {
+            own[x]: y
+            for x, y in self.journal.late.items()
+            if own.get(x) not in (None, *span.delays)
+        }
+        delays = {*self.late.values(), *span.delays.values()}
+
+        oldest = max(span.first, numbers[-span.needed] if len(numbers) > span.needed else -np.inf)
+        wanted = [x for x in timeline.up_to(last, span.needed) if x >= oldest or x == last]
+        self.sizes, self.all_timeless = timeline.sizes(wanted)
+        self._timeless = max(self.all_timeless - self.journal.timeless[not self.is_retry], 0)
+        self.due = [x for x in self.sizes if x != last and not self.is_past and self._is_due(x)]
+        tested = {last, *(last - x for x in delays)}
+        settled = min(numbers[-1], last) - max(delays, default=0)
+        ripening = (x for x in self.sizes if delays and x > settled)
+        fresh = {*tested, *ripening, *(x for x in self.due if x >= settled or x not in self.visits)}
+        self.grown = [x for x in self.due if x not in fresh]
+
+        self._glance(sorted({*tested, *self.due} & {*self.sizes} | {last}), own)
+        stored = replace(history.counts, periods=np.array(numbers))
+        self.lines = self._counted(stored, sorted({*fresh, *self.grown} & {*self.sizes}))
+        self.old = {x: at for at, x in enumerate(numbers)}
+        self.new = {
+            int(self.lines.periods[at]): at for at in range(len(numbers), len(self.lines.periods))
+        }
+        for number in (x for x in self.new if x in fresh and not self._is_whole(x)):
+            self._ripen(number)
+        self.current = {x: y for x, y in self.old.items() if x != last} | {
+            x: y for x, y in self.new.items() if x in tested or (x in fresh and self._is_whole(x))
+        }
+        self._keep(self._taken({}, last))
+
+    def further(self) -> dict[int, list[Name]]:
+        """A column's failure in an old period is told on one night."""
+        told = {x: self.visits[x].failed if x in self.visits else {} for x in self.due}
+        ripe = self.late | self.span.delays
+        return {
+            number: [
+                x
+                for x in self.names
+                if told[number].get(str(x), self.night) == self.night
+                and number <= self.last - ripe.get(x, 0)
+            ]
+            for number in self.due
+        }
+
+    def has_rows(self, number: int) -> bool:
+        return number in self.sizes and number in self.rows
+
+    def watch_for(self, number: int, shared: Watch) -> Watch:
+        if number not in self.grown:
+            return shared
+        return self.watch_over(self._taken({number: self.new[number]}, number), [number])
+
+    def lost_times(self, number: int, usual_rows: float) -> Note | None:
+        """Those that came since the last night, beside what a night usually brings."""
+        count, before = self._timeless, self.all_timeless - self._timeless
+        usual = MOST_MIX * before / len(self.visits) + NOTABLE_Z * np.sqrt(2 * before)
+        if self.is_past or count < min(usual_rows / 2, FEWEST_HOLES + usual):
+            return None
+        return Note("new_without_time", count=count, name=self.timeline.name)
+
+    def kept(self, failed: Mapping[int, list[Name]]) -> Counts:
+        """Fewer rows overwrite nothing, and nor do an old period's if they fail or are untested."""
+        places = dict(self.old)
+        for number, at in self.new.items():
+            is_sound = number not in self.grown or failed.get(number) == []
+            if number not in places or (is_sound and self._is_whole(number) and not self.is_past):
+                places[number] = at
+        return self.lines.take([places[x] for x in sorted(places)])
+
+    def reach_in(self, counts: Counts) -> int:
+        """All that it holds is read, so no outage outlasts it."""
+        return len(counts.periods) + FEWEST_PERIODS
+
+    def _is_due(self, number: int) -> bool:
+        visit = self.visits.get(number)
+        return visit is None or self.sizes[number] > visit.rows or visit.night == self.night
+
+    def _is_whole(self, number: int) -> bool:
+        return (
+            number not in self.old
+            or self.lines.rows[self.new[number], 0] >= self.lines.rows[self.old[number], 0]
+        )
+
+    def _ripen(self, number: int) -> None:
+        """Late values must reach the history also where some of a period's rows were deleted."""
+        old, new = self.lines.rows[self.old[number]], self.lines.rows[self.new[number]]
+        for mark, hits in self.lines.hits.items() if 2 * new[0] > old[0] else ():
+            if mark.column in self.late | self.span.delays:
+                rates = hits[self.new[number]] / new.clip(1)[: hits.shape[1]]
+                hits[self.old[number]] = np.floor(rates * old[: hits.shape[1]])
+
+    def _taken(self, others: dict[int, int], last: int) -> Counts:
+        places = sorted((self.current | others).items())
+        return self.lines.take([at for x, at in places if self.span.first <= x < last or x == last])
+
+    def _glance(self, tested: list[int], own: dict[str, Name]) -> None:
+        settings, history = self.settings, self.history
+        ignored = self.span.excluded
+        self.absent = [
+            x for x in history.columns if str(x) not in {*own, *ignored} and not settings.columns
+        ]
+        most = MOST_EARLIER_ROWS * len(tested)
+        few = (
+            settings
+            if settings.max_rows == "all"
+            else settings.but(max_rows=min(most, settings.max_rows))
+        )
+        earlier = [x for x in self.sizes if x < self.last and x not in tested][-1:]
+        self.glance = Glance.at(self.timeline, tested, earlier, few, history.columns, self.absent)
+        table = self.glance.table
+        self.names = settings.columns or [each.name for each in table.columns]
+        self.traits = {x.name: history.columns.get(x.name, Traits()) for x in table.columns}
+
+    def _counted(self, stored: Counts, numbers: list[int]) -> Counts:
+        """The stored counts and then those of some periods, of the same marks."""
+        table, periods, history = self.glance.table, self.glance.periods, self.history
+        chosen = choose_marks(table, periods, np.ones(len(table), bool), self._counting)
+        present = {x.name for x in table.columns} - {*self.absent}
+        found = {(x.column, value_key(x.value)): x for x in chosen if x.value is not None}
+        hits = {
+            x if x.value is None else found.get((x.column, value_key(x.value)), x): y
+            for x, y in stored.hits.items()
+        }
+        for mark in (x for x in (*map(Mark, present), *found.values()) if x not in hits):
+            # A column that is added to a table is null in all earlier rows.
+            is_known = mark.column in history.columns
+            hits[mark] = (
+                usual_hits(history, mark, table)[0] if is_known else stored.rows * mark.is_hole
+            )
+        marks = [x for x in hits if x.column in present and x.without in (None, *present)]
+        self.marks = self._watched([*marks, *map(Mark, self.absent)])
+        possible = self._possible_axes()
+        axes = [
+            x
+            for x in stored.axes
+            if x.column is None or (x.column in present and is_countable(x, table))
+        ]
+        others = [x for x in possible if all(x.column != y.column for y in stored.axes)]
+        axes += choose_axes(table, others, marks, periods * 0)[1:] if len(table) else []
+        if not numbers:
+            return replace(stored, hits=hits)
+        groups, _ = self.timeline.count(numbers, tally_for(table, axes, marks))
+        now = gathered(axes, marks, groups)
+        now = replace(now, hits={**now.hits, **{Mark(x): now.rows for x in self.absent}})
+        return joined([replace(stored, hits=hits), now])

@@ -1,0 +1,123 @@
+"""What a night leaves in its memory."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from missingness.api.fitting import may_be_stored, storable
+from missingness.api.periods import Periods
+from missingness.api.recalling import Recalled
+from missingness.columns.cells import narrowed
+from missingness.columns.personal import withholds
+from missingness.engines.history.series import WEEK
+from missingness.model.counts import Counts, History, Mark, Traits
+from missingness.model.plain import Name, to_json
+from missingness.model.table import Array
+from missingness.options import MonitorOptions
+from missingness.stored.memory import Journal, Memory, Visit, binding
+
+# The periods kept from before lasting incidents, as a multiple of the latest ones.
+MOST_OLDER = 2
+
+
+def remembered(
+    periods: Periods, failed: Mapping[int, list[Name]], options: MonitorOptions
+) -> Memory | None:
+    """`failed` has the columns that did, for each period that was judged."""
+    timeline, last = periods.timeline, periods.last
+    counts, night = periods.counts, str(timeline.start_of(last))
+    visits, sizes, old = dict[int, Visit](), periods.rows, None
+    journal = Journal(
+        options=binding(options),
+        visits=[],
+        late={str(x): y for x, y in periods.late.items()},
+        timeless=(periods.all_timeless,) * 2,
+    )
+    if isinstance(periods, Recalled):
+        if periods.is_past and options.at is not None:
+            return None
+        counts, visits, sizes, old = (
+            periods.kept(failed),
+            periods.visits,
+            periods.sizes,
+            periods.history,
+        )
+        before = periods.journal.timeless[not periods.is_retry]
+        timeless = periods.journal.timeless if periods.is_past else (before, periods.all_timeless)
+        journal = periods.journal.model_copy(update={"timeless": timeless})
+        failed, sizes = ({}, {last: sizes.get(last, 0)}) if periods.is_past else (failed, sizes)
+    if not len(counts.periods):
+        return None
+    counts = _trimmed(counts, periods)
+
+    def visit(number: int) -> Visit:
+        was = visits.get(number) or Visit(start=to_json(timeline.start_of(number)), rows=0)
+        changes: dict[str, object] = {"rows": max(was.rows, int(sizes.get(number, 0)))}
+        if number in failed:
+            earlier = {x: y for x, y in was.failed.items() if y != night}
+            changes |= {
+                "night": night,
+                "failed": dict.fromkeys(map(str, failed[number]), night) | earlier,
+            }
+        return was.model_copy(update=changes)
+
+    starts = timeline.clock_of(counts.periods) if options.period else None
+    journal = journal.model_copy(update={"visits": [*map(visit, counts.periods.tolist())]})
+    counts, traits = _without_personal(counts, periods, old)
+    counts = replace(counts, periods=np.arange(len(counts.periods)) + 1)
+    history = History(counts, traits, len(counts.periods), timeline.name, options.period, starts)
+    return Memory(history, journal)
+
+
+def _without_personal(
+    counts: Counts, periods: Periods, old: History | None
+) -> tuple[Counts, dict[Name, Traits]]:
+    """A column keeps its first traits, so that a rebuild cannot teach it others."""
+    table, known = periods.glance.table, dict(old.columns if old else {})
+    present = {x.name: x for x in table.columns}
+
+    def is_kept(mark: Mark) -> bool:
+        if mark.column not in present or mark.without not in (None, *present):
+            return False
+        is_old = old is not None and mark in old.counts.hits
+        return may_be_stored(mark, table) or (
+            is_old and not withholds(table[mark.column], mark.value)
+        )
+
+    hits = {x: y for x, y in counts.hits.items() if is_kept(x)}
+    axes = [x for x in counts.axes if x.column is None or x.column in present]
+    places = np.unique(periods.glance.periods, return_inverse=True)[1]
+    counts = narrowed(replace(counts, hits=hits), axes)
+    counts, traits = storable(
+        counts, table, places, {x: y for x, y in periods.traits.items() if x not in known}
+    )
+    return counts, {
+        x: traits.get(x) or replace(known[x], withheld=y.personal) for x, y in present.items()
+    }
+
+
+def _trimmed(counts: Counts, periods: Periods) -> Counts:
+    """The latest periods and, for each failing column, those around its incident's start."""
+    # By whole weeks, so that batches that are no times keep their place in the week.
+    first = max(len(counts.periods) - periods.span.needed - 1, 0) // WEEK * WEEK
+    if not first:
+        return counts
+    watch = periods.watch_over(counts, counts.periods[-WEEK:].tolist())
+    wanted: dict[Name, Array] = {}
+    places = np.arange(len(counts.periods))
+    for series in (
+        np.flatnonzero(watch.past.goes_on[-1] | watch.verdicts.failed[-1]) if watch.active else ()
+    ):
+        mark, start = watch.active[watch.series.mark[0, series]], watch.past.frozen_at[-1, series]
+        around = (places >= start - periods.settings.window) & (places < start + WEEK)
+        for name in {mark.column, mark.without} - {None}:
+            wanted[name] = wanted.get(name, False) | around
+    older = np.flatnonzero(np.any([places < 0, *wanted.values()], axis=0)[:first])
+    hits = {
+        x: np.where((wanted.get(x.column, False) | (places >= first))[:, None], y, np.nan)
+        for x, y in counts.hits.items()
+    }
+    return replace(counts, hits=hits).take(
+        [*older[: MOST_OLDER * periods.span.needed], *places[first:]]
+    )
