@@ -2,10 +2,12 @@
 
     python -m benchmarks.memory [--rows 10000000]
 
-It starts its own PostgreSQL server. The table has 84 days, and an index on its time.
+It starts its own PostgreSQL server. The table has 84 days, and an index on its time. Where the
+missing values are even, a night without a memory has the least to count.
 """
 
 import argparse
+import itertools
 import sys
 import tempfile
 import timeit
@@ -20,15 +22,16 @@ from missingness import MissingnessWarning, SqlSource, monitor
 CREATE = """
 CREATE TABLE sales AS SELECT
     i::bigint AS id,
-    'store ' || floor(random() * 50)::int AS store,
+    'store ' || mod(i, 50) AS store,
     (ARRAY['web', 'shop', 'phone'])[1 + floor(random() * 3)::int] AS channel,
     timestamp '2024-01-01' + ((i - 1) * 7257600.0 / {rows})::int * interval '1 second' AS sold_at,
     CASE WHEN random() > 0.1 THEN round((random() * 100)::numeric, 2)::float8 END AS price,
-    CASE WHEN random() > 0.05 THEN 1 + floor(random() * 9)::int END AS quantity,
+    CASE WHEN random() > {share} THEN 1 + floor(random() * 9)::int END AS quantity,
     random() > 0.3 AS paid,
     random() AS weight
 FROM generate_series(1, {rows} - 1) AS numbers(i)
 """
+SHARES = {"even": "0.05", "differ by store": "mod(i, 50) / 500.0"}
 RATES = """
 SELECT date_trunc('day', sold_at), count(*), count(id), count(store), count(channel), count(price),
     count(quantity), count(paid), count(weight)
@@ -39,7 +42,7 @@ FROM sales WHERE sold_at >= '2024-02-25' GROUP BY 1
 def compare(connection: sa.Connection, memory: Path) -> str:
     def night(**options: object) -> None:
         source = SqlSource(connection, sa.table("sales"))
-        assert monitor(source, "sold_at", period="day", **options).passed
+        assert monitor(source, "sold_at", period="day", **options).rows
 
     night(memory=memory, at="2024-03-23")
     yesterday = memory.read_bytes()
@@ -49,7 +52,7 @@ def compare(connection: sa.Connection, memory: Path) -> str:
         for each in runs
     )
     return (
-        f"| {connection.dialect.name} | {without:.2f} s | {with_:.2f} s | {with_ / without:.2f} "
+        f"| {without:.2f} s | {with_:.2f} s | {with_ / without:.2f} "
         f"| {rates:.2f} s | {with_ / rates:.1f} |"
     )
 
@@ -57,19 +60,25 @@ def compare(connection: sa.Connection, memory: Path) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=10_000_000)
-    create = CREATE.format(rows=parser.parse_args().rows)
+    rows = parser.parse_args().rows
     if (programs := find_programs()) is None:
         sys.exit("Install PostgreSQL's server programs first (Debian: postgresql).")
     warnings.simplefilter("ignore", MissingnessWarning)
-    print("| | Without | With a memory | Ratio | The rate monitor | Ratio |\n" + "|---" * 6 + "|")
+    print("| | Missing values | Without | With a memory | Ratio | The rate monitor | Ratio |")
     with tempfile.TemporaryDirectory() as folder, postgres_server(programs) as url:
-        with sa.create_engine("duckdb:///:memory:").connect() as connection:
-            connection.exec_driver_sql(create)
-            print(compare(connection, Path(folder, "duckdb.json")), flush=True)
-        with sa.create_engine(url, isolation_level="AUTOCOMMIT").connect() as connection:
-            for each in (create, "CREATE INDEX ON sales (sold_at)", "VACUUM ANALYZE sales"):
-                connection.exec_driver_sql(each)
-            print(compare(connection, Path(folder, "postgres.json")))
+        engines = {
+            sa.create_engine("duckdb:///:memory:"): [],
+            sa.create_engine(url, isolation_level="AUTOCOMMIT"): [
+                *("CREATE INDEX ON sales (sold_at)", "VACUUM ANALYZE sales")
+            ],
+        }
+        for (engine, more), (kind, share) in itertools.product(engines.items(), SHARES.items()):
+            create = CREATE.format(rows=rows, share=share)
+            with engine.connect() as connection:
+                for each in ("DROP TABLE IF EXISTS sales", create, *more):
+                    connection.exec_driver_sql(each)
+                times = compare(connection, Path(folder, f"{engine.name} {kind}.json"))
+                print(f"| {engine.name} | {kind} {times}", flush=True)
 
 
 if __name__ == "__main__":

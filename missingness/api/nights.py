@@ -37,8 +37,8 @@ def tonight(data: Any, options: MonitorOptions) -> Result:
     for _ in range(MOST_TRIES):
         file = open_file(options.memory)
         memory = None if file.content is None else Memory.read(file.content, options)
-        result, periods, failed = _night(Span(source, options, memory=memory), memory)
-        new = periods and remembered(periods, failed, options)
+        result, periods, passed = _night(Span(source, options, memory=memory), memory)
+        new = periods and remembered(periods, passed, options)
         if not new or (text := new.text(options)).encode() == file.content:
             return result
         if file.replace(text):
@@ -49,22 +49,17 @@ def tonight(data: Any, options: MonitorOptions) -> Result:
     raise MissingnessError(f"Other runs keep changing {options.memory}. Run this one again.")
 
 
-def _night(
-    span: Span, memory: Memory | None
-) -> tuple[Result, Periods | None, dict[int, list[Name]]]:
-    """With what was counted, and the columns that failed in each period that was judged."""
+def _night(span: Span, memory: Memory | None) -> tuple[Result, Periods | None, list[int]]:
+    """With what was counted, and the earlier periods that passed."""
     last, settings = span.last, span.settings
     if last is None:
-        return _untested(span, Note("no_times", name=settings.time)), None, {}
+        return _untested(span, Note("no_times", name=settings.time)), None, []
     if last % 1 or (last < 0 and settings.period is None):
-        return _untested(span, Note("empty_period", period=settings.at or "asked for")), None, {}
+        return _untested(span, Note("empty_period", period=settings.at or "asked for")), None, []
     periods = _counted(span, int(last), memory)
     own, others, notes = _weighed(periods)
-    failed = {
-        number: [x for found in each.evidence.alarms(settings.min_effect) for x in found.names]
-        for number, each in (others | ({periods.last: own} if own else {})).items()
-    }
-    return periods.result(periods.last, own, [*others.values()], notes), periods, failed
+    passed = [x for x, each in others.items() if not each.evidence.alarms(settings.min_effect)]
+    return periods.result(periods.last, own, [*others.values()], notes), periods, passed
 
 
 def _counted(span: Span, last: int, memory: Memory | None) -> Periods:

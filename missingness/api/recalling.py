@@ -1,6 +1,6 @@
 """A night whose history comes from a memory, so that only what has changed is counted."""
 
-from collections.abc import Mapping
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -72,18 +72,14 @@ class Recalled(Periods):
         self._keep(self._taken({}, last))
 
     def further(self) -> dict[int, list[Name]]:
-        """A column's failure in an old period is told on one night."""
-        told = {x: self.visits[x].failed if x in self.visits else {} for x in self.due}
-        ripe = self.late | self.span.delays
-        return {
-            number: [
-                x
-                for x in self.names
-                if told[number].get(str(x), self.night) == self.night
-                and number <= self.last - ripe.get(x, 0)
-            ]
-            for number in self.due
-        }
+        def names(number: int) -> list[Name]:
+            visit, delays = self.visits.get(number), self.late | self.span.delays
+            judged = visit.columns if visit and visit.night == self.night else ()
+            changed = self._worsened(number)
+            ripe = (x for x in self.names if number <= self.last - delays.get(x, 0))
+            return [x for x in ripe if x in changed or str(x) in judged]
+
+        return {number: names(number) for number in self.due}
 
     def has_rows(self, number: int) -> bool:
         return number in self.sizes and number in self.rows
@@ -101,11 +97,11 @@ class Recalled(Periods):
             return None
         return Note("new_without_time", count=count, name=self.timeline.name)
 
-    def kept(self, failed: Mapping[int, list[Name]]) -> Counts:
+    def kept(self, passed: Collection[int]) -> Counts:
         """Fewer rows overwrite nothing, and nor do an old period's if they fail or are untested."""
         places = dict(self.old)
         for number, at in self.new.items():
-            is_sound = number not in self.grown or failed.get(number) == []
+            is_sound = number not in self.grown or number in passed
             if number not in places or (is_sound and self._is_whole(number) and not self.is_past):
                 places[number] = at
         return self.lines.take([places[x] for x in sorted(places)])
@@ -123,6 +119,18 @@ class Recalled(Periods):
             number not in self.old
             or self.lines.rows[self.new[number], 0] >= self.lines.rows[self.old[number], 0]
         )
+
+    def _worsened(self, number: int) -> set[Name]:
+        """Rows that are clearly sounder than a period's others do not raise its alarm again."""
+        if number not in self.old:
+            return {*self.names}
+        lines = self.lines.take([self.old[number], self.new[number]])
+        before, now = lines.rows[:, 0]
+        return {
+            mark.column
+            for mark, hits in lines.hits.items()
+            if 2 * before * (hits[1, 0] - hits[0, 0]) > (now - before) * hits[0, 0]
+        }
 
     def _ripen(self, number: int) -> None:
         """Late values must reach the history also where some of a period's rows were deleted."""
@@ -143,11 +151,8 @@ class Recalled(Periods):
             x for x in history.columns if str(x) not in {*own, *ignored} and not settings.columns
         ]
         most = MOST_EARLIER_ROWS * len(tested)
-        few = (
-            settings
-            if settings.max_rows == "all"
-            else settings.but(max_rows=min(most, settings.max_rows))
-        )
+        # Enough to choose the marks. A period that fails is read again.
+        few = settings.but(max_rows="all" if (x := settings.max_rows) == "all" else min(most, x))
         earlier = [x for x in self.sizes if x < self.last and x not in tested][-1:]
         self.glance = Glance.at(self.timeline, tested, earlier, few, history.columns, self.absent)
         table = self.glance.table

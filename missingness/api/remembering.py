@@ -1,6 +1,6 @@
 """What a night leaves in its memory."""
 
-from collections.abc import Mapping
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -21,49 +21,39 @@ from missingness.stored.memory import Journal, Memory, Visit, binding
 MOST_OLDER = 2
 
 
-def remembered(
-    periods: Periods, failed: Mapping[int, list[Name]], options: MonitorOptions
-) -> Memory | None:
-    """`failed` has the columns that did, for each period that was judged."""
-    timeline, last = periods.timeline, periods.last
-    counts, night = periods.counts, str(timeline.start_of(last))
-    visits, sizes, old = dict[int, Visit](), periods.rows, None
-    journal = Journal(
-        options=binding(options),
-        visits=[],
-        late={str(x): y for x, y in periods.late.items()},
-        timeless=(periods.all_timeless,) * 2,
-    )
+def remembered(periods: Periods, passed: Collection[int], options: MonitorOptions) -> Memory | None:
+    """`passed` has the earlier periods that were judged tonight, and did."""
+    timeline, timeless = periods.timeline, periods.all_timeless
+    counts, visits, sizes, old = periods.counts, dict[int, Visit](), periods.rows, None
+    late = {str(name): delay for name, delay in periods.late.items()}
+    journal = Journal(options=binding(options), visits=[], late=late, timeless=(timeless, timeless))
     if isinstance(periods, Recalled):
         if periods.is_past and options.at is not None:
             return None
-        counts, visits, sizes, old = (
-            periods.kept(failed),
-            periods.visits,
-            periods.sizes,
-            periods.history,
-        )
-        before = periods.journal.timeless[not periods.is_retry]
-        timeless = periods.journal.timeless if periods.is_past else (before, periods.all_timeless)
-        journal = periods.journal.model_copy(update={"timeless": timeless})
-        failed, sizes = ({}, {last: sizes.get(last, 0)}) if periods.is_past else (failed, sizes)
+        counts, visits, old = periods.kept(passed), periods.visits, periods.history
+        journal, sizes = periods.journal, {} if periods.is_past else periods.sizes
+        if not periods.is_past:
+            before = journal.timeless[not periods.is_retry]
+            journal = journal.model_copy(update={"timeless": (before, timeless)})
     if not len(counts.periods):
         return None
-    counts = _trimmed(counts, periods)
+    counts, again = _trimmed(counts, periods), periods.further()
 
-    def visit(number: int) -> Visit:
-        was = visits.get(number) or Visit(start=to_json(timeline.start_of(number)), rows=0)
-        changes: dict[str, object] = {"rows": max(was.rows, int(sizes.get(number, 0)))}
-        if number in failed:
-            earlier = {x: y for x, y in was.failed.items() if y != night}
-            changes |= {
-                "night": night,
-                "failed": dict.fromkeys(map(str, failed[number]), night) | earlier,
-            }
-        return was.model_copy(update=changes)
+    def visit(number: int, rows: float) -> Visit:
+        was = visits.get(number) or Visit(start=to_json(timeline.start_of(number)), rows=int(rows))
+        night = str(timeline.start_of(periods.last)) if number in again else ""
+        now = Visit(
+            start=was.start,
+            rows=max(was.rows, int(sizes.get(number, 0))),
+            night=night,
+            columns=[*map(str, again.get(number, ()))],
+        )
+        return now if sizes else was
 
     starts = timeline.clock_of(counts.periods) if options.period else None
-    journal = journal.model_copy(update={"visits": [*map(visit, counts.periods.tolist())]})
+    journal = journal.model_copy(
+        update={"visits": [*map(visit, counts.periods.tolist(), counts.rows[:, 0])]}
+    )
     counts, traits = _without_personal(counts, periods, old)
     counts = replace(counts, periods=np.arange(len(counts.periods)) + 1)
     history = History(counts, traits, len(counts.periods), timeline.name, options.period, starts)
@@ -106,9 +96,8 @@ def _trimmed(counts: Counts, periods: Periods) -> Counts:
     watch = periods.watch_over(counts, counts.periods[-WEEK:].tolist())
     wanted: dict[Name, Array] = {}
     places = np.arange(len(counts.periods))
-    for series in (
-        np.flatnonzero(watch.past.goes_on[-1] | watch.verdicts.failed[-1]) if watch.active else ()
-    ):
+    is_failing = watch.past.goes_on[-1] | watch.verdicts.failed[-1] if watch.active else []
+    for series in np.flatnonzero(is_failing):
         mark, start = watch.active[watch.series.mark[0, series]], watch.past.frozen_at[-1, series]
         around = (places >= start - periods.settings.window) & (places < start + WEEK)
         for name in {mark.column, mark.without} - {None}:

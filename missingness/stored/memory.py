@@ -17,15 +17,15 @@ BINDING = "time", "period", "timezone", "missing_values", "not_missing", "group"
 
 
 class Visit(BaseModel, defer_build=True):
-    """The most `rows` that a period has had, and the `night` on which it was last judged.
+    """The most `rows` that a period has had, and the `night` on which `columns` were judged again.
 
-    A night is the start of its tested period. `failed` has the one on which each column first did.
+    A night is the start of its tested period.
     """
 
     start: StoredValue
     rows: Whole
     night: Label = ""
-    failed: dict[Label, Label] = {}
+    columns: list[Label] = []
 
 
 class Journal(BaseModel, defer_build=True):

@@ -124,10 +124,13 @@ def test_an_outage_between_two_runs_fails_until_it_is_mended(table, memory):
     assert monitor(days(table, 0, 37), memory).passed
 
 
-def test_a_failure_that_was_told_is_not_told_again_as_its_day_fills(table, memory):
+def test_sound_rows_do_not_raise_a_past_alarm_again_and_others_do(table, memory):
     broken = lose(table, 34, 34)
-    assert not monitor(broken[broken["at"] < day(34.7)], memory).passed
-    assert told(monitor(days(broken, 0, 35), memory)) == ([], ("amount",))
+    assert not monitor(days(broken, 0, 34), memory).passed
+    sound = pd.concat([broken, days(table, 34)[:30]])
+    for _ in range(2):
+        assert told(monitor(days(sound, 0, 35), memory)) == ([], ("amount",))
+    assert not monitor(days(pd.concat([sound, days(broken, 34)[:30]]), 0, 36), memory).passed
 
 
 def test_fewer_rows_overwrite_nothing(table, memory):
