@@ -1,89 +1,111 @@
-"""From the causes that were found to options that last: entries for what `given` leaves."""
+"""The greedy search for causes: accept the one that each alarm names first, and test again."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
 from missingness.engines import mi_mcar
-from missingness.engines import suggest as engine
+from missingness.engines.core.binning import all_binnings
 from missingness.engines.core.eligibility import examine
-from missingness.engines.suggest.proposal import Proposal
-from missingness.model.entries import Entry
-from missingness.model.evidence import Dependence
+from missingness.engines.scan.explain import PLAIN_SHARE
+from missingness.engines.suggest.barred import barred_binnings, likely_group
+from missingness.engines.suggest.nested import wider_holes
+from missingness.engines.suggest.reach import reach_notes
+from missingness.model.entries import Entry, cause_name
+from missingness.model.evidence import Dependence, Evidence
 from missingness.model.notes import Note
-from missingness.model.segment import Range
+from missingness.model.plain import Name
+from missingness.model.proposal import Ground, Proposal
 from missingness.model.table import Role, Table
 from missingness.options import McarOptions
-from missingness.verdict.accepting import with_entries
 from missingness.verdict.decision import weigh
-from missingness.verdict.offering import entry_for
 
-MOST_ROUNDS = 3
-# A stretch of time with fewer of the rows is an incident, and with more a change in what is kept.
-INCIDENT_SHARE = 0.1
-YEARS = (1500, 2200)
-BY_RULE = 0.9
-MANY_CAUSES = 3
-LASTING_ALPHA = 1e-6
-check = partial(examine, engine=mi_mcar.run)
+# Past so many alarms, or so many rounds, nobody would read the causes.
+MOST_FINDINGS, MOST_ROUNDS = 12, 5
+# A cause that all but shows in this batch would raise an alarm in the next.
+NEAR_ALARM = 0.2
+check = partial(weigh, examine=partial(examine, engine=mi_mcar.run))
 
 
-def propose(table: Table, settings: McarOptions) -> Proposal:
-    proposal = engine.run(table, settings, weigh(table, settings, check))
-    if not proposal.changed:
-        return proposal
-    table, settings, capped = proposal.table, proposal.settings, []
-    evidence = with_entries(proposal.evidence, table, settings, check)
-    for left in reversed(range(1 if proposal.is_tangled else MOST_ROUNDS)):
-        alarms = evidence.alarms(settings.min_effect)
-        entries = [x for each in alarms if (x := _entry(each, proposal, is_last=not left))]
-        if not entries:
-            break
-        capped += [each.column for each in entries if each.segment is None or proposal.is_tangled]
-        settings = settings.but(accept=(*settings.accept, *entries))
-        evidence = with_entries(proposal.evidence, table, settings, check)
-    notes = [
-        *proposal.notes,
-        *[Note("many_causes", columns=[*dict.fromkeys(capped)])] * bool(capped),
-    ]
-    causes = {(id(grounds), cause) for grounds in proposal.reasons.values() for cause in grounds}
-    if (capped or len(causes) >= MANY_CAUSES) and "alpha" not in settings.model_fields_set:
-        settings = settings.but(alpha=LASTING_ALPHA)
-        notes.append(Note("lower_alpha", alpha=LASTING_ALPHA))
-    return replace(proposal, settings=settings, evidence=evidence, notes=notes)
-
-
-def _entry(found: Dependence, proposal: Proposal, is_last: bool) -> Entry | None:
-    """None for an incident, which is for its owner to accept."""
-    table, inside = proposal.table, found.splits[0].inside
-    is_timed = any(proposal.barred.get(name) is Role.CLOCK for name in found.splits[0].columns)
-    is_incident = (
-        is_timed and inside.rows < INCIDENT_SHARE * table.rows and not _is_era(found, table)
-    )
-    if (
-        is_incident
-        and not proposal.is_tangled
-        and found.column not in proposal.recurring
-        and not found.apart
-    ):
-        return None
-    is_plain = (
-        inside.seen >= BY_RULE or is_timed or not set(proposal.segmented).isdisjoint(found.names)
-    )
-    own = entry_for(found, table)
-    if own.segment and is_plain and not is_last and not own.given:
-        return own
-    first = next((x for x in proposal.evidence.dependences if found.column in x.names), found)
-    names = replace(first, column=found.column, missing_with=found.missing_with)
-    return entry_for(names, table, by_segment=False)
-
-
-def _is_era(found: Dependence, table: Table) -> bool:
-    """Whether the holes are those of whole years, or of the time before a column was kept."""
-    for condition in found.segment.conditions if found.segment else ():
-        column = table[condition.feature.column]
-        are_years = (
-            column.is_whole and YEARS[0] <= column.levels[0] <= column.levels[-1] <= YEARS[1]
+def propose(table: Table, settings: McarOptions) -> tuple[Proposal, Evidence, Table, McarOptions]:
+    """With MI-MCAR's evidence on the table under the proposed settings."""
+    evidence = check(table, settings)
+    alarms = evidence.alarms(settings.min_effect)
+    proposal = Proposal(had_alarms=bool(alarms))
+    if 0 < len(alarms) <= MOST_FINDINGS:
+        named = {
+            *(settings.columns or ()),
+            *(y for x in table.columns for y in settings.given_for(x.name)),
+        }
+        holed = [table[name] for each in alarms for name in each.names]
+        unit = likely_group(table, holed) if settings.group is None else None
+        if unit is not None and unit.name not in named:
+            table, settings = (
+                replace(_without(table, [unit.name]), group=unit),
+                settings.but(group=unit.name),
+            )
+            proposal.notes.append(Note("holes_cluster", group=unit.name))
+        settings = _with_causes(table, settings, proposal)
+        causes = dict.fromkeys(each.split.columns[0] for each in proposal.incidents)
+        ids = [x for x in causes if table[x].role is Role.ROW_ID and x not in named]
+        table, settings = _without(table, ids), settings.but(exclude=(*settings.exclude, *ids))
+        proposal.notes += [Note("row_id", name=name) for name in ids]
+        proposal.notes += reach_notes(
+            all_binnings(table.columns), {x: [*y] for x, y in proposal.reasons.items()}
         )
-        if are_years or (isinstance(condition, Range) and condition.low is None):
-            return True
-    return False
+        evidence = check(table, settings)
+    once = [each.column for each in proposal.incidents]
+    left = [x.column for x in evidence.alarms(settings.min_effect) if once.count(x.column) != 1]
+    proposal.notes += [Note("many_causes", columns=left)] * bool(left)
+    return proposal, evidence, table, settings
+
+
+def _with_causes(table: Table, settings: McarOptions, proposal: Proposal) -> McarOptions:
+    """The rows of an incident are set aside, so that they make no bystander look like a cause."""
+    barred = {(x.column.name, x.part) for x in barred_binnings(table, all_binnings(table.columns))}
+    hidden = (x.without_values() if (x.name, "") in barred else x for x in table.columns)
+    allowed = replace(table, columns=tuple(hidden))
+    given = {each.name: settings.given_for(each.name) for each in table.columns}
+    for ground in wider_holes(table, {name for name, _ in barred}, settings):
+        (cause,) = ground.split.columns
+        given[ground.column] += (cause,)
+        proposal.reasons[ground.column] = {cause: ground}
+    trial = settings.but(alpha=max(settings.alpha, NEAR_ALARM), given=given)
+    for _ in range(MOST_ROUNDS):
+        changed, named = list[Name](), set[Name]()
+        for found in _alarms(table, trial):
+            if found.column in named:
+                # A cause's own holes can look dependent until it is accepted.
+                changed += found.names
+                continue
+            if any((x.column, x.part) in barred for x in found.splits[0].features[:1]):
+                others = _alarms(allowed, trial.but(columns=(found.column,)))
+                if not others or others[0].strongest < PLAIN_SHARE * found.strongest:
+                    if found.p_value <= settings.alpha:
+                        proposal.incidents.append(Ground.of(found))
+                    if where := found.splits[0].loose:
+                        entry = Entry(found.column, found.missing_with, segment=where)
+                        trial = trial.but(accept=(*trial.accept, entry))
+                        changed += found.names
+                    continue
+                found = replace(others[0], missing_with=found.missing_with)
+            for name in found.names:
+                features = (x for x in found.splits[0].features[:3] if x.column != name)
+                causes = (cause_name(x) for x in features if (x.column, x.part) not in barred)
+                for cause in [each for each in causes if each not in given[name]]:
+                    given[name] += (cause,)
+                    proposal.reasons.setdefault(name, {})[cause] = Ground.of(found)
+                    changed.append(name)
+                    named.add(cause)
+        if not changed:
+            break
+        trial = trial.but(columns=tuple(dict.fromkeys(changed)))
+    return settings.but(given={name: causes for name, causes in given.items() if causes})
+
+
+def _alarms(table: Table, settings: McarOptions) -> list[Dependence]:
+    return check(table, settings).alarms(settings.min_effect)
+
+
+def _without(table: Table, names: Sequence[Name]) -> Table:
+    return replace(table, columns=tuple(each for each in table.columns if each.name not in names))

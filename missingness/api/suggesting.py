@@ -15,17 +15,18 @@ from missingness.wording.suggestions import present
 
 @taking(McarOptions, but=("method", *REFIT_OPTIONS))
 def suggest(data: Any, **options: Any) -> Suggestion:
-    """Find a few causes and entries under which `data` passes `mi_mcar`, ready to print.
+    """Find a few causes under which `data` passes `mi_mcar`, ready to print.
 
     An id or a raw timestamp is never proposed, since it would accept every future outage: holes
     that follow one are reported as incidents. A likely `group`, or a row id to `exclude`, is
-    pointed out, and `.options` has all of these together. Causes in `given` are kept.
+    pointed out, and `.options` has all of these together. Causes in `given` are kept. Where
+    causes are not enough, it says that a baseline is the better tool.
     """
     for option in ("method", *REFIT_OPTIONS):
         if options.get(option) is not None and options[option] != "auto":
             raise MissingnessError(f"{option} does not apply to suggest. Leave it out.")
     with worded_refusals():
-        proposal = propose(*read_table(data, McarOptions.parse(options)))
-    suggestion = present(proposal, judge(proposal.evidence, proposal.table, proposal.settings))
+        proposal, evidence, table, settings = propose(*read_table(data, McarOptions.parse(options)))
+    suggestion = present(proposal, judge(evidence, table, settings))
     warn(suggestion.warnings)
     return suggestion

@@ -47,9 +47,13 @@ class Split:
     gradual: tuple[Feature, ...] = ()
 
     @property
-    def columns(self) -> list[Name]:
+    def features(self) -> list[Feature]:
         parts = self.where.conditions if isinstance(self.where, Segment) else self.where.terms
-        return [*dict.fromkeys(each.feature.column for each in parts)]
+        return [each.feature for each in parts]
+
+    @property
+    def columns(self) -> list[Name]:
+        return [*dict.fromkeys(each.column for each in self.features)]
 
 
 @dataclass(frozen=True)
@@ -131,9 +135,8 @@ class Contrast:
 
     A "share" is of the rows whose target is in `classes`, and "above" of those above their one
     value. `values` are the two estimates in the target's units, or None where they are shares.
-    The holes were tested "alone", "jointly", or as a "block" of which `fewest` or more are missing,
-    and `among` the rows that have a column. `gain` is the share of the error left in predicting the
-    target that the indicator removes, out of sample.
+    The holes were tested `among` the rows that have a column, and with others if it `is_joint`.
+    `gain` is the share of the target's remaining error that the indicator removes, out of sample.
     """
 
     target: Feature
@@ -142,9 +145,8 @@ class Contrast:
     elsewhere: Interval
     values: tuple[Value, ...] | None = None
     classes: Labels | None = None
-    tested: Literal["alone", "block", "jointly"] = "alone"
+    is_joint: bool = False
     among: Name | None = None
-    fewest: int = 0
     gain: float = 0.0
     is_leak: bool = False
 

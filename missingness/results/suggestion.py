@@ -45,17 +45,13 @@ class Suggestion(Outcome):
 
     @property
     def given(self) -> dict[Name, list[Name]] | list[Name]:
-        """The causes, with any that were passed in, as whole columns. `options` can be sharper."""
-        given = self.result.settings.given
-        if not isinstance(given, Mapping):
-            return list(given) or {}
-        whole = {column: list(causes) for column, causes in given.items()}
-        for each in self.reasons:
-            whole[each.column] = [*dict.fromkeys([*whole.get(each.column, ()), each.cause])]
-        return whole
+        """The causes, with any that were passed in."""
+        given: dict[Name, list[Name]] | list[Name] = _listed(self.result.settings.given)
+        return given or {}
 
     @property
     def accept(self) -> list[dict[str, Any]]:
+        """The entries that were passed in."""
         return [each.to_dict() for each in self.result.settings.accept]
 
     @property

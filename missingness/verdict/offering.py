@@ -25,7 +25,7 @@ OUTAGE_EXCUSED_FOR = datetime.timedelta(days=7)
 
 def entries_for(found: Dependence, table: Table) -> tuple[Entry, Entry]:
     """For this incident, and for good."""
-    entry, account = entry_for(found, table), found.account
+    entry, account = _entry_for(found, table), found.account
     if incident := found.incident:
         return replace(entry, since=incident.since), replace(entry, normal_since=incident.news)
     if isinstance(account, Absence) or (isinstance(account, Shift) and found.gap >= OUTAGE_GAP):
@@ -33,7 +33,7 @@ def entries_for(found: Dependence, table: Table) -> tuple[Entry, Entry]:
     return entry, entry
 
 
-def entry_for(found: Dependence, table: Table, by_segment: bool = True) -> Entry:
+def _entry_for(found: Dependence, table: Table) -> Entry:
     """The entry that accepts this finding, and little more."""
     value = found.value
     entry = Entry(
@@ -45,7 +45,7 @@ def entry_for(found: Dependence, table: Table, by_segment: bool = True) -> Entry
     effect = _rounded_up(max(unevenness(found) * (1 + ROOM_SHARE + ROOM_Z / z) ** 2, LEAST_EFFECT))
     if table.target is not None:
         return replace(entry, max_effect=effect)
-    loose = found.splits[0].loose if found.segment and by_segment else None
+    loose = found.splits[0].loose if found.segment else None
     if loose and isinstance(found.account, Shift):
         loose = found.segment
     closed = (_closed(each, table) for each in (loose.conditions if loose else ()))

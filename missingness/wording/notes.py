@@ -93,11 +93,8 @@ SUGGEST = {
     "{group} as one unit, so that shared holes are not taken for evidence.",
     "row_id": "The order of loading, as {name} shows it, explains an alarm. Excluding {name} "
     "accepts that, and also hides any later outage that only it would show.",
-    "many_causes": "The holes of {columns:names} have many weak causes, or incidents that recur. "
-    "Their entries only cap the rate and the effect. A baseline watches such a table far better: "
-    "{baseline()}.",
-    "lower_alpha": "Weak causes differ from batch to batch, so {alpha=:g} keeps them from "
-    "failing it.",
+    "many_causes": "The missing values of {columns:names} have too many causes, or incidents that "
+    "recur. A baseline is the better tool for this table: {baseline()}.",
     "cause_fixes_others": "{name} all but fixes {others:names}, so accepting it for {holed:names} "
     "also accepts a later fault along those. A baseline finds one.",
 }

@@ -2,22 +2,19 @@
 
 from dataclasses import replace
 
-from missingness.engines.suggest.proposal import Ground, Proposal
 from missingness.model.plain import to_json
+from missingness.model.proposal import Ground, Proposal
 from missingness.model.text import joined
 from missingness.results import Result
 from missingness.results.suggestion import Incident, Reason, Suggestion
 from missingness.wording import notebook
 from missingness.wording.findings import describe_causes
 from missingness.wording.notes import write_all
+from missingness.wording.verdicts import FINDINGS_SHOWN
 
 GX_LINE = "suite.add_expectation(gx_missingness.ExpectMissingnessToBeCompletelyAtRandom({}))"
 PANDERA_LINE = (
     "schema = pa.DataFrameSchema(checks=[pandera_checks.missing_completely_at_random({})])"
-)
-TANGLED = (
-    "This table has {count} findings, too many to accept by their causes. The suggestion's options "
-    "and code only cap each one."
 )
 
 
@@ -25,7 +22,7 @@ def present(proposal: Proposal, result: Result) -> Suggestion:
     def describe(ground: Ground) -> str:
         return describe_causes([ground.column], ground.account)
 
-    incidents = (Incident(each.column, each.cause, describe(each)) for each in proposal.incidents)
+    incidents = (Incident(x.column, x.split.columns[0], describe(x)) for x in proposal.incidents)
     found = Suggestion(
         result=result,
         reasons=tuple(
@@ -36,18 +33,16 @@ def present(proposal: Proposal, result: Result) -> Suggestion:
         incidents=tuple(dict.fromkeys(incidents)),
         notes=tuple(write_all(proposal.notes)),
         warnings=result.warnings,
-        changed=proposal.changed,
+        changed=proposal.had_alarms,
     )
     summary, code = _summary(found), _code(found)
-    shown = [code] if found.changed and (found.reasons or found.notes or found.passed) else []
-    if proposal.is_tangled:
-        summary, shown = TANGLED.format(count=len(result.findings)), []
+    shown = [code] if found.changed and (found.reasons or found.passed) else []
     sections = {
         "Incidents (accepting an id or a timestamp would accept every future outage):": [
             incident.description for incident in found.incidents
         ],
         "Still failing (fix the load, or test only the other columns):": [
-            result.with_parts(finding.description) for finding in found.unexplained
+            result.with_parts(finding.description) for finding in found.unexplained[:FINDINGS_SHOWN]
         ],
         "Notes:": [*map(found.with_parts, found.notes), *map(result.with_parts, result.notes)],
     }
@@ -76,17 +71,11 @@ def _summary(found: Suggestion) -> str:
 
 def _code(found: Suggestion) -> str:
     arguments = ", ".join(
-        f"{option}={option if option in ('given', 'accept') else repr(to_json(value))}"
+        f"{option}={option if option == 'given' else repr(to_json(value))}"
         for option, value in found.options.items()
     )
-    why = {reason.column: reason.description for reason in reversed(found.reasons)}
-    entries = [
-        f"    {each!r},{_comment(why.get(each.get('column', ''), '') * ('segment' in each))}"
-        for each in found.accept
-    ]
-    lines = [*_given_lines(found), *(["accept = [", *entries, "]"] if entries else [])]
     checks = ["# Great Expectations", GX_LINE.format(arguments)]
-    return "\n".join([*lines, *checks, "# Pandera", PANDERA_LINE.format(arguments)])
+    return "\n".join([*_given_lines(found), *checks, "# Pandera", PANDERA_LINE.format(arguments)])
 
 
 def _given_lines(found: Suggestion) -> list[str]:

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, logit
 
-from missingness.engines.core.binning import evenly
 from missingness.engines.core.information import chance_divergence, divergence, entropy
 from missingness.engines.core.shifts import matching_shifts
 from missingness.model.evidence import Rate
@@ -143,21 +142,6 @@ class Indicator:
 
         whole = {**vars(self), "rows": self.at_hand}
         return Indicator(**{each.name: part(whole[each.name]) for each in fields(self)})
-
-    def thinned(self, order: Array, most_holes: int, most_values: int) -> "Indicator":
-        """With at most so many rows of each kind, spread evenly over the rows' `order`."""
-        ranked = np.argsort(order[self.rows])
-        holes, values = ranked[self.missing[ranked]], ranked[~self.missing[ranked]]
-        if len(holes) <= most_holes and len(values) <= most_values:
-            return self
-        some = self.within(
-            np.sort(np.append(evenly(holes, most_holes), evenly(values, most_values)))
-        )
-        return replace(
-            some,
-            keep_missing=some.keep_missing * min(most_holes / len(holes), 1),
-            keep_filled=some.keep_filled * min(most_values / len(values), 1),
-        )
 
     def setting_aside(self, rows: Array) -> "Indicator":
         """The same holes, with each of `rows` alone in a stratum, where it counts for nothing."""

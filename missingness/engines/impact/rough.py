@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg, special
 
-from missingness.engines.nuisance.glm import fit_ridge
 from missingness.model.table import Array
+
+NEWTON_STEPS = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,8 +29,13 @@ def rough_normal(inputs: Array, outcomes: Array, prior_sd: float) -> Rough:
 
 
 def rough_logistic(inputs: Array, outcomes: Array, prior_sd: float) -> Rough:
-    centre = fit_ridge(inputs.T, outcomes, np.ones(len(inputs)), prior_sd**-2).slopes
-    return Rough(centre, _root(expand_logistic(inputs, outcomes, centre)[1], prior_sd))
+    """By Newton's method, which needs no damping from zero."""
+    centre = np.zeros(inputs.shape[1])
+    for _ in range(NEWTON_STEPS):
+        slope, curvature = expand_logistic(inputs, outcomes, centre)
+        root = _root(curvature, prior_sd)
+        centre = root @ (root.T @ slope)
+    return Rough(centre, root)
 
 
 def expand_logistic(inputs: Array, outcomes: Array, centre: Array) -> tuple[Array, Array]:

@@ -9,9 +9,10 @@ from dataclasses import replace
 
 from missingness.engines.core.risk_sets import find_risk_sets
 from missingness.engines.mi_us.hypotheses import Hypotheses
-from missingness.engines.mi_us.inquiry import inquire
+from missingness.engines.mi_us.inquiry import table_log_p
 from missingness.engines.mi_us.leakage import leakage
 from missingness.engines.mi_us.models import Models
+from missingness.engines.mi_us.reporting import report
 from missingness.engines.mi_us.responses import responses_of
 from missingness.model.evidence import Evidence
 from missingness.model.notes import Note
@@ -30,7 +31,8 @@ def run(table: Table, tested: Sequence[Column], settings: MethodOptions) -> Evid
     with progress() as show:
         models = Models(table, responses, keys, settings.random_state)
         hypotheses = Hypotheses(models, risk_sets)
-        evidence = inquire(hypotheses.in_order(), len(table), settings, show)
+        tests = [*hypotheses]
+        evidence = report(tests, table_log_p(tests, show), len(table), settings)
     if not evidence.dependences:
         warnings = leakage(hypotheses.screening, models.binnings, responses[0], settings)
         evidence = replace(evidence, warnings=warnings)

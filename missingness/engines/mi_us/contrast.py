@@ -10,7 +10,8 @@ from scipy.special import expit
 from missingness.columns.matching import feature_of
 from missingness.engines.core.conditions import labels_at, values_of
 from missingness.engines.core.tails import Z_95
-from missingness.engines.mi_us.gcm import Residuals, Score
+from missingness.engines.mi_us.gcm import Score
+from missingness.engines.mi_us.residuals import Residuals
 from missingness.engines.mi_us.responses import level_scores, spread_of
 from missingness.engines.nuisance import glm
 from missingness.model.evidence import Contrast, Interval
@@ -38,7 +39,7 @@ def contrast(target: Column, score: Score) -> Contrast:
         elsewhere = Interval(round(filled), *map(float, (similar[0], similar.min(), similar.max())))
         return Contrast(feature_of(target), measure, there, elsewhere)
 
-    if residuals.of_spread:
+    if residuals.spreads is not None:
         seen = float(np.abs(actual - predicted)[missing].mean())
         errors = np.abs(values - fitted) if levels else spread_of(values, fitted)
         gap = (

@@ -1,74 +1,57 @@
-"""From a table's hypotheses to its p-value, and to the findings that are worth describing.
+"""A table's p-value from its hypotheses. Neither `alpha` nor `min_effect` has a say in it."""
 
-A hypothesis is a suspect if its screen's p-value is at most `SUSPECT`, and then has the larger of
-that and its confirmation's. The table has the smallest of these. Neither `alpha` nor `min_effect`
-has a say in it: they only choose what is described.
-"""
-
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from missingness.engines.mi_us.hypotheses import Hypothesis
 from missingness.engines.scan.search import SUSPECT
-from missingness.model.evidence import Dependence, Evidence
-from missingness.model.notes import Note
+from missingness.model.evidence import Dependence
 from missingness.model.table import Column
-from missingness.options import MethodOptions
 from missingness.progress import Show
 
-# Past this, no smaller p-value is looked for.
+# No message shows a smaller p-value, so none is looked for.
 CERTAIN = np.log(1e-15)
-# After an alarm, further findings get this many rows of flexible models, and this many tries.
-FURTHER_ROWS, MOST_FURTHER = 20_000, 7
+
+Describe = Callable[[], Dependence]
 
 
-def inquire(
-    hypotheses: Sequence[Hypothesis], rows: int, settings: MethodOptions, show: Show
-) -> Evidence:
-    suspects = [each for each in hypotheses if each.least <= np.log(SUSPECT)]
-    # Once the screen has needed the models, its near misses may be its own errors.
-    log_p = 0.0 if suspects else min(0.0, *(each.screened for each in hypotheses))
-    log_alpha, further = np.log(settings.alpha), min(MOST_FURTHER, max(FURTHER_ROWS // rows, 1))
-    found: list[Dependence] = []
-    passed_over: list[Column] = []
-    for done, each in enumerate(waiting := suspects or hypotheses):
-        alarms = [one for one in found if not one.is_trifle(settings.min_effect)]
-        told = {name for one in alarms for name in one.names}
-        decides = bool(suspects) and each.least < log_p and log_p > CERTAIN
-        least = each.least if suspects else each.screened
-        is_news = least <= log_alpha and (
-            told.isdisjoint(column.name for column in each.columns) if each.columns else not alarms
-        )
-        if not decides and is_news and alarms and not further:
-            passed_over += each.columns
-        elif decides or is_news:
-            show("Examining", done, len(waiting))
-            further -= bool(alarms and further)
-            confirmed, describe = each.confirm()
-            own = max(least, confirmed) if suspects else least
-            log_p = min(log_p, own) if decides else log_p
-            if own <= log_alpha and is_news:
-                found = _with(found, replace(describe(), p_value=float(np.exp(own))), settings)
-    p_value = float(np.exp(log_p))
-    names = [*dict.fromkeys(column.name for column in passed_over)]
-    return Evidence(
-        p_value=p_value,
-        dependences=[replace(each, p_value=max(each.p_value, p_value)) for each in found],
-        notes=[Note("also_suspect", columns=names)] if names else [],
-    )
+@dataclass(frozen=True, eq=False)
+class Hypothesis:
+    """`screened`, and what `confirm` gives, are log p-values corrected for its share of alpha.
+
+    It is about one `column`, or about all. A blunt screen is given some `log_slack`.
+    """
+
+    screened: float
+    confirm: Callable[[], tuple[float, Describe]]
+    column: Column | None = None
+    log_slack: float = 0.0
+
+    @property
+    def least(self) -> float:
+        return self.screened - self.log_slack
+
+    @cached_property
+    def confirmed(self) -> tuple[float, Describe]:
+        """The larger of the two p-values."""
+        log_p, describe = self.confirm()
+        return max(self.least, log_p), describe
 
 
-def _with(found: list[Dependence], new: Dependence, settings: MethodOptions) -> list[Dependence]:
-    """A column has one finding: its first, unless that is a trifle and a later one is not."""
-    if all(each.column != new.column for each in found):
-        return [*found, new]
-    if new.is_trifle(settings.min_effect):
-        return found
-    kept = (
-        each
-        for each in found
-        if each.column != new.column or not each.is_trifle(settings.min_effect)
-    )
-    return [*kept, new]
+def suspects_among(hypotheses: Sequence[Hypothesis]) -> list[Hypothesis]:
+    return [each for each in hypotheses if each.least <= np.log(SUSPECT)]
+
+
+def table_log_p(hypotheses: Sequence[Hypothesis], show: Show) -> float:
+    """The smallest of the suspects' confirmed p-values or, without a suspect, of the screen's."""
+    if not (suspects := suspects_among(hypotheses)):
+        return min(0.0, *(each.screened for each in hypotheses))
+    log_p = 0.0
+    for done, each in enumerate(suspects):
+        # A confirmation never lies below its screen, so the others could not lower the minimum.
+        if max(each.least, CERTAIN) < log_p:
+            show("Examining", done, len(suspects))
+            log_p = min(log_p, each.confirmed[0])
+    return log_p

@@ -6,21 +6,22 @@ they are hidden. That fixes the sign and the rows of every shift at once.
 """
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import log_ndtr
 
 from missingness.engines.core.risk_sets import RiskSet
-from missingness.engines.core.tails import LOG_2, TINY, whitened_tail
+from missingness.engines.core.tails import TINY, whitened_tail
+from missingness.engines.mi_us.gcm import gcm
 from missingness.engines.mi_us.models import Models
-from missingness.engines.mi_us.order import Order
 from missingness.engines.mi_us.screen import Screening
 from missingness.engines.nuisance.normal_equations import correlations
-from missingness.model.table import Array, Column
+from missingness.engines.scan.search import SUSPECT
+from missingness.model.table import Array
 
 # Ridges on the scores' correlations, without which a direction with no variance would decide.
-RIDGE, WEIGHTED_RIDGE, SOURCE_RIDGE = 0.1, 0.3, 0.01
+RIDGE, WEIGHTED_RIDGE = 0.1, 0.3
 # Limits on work. They can only raise a p-value.
 MOST_MODELLED = 64
 MOST_FLEXIBLE = 8
@@ -29,16 +30,10 @@ FIRST_LOOK = 16
 HOPELESS = np.log(0.2)
 
 
-def quadratic_screen(z: Array, correlation: Array, rows: int) -> Array:
-    """A log p-value for each response, from the screen's scores by risk set and response."""
-    return np.array([whitened_tail(each, correlation, _ridge(len(z), rows))[0] for each in z.T])
-
-
-def common_source_screen(z: Array, correlation: Array, rows: int) -> Array:
-    """The same, along the sum of indicators that the others predict best: what they share."""
-    variances, axes = np.linalg.eigh(correlation)
-    spread = np.sqrt(max(variances[0], 0) + SOURCE_RIDGE + len(z) / rows)
-    return np.asarray(LOG_2 + log_ndtr(-np.abs(axes[:, 0] @ z) / spread))
+def quadratic_screen(screening: Screening) -> Array:
+    """A log p-value for each response."""
+    correlation, ridge = correlations(screening.residuals), _ridge(*screening.residuals.shape)
+    return np.array([whitened_tail(each, correlation, ridge)[0] for each in screening.z.T])
 
 
 def weighted_screen(screening: Screening) -> Array:
@@ -64,17 +59,13 @@ class JointTest:
 
     models: Models
     screening: Screening
-    order: Order
     risk_sets: Sequence[RiskSet]
     suspects: Collection[int]
     place: int
     is_weighted: bool
 
-    def confirm(self, log_bar: float) -> tuple[float, dict[int, float]]:
-        """The log p-value with logistic or flexible models, and the score of each risk set.
-
-        Below `log_bar`, it must also stand with each risk set's later columns left out.
-        """
+    def confirm(self) -> tuple[float, dict[int, float]]:
+        """The log p-value with logistic or flexible models, and the score of each risk set."""
         screening, place = self.screening, self.place
         says = (
             screening.expected_sizes[:, place] if self.is_weighted else screening.z[:, place] ** 2
@@ -89,25 +80,20 @@ class JointTest:
                 return 0.0, {}
         unmodelled = len(ranked) - len(modelled)
         log_p = self._combine(parts, unmodelled) if parts else 0.0
-        if log_p <= log_bar:
-            laters = {at: self.order.later(self.risk_sets[at]) for at in parts}
-            in_order = {at: self._part(at, False, later) for at, later in laters.items() if later}
-            log_p = max(log_p, self._combine(parts | in_order, unmodelled))
         return log_p, {at: part.z for at, part in parts.items()}
 
-    def _part(
-        self, at: int, is_flexible: bool, without: frozenset[Column] = frozenset()
-    ) -> JointPart:
+    def _part(self, at: int, is_flexible: bool) -> JointPart:
         models, risk_set = self.models, self.risk_sets[at]
         response, units = models.responses[self.place], models.table.units
         emphasis = self.screening.emphasis(at, self.place) if self.is_weighted else None
         if is_flexible:
-            residuals = models.flexible(risk_set, response, of_spread=False)
+            residuals = models.fairly(risk_set, response, False, np.log(SUSPECT)).residuals
         else:
-            fewer = replace(risk_set, left_out=risk_set.left_out | without)
-            residuals = models.logistic(fewer, response, self.screening.causes[at])
-        score = residuals.score(emphasis)
-        beyond = residuals.score(emphasis, models.expected(risk_set, response))
+            residuals = models.logistic(risk_set, response, self.screening.causes[at])
+        score = gcm(residuals, emphasis)
+        beyond = gcm(
+            residuals, emphasis, models.under_mar.expected(response.values, risk_set.left_out)
+        )
         line = np.zeros(len(risk_set.missing), dtype=np.float32)
         line[risk_set.rows] = score.parts
         by_unit = line if units is None else np.bincount(units, line)
@@ -123,9 +109,8 @@ class JointTest:
             return max(whitened_tail(z, correlation, ridge, unmodelled)[0] for z in ways)
         expected = [part.sd for part in parts.values()]
         weights = np.linalg.solve(correlation + WEIGHTED_RIDGE * np.eye(len(lines)), expected)
-        return float(
-            log_ndtr(-(ways @ weights).min() / np.sqrt(weights @ correlation @ weights + TINY))
-        )
+        spread = np.sqrt(weights @ correlation @ weights + TINY)
+        return float(log_ndtr(-(ways @ weights).min() / spread))
 
 
 def _ridge(risk_sets: int, rows: int) -> float:

@@ -5,16 +5,16 @@ Terms are chosen and fitted on a sample, and scored on all rows.
 
 from collections.abc import Collection, Sequence
 from functools import cached_property
-from operator import attrgetter
 
 import numpy as np
 
 from missingness.engines.core.binning import all_binnings, evenly, in_content_order
 from missingness.engines.core.indicator import unit_weights
 from missingness.engines.core.risk_sets import RiskSet
-from missingness.engines.mi_us.gcm import Residuals, Score
+from missingness.engines.mi_us.gcm import Score, gcm
 from missingness.engines.mi_us.least_squares import LeastSquares
 from missingness.engines.mi_us.mar import UnderMar
+from missingness.engines.mi_us.residuals import Residuals, residuals_of
 from missingness.engines.mi_us.responses import Response, spread_of
 from missingness.engines.nuisance.model import Nuisance
 from missingness.engines.nuisance.terms import USED, Rows
@@ -29,7 +29,6 @@ RESPONSES_THAT_SHAPE = 4
 MOST_KEPT_CELLS = 50_000_000
 # The share of a sample that goes to the rarer of holes and values, if there are that many.
 RARER_SHARE = 0.25
-LOG_TAIL = attrgetter("log_tail")
 
 
 class Models:
@@ -77,7 +76,7 @@ class Models:
         model.binnings = [each for each in self.binnings if each.column not in risk_set.left_out]
         pair = [risk_set.missing[model.rows], response.values[model.rows]]
         model.part_one_offs(pair[0])
-        return Residuals(self.table, risk_set, response, model, model.fit(pair))
+        return residuals_of(self.table, risk_set, response, model, model.fit(pair))
 
     def flexible(
         self,
@@ -111,43 +110,24 @@ class Models:
         if of_spread:
             of_holes, spread = model.grow([holes, spread_of(values, fits[1].mean)], exact)
             fits = [of_holes, fits[1], spread]
-        return Residuals(self.table, risk_set, response, model, fits)
+        return residuals_of(self.table, risk_set, response, model, fits)
 
     def fairly(
-        self,
-        risk_set: RiskSet,
-        response: Response,
-        of_spread: bool,
-        log_bar: float,
-        later: frozenset[Column] = frozenset(),
+        self, risk_set: RiskSet, response: Response, of_spread: bool, log_bar: float
     ) -> Score:
-        """The weakest score over the fair ways to test, for as long as it stays below `log_bar`.
-
-        They are as it is; less what MAR would give; and without the columns that come `later`, or
-        that may be colliders.
-        """
-        residuals = self.flexible(risk_set, response, of_spread)
-        score = residuals.score()
-        if score.log_tail > log_bar:
-            return score
-        doubted = [
-            each for each in (later, *colliders(self.table, risk_set, self.binnings)) if each
-        ]
-        if (doubted or risk_set.fewest) and not of_spread:
-            score = max(
-                score, residuals.score(expected=self.expected(risk_set, response)), key=LOG_TAIL
-            )
-        for columns in dict.fromkeys(doubted):
+        """The weakest score, with and without possible colliders, while it is below `log_bar`."""
+        score = gcm(self.flexible(risk_set, response, of_spread))
+        doubted = (
+            colliders(self.table, risk_set, self.binnings) if score.log_tail <= log_bar else []
+        )
+        for columns in filter(None, dict.fromkeys(doubted)):
             if score.log_tail <= log_bar:
-                other = self.flexible(risk_set, response, of_spread, columns)
-                score = max(score, other.score(), key=LOG_TAIL)
+                other = gcm(self.flexible(risk_set, response, of_spread, columns))
+                score = max(score, other, key=lambda each: each.log_tail)
         return score
 
-    def expected(self, risk_set: RiskSet, response: Response) -> Array:
-        return self._under_mar.expected(response.values, risk_set.left_out)
-
     @cached_property
-    def _under_mar(self) -> UnderMar:
+    def under_mar(self) -> UnderMar:
         return UnderMar(self.binnings, self.shuffled)
 
     def _grow_for_target(self, response: Response) -> tuple[Nuisance, Array]:

@@ -20,24 +20,21 @@ FOLLOWS_P = 1e-4
 
 @dataclass(frozen=True)
 class Screening:
-    """Two-sided log p-values, and the shifts' `z` scores, go by risk set and response.
+    """By risk set, shift or spread, and response: two-sided log p-values. The shifts have `z`.
 
     `residuals` is what the other columns leave of each risk set, and `unexplained` the share of
     each response's variance.
     `causes` marks, for a risk set that they predict, the blocks of the design that may do so.
-    `follows` is, by risk set and column of `hidden`, the t-score of its holes on those values.
     `expected_shifts` is, by risk set, column of `hidden` and response, the shift expected where
     that column is missing. `weighted_parts` has each row's part in the test of that, by response.
     """
 
-    shift_log_p: Array
-    spread_log_p: Array
+    log_p: Array
     z: Array
     residuals: Array
     unexplained: Array
     causes: Array
     hidden: Sequence[Column]
-    follows: Array
     expected_shifts: Array
     weighted_parts: Array
 
@@ -61,14 +58,12 @@ def screen(
     sources = np.searchsorted(nuisance.block_of_feature, np.array(holed, dtype=int) + 1)
     shape = len(risk_sets), count
     found = Screening(
-        shift_log_p=np.zeros(shape),
-        spread_log_p=np.zeros(shape),
+        log_p=np.zeros((len(risk_sets), 2, count)),
         z=np.zeros(shape),
         residuals=np.zeros((len(risk_sets), rows), dtype=np.float32),
         unexplained=np.ones(shape),
         causes=np.zeros((len(risk_sets), len(nuisance.blocks) + 1), dtype=bool),
         hidden=[nuisance.blocks[at].owners[0] for at in holed],
-        follows=np.zeros((len(risk_sets), len(holed)), dtype=np.float32),
         expected_shifts=np.zeros((len(risk_sets), len(holed), count), dtype=np.float32),
         weighted_parts=np.zeros((count, rows), dtype=np.float32),
     )
@@ -78,10 +73,7 @@ def screen(
         found.causes[at] = causes
         slopes = solution.scores[sources]
         t = slopes / np.sqrt(np.einsum("ij,ij->i", left, left) / solution.spare + TINY)
-        found.follows[at], found.expected_shifts[at] = (
-            t[:, -1],
-            _expected_shifts(slopes, t, found.hidden),
-        )
+        found.expected_shifts[at] = _expected_shifts(slopes, t, found.hidden)
         variances = np.clip(risk_set.missing - holes, 0, 1) * risk_set.at_risk
         variances *= 1 - variances
         noise = float(holes @ holes) / solution.spare
@@ -94,8 +86,8 @@ def screen(
                 )
             wide = spread_of(response.values, response.values - left[place])
             wide = (wide - wide.mean()).astype(np.float32)
-            found.shift_log_p[at, place], found.z[at, place] = test(left[place])
-            found.spread_log_p[at, place] = test(wide, solution.spare / rows)[0]
+            found.log_p[at, 0, place], found.z[at, place] = test(left[place])
+            found.log_p[at, 1, place] = test(wide, solution.spare / rows)[0]
             found.unexplained[at, place] = left[place] @ left[place] / rows / response.variance
     return found
 

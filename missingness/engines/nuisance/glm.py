@@ -1,16 +1,10 @@
-"""The one generalised linear model: logistic for booleans, else linear, with ridge penalties.
+"""The one generalised linear model: logistic for booleans, else linear, with ridge penalties."""
 
-`fit` chooses a penalty for each block of features, and `fit_ridge` takes one for all.
-"""
-
-from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.linalg import spsolve
 from scipy.special import expit, logit
 
 from missingness.engines.core.association import standard
@@ -18,8 +12,6 @@ from missingness.engines.nuisance.normal_equations import NormalEquations, predi
 from missingness.model.table import Array
 
 MOST_STEPS = 15
-MOST_RIDGE_STEPS = 25
-MOST_DENSE_FEATURES = 300
 MOST_SWEEPS = 2
 MOST_HALVINGS = 12
 PENALTY_ROUNDS = 2
@@ -27,7 +19,6 @@ FIRST_PENALTY = 4.0
 PENALTY_RANGE = (0.01, 1e12)
 NEGLIGIBLE_EDF = 0.02
 SETTLED_NATS = 1.5
-EXACT_NATS = 0.01
 FARTHEST_CROSSING = 6.0
 
 
@@ -69,7 +60,7 @@ def fit(design: Design, values: Array, weights: Array, start: Fit | None = None)
     Terms that take no degrees of freedom drop out on the way, so wide designs stay quick.
     `start` is a fit of the same values on the first blocks of this design.
     """
-    search = _EvidencePenalty(design, values, weights, start)
+    search = _Newton(design, values, weights, start)
     for _ in range(MOST_STEPS):
         search.drop_unused()
         fall = search.step()
@@ -114,46 +105,33 @@ def backfit(
     return fits[at].linear, np.sum([each.leverage for each in fits.values()], axis=0)
 
 
-def fit_ridge(
-    features: Array | sparse.csc_matrix,
-    values: Array,
-    weights: Array,
-    ridge: float,
-    offset: Array | float = 0.0,
-    start: Array | None = None,
-    tolerance: float = EXACT_NATS,
-) -> "RidgeFit":
-    """A logistic fit, in double precision, of features by rows that may be sparse."""
-    newton = _FixedPenalty(sparse.csc_matrix(features), values, weights, ridge, offset, start)
-    for _ in range(MOST_RIDGE_STEPS):
-        if newton.step() < tolerance:
-            break
-    return RidgeFit(newton.point, newton.linear, newton.loss(newton.point, newton.linear))
+class _Newton:
+    """Damped steps on a `point`: the slopes and the factor's effects. Each renews the penalties."""
 
-
-@dataclass(frozen=True, eq=False)
-class RidgeFit:
-    """`loss` is minus the penalised log-likelihood."""
-
-    slopes: Array
-    linear: Array
-    loss: float
-
-
-class _Newton(ABC):
-    """Damped Newton steps on the coefficients `point`, whose linear predictor is `linear`."""
-
-    values: Array
-    weights: Array
-    point: Array
-    linear: Array
-
-    @abstractmethod
-    def propose(self, mean: Array) -> tuple[Array, Array]:
-        """The point after a full step, and its linear predictor."""
-
-    @abstractmethod
-    def penalty(self, point: Array) -> float: ...
+    def __init__(self, design: Design, values: Array, weights: Array, start: Fit | None) -> None:
+        self.values, self.weights = values, weights
+        self.features, self.blocks, self.factor = design.features, design.blocks, design.factor
+        self.offset, self.live = design.offset, np.arange(len(self.blocks))
+        self.equations: NormalEquations | None = None
+        count = int(self.blocks.max()) + 1
+        self.edf: Array = np.ones(count)
+        self.level_edf = 0.0
+        self.penalties, self.level_penalty = np.full(count, FIRST_PENALTY), FIRST_PENALTY
+        self.penalties[0] = 1e-6
+        slopes = np.zeros(len(self.blocks))
+        effects = np.zeros(0 if self.factor is None else int(self.factor.max()) + 1)
+        average = float(np.average(values, weights=weights))
+        slopes[0] = logit(np.clip(average, 1e-6, 1 - 1e-6)) if self.is_binary else average
+        self.linear = np.full(len(values), slopes[0]) + self.offset
+        self.least_noise = 1e-6 * float(np.var(values)) + 1e-12
+        if start is not None:
+            self.edf[: len(start.edf)] = start.edf
+            self.penalties[: len(start.edf)] = start.penalties
+            slopes[: len(start.slopes)] = start.slopes
+            self.linear, effects = start.linear, start.effects
+            self.level_penalty = start.level_penalty
+        self.point = np.concatenate([slopes, effects])
+        self.renew_noise(0.0)
 
     @property
     def is_binary(self) -> bool:
@@ -186,67 +164,6 @@ class _Newton(ABC):
             point, linear = (point + self.point) / 2, (linear + self.linear) / 2
         self.point, self.linear = point, linear
         return fall
-
-
-class _FixedPenalty(_Newton):
-    def __init__(
-        self,
-        features: sparse.csc_matrix,
-        values: Array,
-        weights: Array,
-        ridge: float,
-        offset: Array | float,
-        start: Array | None,
-    ) -> None:
-        self.features, self.by_row = features.tocsr(), features.T
-        self.scaled = self.features.copy()
-        self.values, self.weights, self.ridge = values, weights, ridge
-        self.point = np.zeros(features.shape[0]) if start is None else start
-        self.linear = offset + self.by_row @ self.point
-
-    def propose(self, mean: Array) -> tuple[Array, Array]:
-        score = self.features @ (self.weights * (self.values - mean)) - self.ridge * self.point
-        self.scaled.data = (
-            self.features.data * (self.weights * mean * (1 - mean))[self.scaled.indices]
-        )
-        curvature = self.scaled @ self.by_row
-        if len(score) <= MOST_DENSE_FEATURES:
-            move = np.linalg.solve(curvature.toarray() + self.ridge * np.eye(len(score)), score)
-        else:
-            move = spsolve(curvature + self.ridge * sparse.identity(len(score)), score)
-        return self.point + move, self.linear + self.by_row @ move
-
-    def penalty(self, point: Array) -> float:
-        return float(self.ridge * point @ point)
-
-
-class _EvidencePenalty(_Newton):
-    """The point is the slopes and then the factor's effects. Each step renews the penalties."""
-
-    def __init__(self, design: Design, values: Array, weights: Array, start: Fit | None) -> None:
-        self.values, self.weights = values, weights
-        self.features, self.blocks, self.factor = design.features, design.blocks, design.factor
-        self.offset, self.live = design.offset, np.arange(len(self.blocks))
-        self.equations: NormalEquations | None = None
-        count = int(self.blocks.max()) + 1
-        self.edf: Array = np.ones(count)
-        self.level_edf = 0.0
-        self.penalties, self.level_penalty = np.full(count, FIRST_PENALTY), FIRST_PENALTY
-        self.penalties[0] = 1e-6
-        slopes = np.zeros(len(self.blocks))
-        effects = np.zeros(0 if self.factor is None else int(self.factor.max()) + 1)
-        average = float(np.average(values, weights=weights))
-        slopes[0] = logit(np.clip(average, 1e-6, 1 - 1e-6)) if self.is_binary else average
-        self.linear = np.full(len(values), slopes[0]) + self.offset
-        self.least_noise = 1e-6 * float(np.var(values)) + 1e-12
-        if start is not None:
-            self.edf[: len(start.edf)] = start.edf
-            self.penalties[: len(start.edf)] = start.penalties
-            slopes[: len(start.slopes)] = start.slopes
-            self.linear, effects = start.linear, start.effects
-            self.level_penalty = start.level_penalty
-        self.point = np.concatenate([slopes, effects])
-        self.renew_noise(0.0)
 
     def parts(self, point: Array) -> tuple[Array, Array]:
         return point[: len(self.blocks)], point[len(self.blocks) :]

@@ -159,8 +159,12 @@ def explain(
     causes, information = list[Partition](), -1.0
     if candidates:
         first = max(candidates, key=lambda each: each.merit)
-        first = _narrowed(indicator, first, found, binnings) if binnings else first
-        causes, information = _choose(indicator, first, candidates)
+        best = best_segment(indicator, found, binnings) if binnings else first.cause
+        causes, information = _choose(indicator, _narrowed(indicator, first, best), candidates)
+        # Fine cells may tell much that the segment of their cause does not show.
+        if 2 * _shown(indicator, causes[0]) < _shown(indicator, best):
+            others = (each for each in causes if {*each.binnings} - {*best.binnings})
+            causes = [best, *others][:MOST_CAUSES]
     if predictor and all(predictor.log_p < PREDICTOR_COST * hit.log_p for hit in simple):
         summed = _measure(indicator, linear_predictor(indicator, predictor))
         if summed.information > PREDICTOR_COST * information:
@@ -194,19 +198,17 @@ def best_segment(
     return next(same, None) or described_by(indicator, best.cuts)
 
 
-def _narrowed(
-    indicator: Indicator,
-    first: _Candidate,
-    seeds: Sequence[Partition],
-    binnings: Sequence[Binning],
-) -> _Candidate:
+def _shown(indicator: Indicator, cause: Partition) -> float:
+    return indicator.information(np.where(cause.known, cause.inside, 2), cause.known)[0]
+
+
+def _narrowed(indicator: Indicator, first: _Candidate, cause: Partition) -> _Candidate:
     """The best segment, unless the finer cells of `first` tell clearly more.
 
     Then the holes follow `first` by degrees, and a further condition would name a bystander.
     """
-    cause = best_segment(indicator, seeds, binnings)
     if set(cause.binnings) == set(first.cause.binnings):
-        if len(cause.cuts) == 1:
+        if len(cause.cuts) == 1 or cause is first.cause:
             return first
         cause = replace(cause, fine=(*cause.fine, *first.cause.fine))
     found = _measure(indicator, cause)

@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
-from scipy import sparse
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression, Ridge
 
-from missingness.engines.core.shifts import matching_shifts, rake
+from missingness.engines.core.shifts import matching_shifts
+from missingness.engines.impact.rough import rough_logistic
 from missingness.engines.nuisance import glm
 from missingness.engines.nuisance.normal_equations import Projection
 
@@ -30,13 +30,12 @@ def reference(columns, penalties, values, weights):
     return model.fit(scaled, values, weights).decision_function(scaled)
 
 
-@pytest.mark.parametrize("width", [6, 400], ids=["dense solver", "sparse solver"])
-def test_a_fixed_ridge(width):
-    features, _, linear, weights, rng = problem(width)
-    features[7:] *= rng.random(features[7:].shape) < 0.02
-    values = rng.random(ROWS) < expit(linear)
-    fit = glm.fit_ridge(sparse.csc_matrix(features), values, weights, ridge=0.5)
-    assert fit.linear == pytest.approx(reference(features.T, 0.5, values, weights), abs=0.01)
+@pytest.mark.parametrize("steepness", [1, 50])
+def test_a_fixed_ridge(steepness):
+    features, *_, rng = problem()
+    values = rng.random(ROWS) < expit(steepness * (features[1] - 1))
+    fitted = features.T @ rough_logistic(features.T, values, 2.0).centre
+    assert fitted == pytest.approx(reference(features.T, 0.25, values, None), abs=0.01)
 
 
 @pytest.mark.parametrize("binary", [True, False])
@@ -52,16 +51,13 @@ def test_chosen_penalties_and_a_factor(binary):
     assert fit.level_penalty == pytest.approx(1 / 0.7**2, rel=0.5)
 
 
-def test_shifts_and_raking_are_unpenalised_logistic_fits():
+def test_shifts_make_each_cell_expect_its_holes():
     features, factor, linear, _, rng = problem()
-    values, ones = rng.random(ROWS) < expit(linear), np.ones(ROWS)
-    flags, side = np.eye(40)[factor], (features[1] > 0).astype(int)
-    shifts = matching_shifts(factor, features[1], np.bincount(factor, values), 1.0)
-    assert shifts == pytest.approx(
-        glm.fit_ridge(flags.T, values, ones, 1e-6, offset=features[1]).slopes, abs=0.01
+    holes = np.bincount(factor, rng.random(ROWS) < expit(linear))
+    shifts = matching_shifts(factor, features[1], holes, 1.0)
+    assert np.bincount(factor, expit(features[1] + shifts[factor])) == pytest.approx(
+        holes, abs=0.02
     )
-    both = reference(np.column_stack([flags, side]), 1e-4, values, ones)
-    assert rake(np.zeros(ROWS), [factor, side], values) == pytest.approx(both, abs=0.05)
 
 
 def test_a_projection_on_two_large_categories_is_least_squares():

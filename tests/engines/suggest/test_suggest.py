@@ -63,7 +63,7 @@ def test_no_stand_in_for_the_clock_is_proposed_for_one_outage():
     hide(data, "x", (data.batch == 40).to_numpy() | flip(rng, 0.05, 6000))
     suggestion = suggest(data)
     assert suggestion.given == {}
-    assert "2026-02-09" in suggestion.incidents[0].description
+    assert suggestion.incidents[0].related_to in ("at", "batch")
 
 
 def test_a_row_id_is_excluded_and_never_accepted():
@@ -120,7 +120,7 @@ def test_the_printed_lines_run_in_gx_and_pandera(awkward):
     names["suite"] = gx.ExpectationSuite(name="pasted")
     assert suggestion.code in str(suggestion)
     exec(suggestion.code, names)
-    assert names["accept"][0]["segment"] == {"<b>it's\nage": {"to": 34}}
+    assert names["given"] == {7: ["<b>it's\nage"]}
     assert names["schema"].validate(data).equals(data)
     assert context.data_sources.pandas_default.read_dataframe(data).validate(names["suite"]).success
 
