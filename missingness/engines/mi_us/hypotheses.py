@@ -46,6 +46,7 @@ class Hypotheses:
         self.log_shares = np.log(np.multiply.outer(self.shares, by_test))
         self.screening = screen(models.shared, risk_sets, models.responses)
         self.screened = self.screening.log_p - self.log_shares
+        self._cleared: dict[tuple[int, bool], tuple[float, Describe]] = {}
 
     def __iter__(self) -> Iterator[Hypothesis]:
         """Single indicators from the surest, and then all together."""
@@ -60,10 +61,16 @@ class Hypotheses:
             yield from map(self._jointly, (True, False))
 
     def _alone(self, at: int, of_spread: bool, place: int) -> tuple[float, Describe]:
+        """Where one class has shown nothing at all, the screen is taken to err on the next too."""
+        if (at, of_spread) in self._cleared:
+            return self._cleared[at, of_spread]
         models, log_share = self.models, self.log_shares[at, int(of_spread), place]
         log_bar = np.log(SUSPECT) + log_share
         score = models.fairly(self.risk_sets[at], models.responses[place], of_spread, log_bar)
-        return score.log_tail - log_share, partial(describe, models, [score], self.shares[at])
+        found = score.log_tail - log_share, partial(describe, models, [score], self.shares[at])
+        if score.log_tail > np.log(SUSPECT):
+            self._cleared[at, of_spread] = found
+        return found
 
     def _jointly(self, is_weighted: bool) -> Hypothesis:
         share = self.joint_share * (WEIGHTED_SHARE if is_weighted else 1 - WEIGHTED_SHARE)

@@ -25,7 +25,7 @@ RIDGE, WEIGHTED_RIDGE = 0.1, 0.3
 # Limits on work. They can only raise a p-value.
 MOST_MODELLED = 64
 MOST_FLEXIBLE = 8
-DOMINANT = 0.4
+DOMINANT, STRONG_Z = 0.4, 6.0
 FIRST_LOOK = 16
 HOPELESS = np.log(0.2)
 
@@ -33,7 +33,7 @@ HOPELESS = np.log(0.2)
 def quadratic_screen(screening: Screening) -> Array:
     """A log p-value for each response."""
     correlation, ridge = correlations(screening.residuals), _ridge(*screening.residuals.shape)
-    return np.array([whitened_tail(each, correlation, ridge)[0] for each in screening.z.T])
+    return np.array([whitened_tail(each, correlation, ridge)[0] for each in _weak(screening).T])
 
 
 def weighted_screen(screening: Screening) -> Array:
@@ -111,6 +111,11 @@ class JointTest:
         weights = np.linalg.solve(correlation + WEIGHTED_RIDGE * np.eye(len(lines)), expected)
         spread = np.sqrt(weights @ correlation @ weights + TINY)
         return float(log_ndtr(-(ways @ weights).min() / spread))
+
+
+def _weak(screening: Screening) -> Array:
+    """A score that needs no company is left to its own test: it is often the screen's error."""
+    return np.asarray(screening.z * (np.abs(screening.z) < STRONG_Z))
 
 
 def _ridge(risk_sets: int, rows: int) -> float:

@@ -4,7 +4,7 @@ Terms are chosen and fitted on a sample, and scored on all rows.
 """
 
 from collections.abc import Collection, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from missingness.engines.mi_us.least_squares import LeastSquares
 from missingness.engines.mi_us.mar import UnderMar
 from missingness.engines.mi_us.residuals import Residuals, residuals_of
 from missingness.engines.mi_us.responses import Response, spread_of
+from missingness.engines.nuisance.glm import Fit
 from missingness.engines.nuisance.model import Nuisance
 from missingness.engines.nuisance.terms import USED, Rows
 from missingness.engines.scan.colliders import colliders
@@ -37,6 +38,7 @@ class Models:
         self.binnings = in_content_order(all_binnings(table.columns), keys)
         self._for_target: dict[Response, tuple[Nuisance, Array]] = {}
         self._latest: dict[object, Residuals] = {}
+        self._grown = lru_cache(maxsize=2)(self._grow)
 
     @cached_property
     def shuffled(self) -> Array:
@@ -96,6 +98,17 @@ class Models:
     def _flexible(
         self, risk_set: RiskSet, response: Response, of_spread: bool, left_out: frozenset[Column]
     ) -> Residuals:
+        model, fits = self._grown(risk_set, response, left_out)
+        if of_spread:
+            model = self._on(model, model.rows, risk_set)
+            holes, values = risk_set.missing[model.rows], response.values[model.rows]
+            of_holes, spread = model.grow([holes, spread_of(values, fits[1].mean)])
+            fits = [of_holes, fits[1], spread]
+        return residuals_of(self.table, risk_set, response, model, fits)
+
+    def _grow(
+        self, risk_set: RiskSet, response: Response, left_out: frozenset[Column]
+    ) -> tuple[Nuisance, list[Fit]]:
         rows = risk_set.rows
         binnings = [each for each in self.binnings if each.column not in left_out]
         masked = [column for column in self.table.columns if column not in left_out]
@@ -106,11 +119,7 @@ class Models:
         model = self._on(whole, self._sample(risk_set), risk_set)
         holes, values = risk_set.missing[model.rows], response.values[model.rows]
         exact = None if model.rows is rows else (rows, missing)
-        fits = model.grow([holes, values], exact)
-        if of_spread:
-            of_holes, spread = model.grow([holes, spread_of(values, fits[1].mean)], exact)
-            fits = [of_holes, fits[1], spread]
-        return residuals_of(self.table, risk_set, response, model, fits)
+        return model, model.grow([holes, values], exact)
 
     def fairly(
         self, risk_set: RiskSet, response: Response, of_spread: bool, log_bar: float
