@@ -52,53 +52,53 @@ class Course:
                 continue
             # Nothing says when a column that has been empty throughout became so.
             is_held = named == self._number or bool(unused(self._watch, self._at, names)[0])
-            if entry.normal_since is None and not is_held:
-                run = self._open_in(_subject(entry))
-                is_held = run is not None and int(self._watch.counts.periods[run.first]) <= named
+            if entry.normal_since is not None:
+                is_held |= not self._watch.can_restart(_subject(entry))
+            elif not is_held:
+                firsts = [each.first for each in self._open_in(_subject(entry))]
+                is_held = bool(firsts) and int(self._watch.counts.periods[max(firsts)]) <= named
                 notes += [Note("entry_ended", name=entry.column, since=entry.since)] * (not is_held)
             held += [entry] * is_held
         return tuple(held), notes
 
     def told(self, evidence: Evidence) -> Evidence:
         """With each finding's incident, and with those that have ended."""
-        settings, watch, warnings = self._settings, self._watch, [*evidence.warnings]
-
-        def dated(found: Dependence) -> Dependence:
-            at, numbers = self._at, watch.counts.periods.tolist()
-            run = self._open_in(Subject([found.column], found.value, found.segment))
-            if getattr(found.account, "empty_for", 0):
-                run = Run(0, at, at)
-            elif run is None or run.latest < at:
-                run = Run(at, at, at)
-            since, news = (self._timeline.start_of(numbers[x]) for x in (run.first, run.news))
-            if (
-                settings.memory is None
-                and at - run.first >= watch.reach - settings.window
-                and run.first
-            ):
-                warnings.append(
-                    Note("nearly_forgotten", name=found.column, since=since, count=watch.reach)
-                )
-            if (
-                isinstance(shift := found.account, Shift)
-                and shift.since == since
-                and not shift.is_gradual
-            ):
-                found = replace(found, account=replace(shift, since=None))
-            age = self._number - numbers[run.first] if run.first else 0
-            incident = Incident(since, news, age, run.news == at)
-            return replace(found, incident=incident)
-
-        found = [*map(dated, evidence.dependences)]
+        settings, watch, found = (
+            self._settings,
+            self._watch,
+            [*map(self._dated, evidence.dependences)],
+        )
+        warnings = [
+            Note("nearly_forgotten", name=x.column, since=x.incident.since, count=watch.reach)
+            for x in found
+            if x.incident
+            and x.incident.age >= watch.reach - settings.window
+            and not settings.memory
+        ]
         resolved = self._incidents.resolved(self._names) if watch.active else []
-        return replace(evidence, dependences=found, warnings=warnings, resolved=resolved)
+        return replace(
+            evidence, dependences=found, warnings=[*evidence.warnings, *warnings], resolved=resolved
+        )
+
+    def _dated(self, found: Dependence) -> Dependence:
+        at, numbers, shift = self._at, self._watch.counts.periods.tolist(), found.account
+        runs = self._open_in(Subject([found.column], found.value, found.segment))
+        runs = [each for each in runs if each.latest == at] or [Run(at, at, at)]
+        first = 0 if getattr(shift, "empty_for", 0) else runs[0].first
+        places = first, runs[-1].first, max(each.news for each in runs)
+        since, whole_since, news = (self._timeline.start_of(numbers[each]) for each in places)
+        if isinstance(shift, Shift) and shift.since == since and not shift.is_gradual:
+            shift = replace(shift, since=None)
+        age = self._number - numbers[first] if first else 0
+        incident = Incident(since, whole_since, news, age, places[2] == at)
+        return replace(found, account=shift, incident=incident)
 
     @cached_property
     def _incidents(self) -> Incidents:
         return Incidents(self._watch, self._at, self._settings)
 
-    def _open_in(self, subject: Subject) -> Run | None:
-        return self._incidents.open_in(subject) if self._watch.active else None
+    def _open_in(self, subject: Subject) -> list[Run]:
+        return self._incidents.open_in(subject) if self._watch.active else []
 
 
 def _subject(entry: Entry) -> Subject:

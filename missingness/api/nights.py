@@ -90,6 +90,17 @@ def _weighed(periods: Periods) -> tuple[Weighed | None, dict[int, Weighed], list
     own = periods.weighed(
         last, periods.watch([last], looks, floors) if floors else watch, names[last]
     )
+    if before:
+        # An unfinished period cannot show that a rate has come back.
+        own = own._replace(evidence=replace(own.evidence, resolved=()))
+    unseen = [
+        x
+        for each, late in _by_period(periods).items()
+        if each in periods.rows and not periods.has_rows(each)
+        for x in late
+    ]
+    warnings = [*own.evidence.warnings, *[Note("late_unseen", columns=unseen)] * bool(unseen)]
+    own = own._replace(evidence=replace(own.evidence, warnings=warnings))
     if young := [
         x
         for each, late in _by_period(periods).items()

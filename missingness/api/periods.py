@@ -71,7 +71,9 @@ class Span:
         since, at = settings.since, settings.at
         self.first = -math.inf if since is None else timeline.number_of(since, "since")
         self.last = None
-        if timeline.latest is not None:
+        if timeline.latest is None and at is not None and memory and settings.period:
+            self.last = timeline.number_of(at, "at") - self.delay
+        elif timeline.latest is not None:
             self.last = (
                 timeline.latest if at is None else timeline.number_of(at, "at")
             ) - self.delay

@@ -16,60 +16,74 @@ from missingness.model.counts import Counts, Mark, Traits
 from missingness.model.limits import FEWEST_HOLES, FEWEST_PERIODS
 from missingness.model.notes import Note
 from missingness.model.plain import Name
+from missingness.model.table import Role
 from missingness.sources.reading.counting import is_countable, tally_for
 from missingness.sources.reading.history import MOST_EARLIER_ROWS, Glance
 from missingness.stored.memory import Memory
 
 
 class Recalled(Periods):
-    """The `lines` are the stored counts and then tonight's, of which `current` has each period's.
+    """The `lines` are the stored counts and then tonight's. `old` and `new` have each period's.
 
-    An old period that has `grown` is judged on its own, so that a rebuild never vouches for itself.
+    The periods `due` are new or have more rows. One that has `grown` after it had settled is judged
+    on its own, so that a rebuild never vouches for itself.
     """
 
     def __init__(self, span: Span, last: int, memory: Memory) -> None:
         self.span, self.last, self._is_tonight = span, last, True
-        settings, timeline = self.settings, self.timeline = span.settings, span.timeline
-        own = {str(name): name for name, _ in timeline.layout.columns}
-        self.history = history = memory.history.renamed(lambda name: own.get(str(name), name))
-        self.journal, self.night = memory.journal, str(timeline.start_of(last))
-        if settings.period and history.starts is not None:
-            numbers = period_numbers(history.starts, settings.period).tolist()
-        else:
-            numbers = [int(timeline.number_of(x.start, "memory")) for x in self.journal.visits]
-        self.visits = dict(zip(numbers, self.journal.visits, strict=True))
-        self.is_past, self.is_retry = last < numbers[-1], last == numbers[-1]
-        self.late = {
-            own[x]: y
-            for x, y in self.journal.late.items()
-            if own.get(x) not in (None, *span.delays)
-        }
-        delays = {*self.late.values(), *span.delays.values()}
-
-        oldest = max(span.first, numbers[-span.needed] if len(numbers) > span.needed else -np.inf)
-        wanted = [x for x in timeline.up_to(last, span.needed) if x >= oldest or x == last]
-        self.sizes, self.all_timeless = timeline.sizes(wanted)
-        self._timeless = max(self.all_timeless - self.journal.timeless[not self.is_retry], 0)
-        self.due = [x for x in self.sizes if x != last and not self.is_past and self._is_due(x)]
-        tested = {last, *(last - x for x in delays)}
-        settled = min(numbers[-1], last) - max(delays, default=0)
-        ripening = (x for x in self.sizes if delays and x > settled)
-        fresh = {*tested, *ripening, *(x for x in self.due if x >= settled or x not in self.visits)}
-        self.grown = [x for x in self.due if x not in fresh]
-
+        self.settings, self.timeline = span.settings, span.timeline
+        own = {str(name): name for name, _ in span.timeline.layout.columns}
+        self.history = memory.history.renamed(lambda name: own.get(str(name), name))
+        self.journal, self.night = memory.journal, str(span.timeline.start_of(last))
+        late = ((own.get(name), delay) for name, delay in self.journal.late.items())
+        self.late = {x: y for x, y in late if x is not None and x not in span.delays}
+        stored = self._stored()
+        tested, fresh = self._changes(int(stored.periods[-1]))
+        self.grown = [each for each in self.due if each not in fresh]
         self._glance(sorted({*tested, *self.due} & {*self.sizes} | {last}), own)
-        stored = replace(history.counts, periods=np.array(numbers))
         self.lines = self._counted(stored, sorted({*fresh, *self.grown} & {*self.sizes}))
-        self.old = {x: at for at, x in enumerate(numbers)}
-        self.new = {
-            int(self.lines.periods[at]): at for at in range(len(numbers), len(self.lines.periods))
-        }
+        places, count = [*enumerate(self.lines.periods.tolist())], len(stored.periods)
+        self.old, self.new = (
+            {x: at for at, x in each} for each in (places[:count], places[count:])
+        )
         for number in (x for x in self.new if x in fresh and not self._is_whole(x)):
             self._ripen(number)
-        self.current = {x: y for x, y in self.old.items() if x != last} | {
+        self._current = {x: y for x, y in self.old.items() if x != last} | {
             x: y for x, y in self.new.items() if x in tested or (x in fresh and self._is_whole(x))
         }
         self._keep(self._taken({}, last))
+
+    def _stored(self) -> Counts:
+        """By the timeline's numbers. A few periods far ahead of all others had a wrong date."""
+        period, starts, visits = self.settings.period, self.history.starts, self.journal.visits
+        if period and starts is not None:
+            numbers = period_numbers(starts, period)
+        else:
+            numbers = np.array([self.timeline.number_of(x.start, "memory") for x in visits], int)
+        count = int((numbers <= self.last + self.span.needed).sum())
+        kept = slice(count if count > 0 and len(numbers) - count < FEWEST_PERIODS else None)
+        self.visits = dict(zip(numbers[kept].tolist(), visits, strict=False))
+        self.history = replace(
+            self.history, counts=replace(self.history.counts, periods=numbers).take(kept)
+        )
+        return self.history.counts
+
+    def _changes(self, latest: int) -> tuple[set[int], set[int]]:
+        """The periods to test, and those whose counts may replace the stored ones."""
+        span, last, stored = self.span, self.last, [*self.visits]
+        self.is_past, self.is_retry = last < latest, last == latest
+        oldest = max(span.first, stored[-span.needed] if len(stored) > span.needed else -np.inf)
+        wanted = [x for x in self.timeline.up_to(last, span.needed) if x >= oldest or x == last]
+        self.sizes, self.all_timeless = self.timeline.sizes(wanted)
+        self.due = [x for x in self.sizes if x != last and not self.is_past and self._is_due(x)]
+        delays = {*self.late.values(), *span.delays.values()}
+        tested, settled = {last, *(last - x for x in delays)}, min(latest, last) - max([0, *delays])
+        ripening = (x for x in self.sizes if delays and x > settled)
+        return tested, {
+            *tested,
+            *ripening,
+            *(x for x in self.due if x >= settled or x not in stored),
+        }
 
     def further(self) -> dict[int, list[Name]]:
         def names(number: int) -> list[Name]:
@@ -91,9 +105,12 @@ class Recalled(Periods):
 
     def lost_times(self, number: int, usual_rows: float) -> Note | None:
         """Those that came since the last night, beside what a night usually brings."""
-        count, before = self._timeless, self.all_timeless - self._timeless
+        before = min(self.journal.timeless[not self.is_retry], self.all_timeless)
         usual = MOST_MIX * before / len(self.visits) + NOTABLE_Z * np.sqrt(2 * before)
-        if self.is_past or count < min(usual_rows / 2, FEWEST_HOLES + usual):
+        # In a batch without earlier periods, all of them are new.
+        count = self.all_timeless - before * (len(self.sizes) > 1)
+        is_many = 2 * count >= usual_rows or self.all_timeless - before >= FEWEST_HOLES + usual
+        if self.is_past or not is_many:
             return None
         return Note("new_without_time", count=count, name=self.timeline.name)
 
@@ -141,7 +158,7 @@ class Recalled(Periods):
                 hits[self.old[number]] = np.floor(rates * old[: hits.shape[1]])
 
     def _taken(self, others: dict[int, int], last: int) -> Counts:
-        places = sorted((self.current | others).items())
+        places = sorted((self._current | others).items())
         return self.lines.take([at for x, at in places if self.span.first <= x < last or x == last])
 
     def _glance(self, tested: list[int], own: dict[str, Name]) -> None:
@@ -155,7 +172,13 @@ class Recalled(Periods):
         few = settings.but(max_rows="all" if (x := settings.max_rows) == "all" else min(most, x))
         earlier = [x for x in self.sizes if x < self.last and x not in tested][-1:]
         self.glance = Glance.at(self.timeline, tested, earlier, few, history.columns, self.absent)
-        table = self.glance.table
+        # One period cannot show that a column is a calendar's, or has one value in each.
+        clocks = (
+            replace(x, role=Role.CLOCK) if str(x.name) in self.journal.clocks else x
+            for x in self.glance.table.columns
+        )
+        table = replace(self.glance.table, columns=tuple(clocks))
+        self.glance = replace(self.glance, table=table)
         self.names = settings.columns or [each.name for each in table.columns]
         self.traits = {x.name: history.columns.get(x.name, Traits()) for x in table.columns}
 
@@ -163,6 +186,11 @@ class Recalled(Periods):
         """The stored counts and then those of some periods, of the same marks."""
         table, periods, history = self.glance.table, self.glance.periods, self.history
         chosen = choose_marks(table, periods, np.ones(len(table), bool), self._counting)
+        chosen = [
+            each
+            for each in chosen
+            if each.is_default or str(each.column) not in self.journal.steady
+        ]
         present = {x.name for x in table.columns} - {*self.absent}
         found = {(x.column, value_key(x.value)): x for x in chosen if x.value is not None}
         hits = {

@@ -8,13 +8,14 @@ import numpy as np
 from missingness.api.fitting import may_be_stored, storable
 from missingness.api.periods import Periods
 from missingness.api.recalling import Recalled
-from missingness.columns.cells import narrowed
 from missingness.columns.personal import withholds
+from missingness.engines.history.planning import is_steady
 from missingness.engines.history.series import WEEK
 from missingness.model.counts import Counts, History, Mark, Traits
 from missingness.model.plain import Name, to_json
-from missingness.model.table import Array
+from missingness.model.table import Array, Role
 from missingness.options import MonitorOptions
+from missingness.sources.reading.batches import with_empty
 from missingness.stored.memory import Journal, Memory, Visit, binding
 
 # The periods kept from before lasting incidents, as a multiple of the latest ones.
@@ -24,17 +25,26 @@ MOST_OLDER = 2
 def remembered(periods: Periods, passed: Collection[int], options: MonitorOptions) -> Memory | None:
     """`passed` has the earlier periods that were judged tonight, and did."""
     timeline, timeless = periods.timeline, periods.all_timeless
-    counts, visits, sizes, old = periods.counts, dict[int, Visit](), periods.rows, None
-    late = {str(name): delay for name, delay in periods.late.items()}
-    journal = Journal(options=binding(options), visits=[], late=late, timeless=(timeless, timeless))
     if isinstance(periods, Recalled):
-        if periods.is_past and options.at is not None:
+        visits, old, journal = periods.visits, periods.history, periods.journal
+        is_covered = periods.last in visits or periods.last < min(visits)
+        if periods.is_past and options.at is not None and is_covered:
             return None
-        counts, visits, old = periods.kept(passed), periods.visits, periods.history
-        journal, sizes = periods.journal, {} if periods.is_past else periods.sizes
+        counts, sizes = periods.kept(passed), {} if periods.is_past else dict(periods.sizes)
         if not periods.is_past:
             before = journal.timeless[not periods.is_retry]
             journal = journal.model_copy(update={"timeless": (before, timeless)})
+    else:
+        counts, visits, sizes, old = periods.counts, {}, {}, None
+        table, numbers = periods.glance.table, periods.glance.periods
+        journal = Journal(
+            options=binding(options),
+            visits=[],
+            late={str(name): delay for name, delay in periods.late.items()},
+            clocks=[str(each.name) for each in table.columns if each.role is Role.CLOCK],
+            steady=[str(each.name) for each in table.columns if is_steady(each, numbers)],
+            timeless=(timeless, timeless),
+        )
     if not len(counts.periods):
         return None
     counts, again = _trimmed(counts, periods), periods.further()
@@ -54,31 +64,34 @@ def remembered(periods: Periods, passed: Collection[int], options: MonitorOption
     journal = journal.model_copy(
         update={"visits": [*map(visit, counts.periods.tolist(), counts.rows[:, 0])]}
     )
-    counts, traits = _without_personal(counts, periods, old)
+    counts, traits = _without_personal(counts, periods, old, {*map(str, options.personal)})
     counts = replace(counts, periods=np.arange(len(counts.periods)) + 1)
     history = History(counts, traits, len(counts.periods), timeline.name, options.period, starts)
     return Memory(history, journal)
 
 
 def _without_personal(
-    counts: Counts, periods: Periods, old: History | None
+    counts: Counts, periods: Periods, old: History | None, personal: set[str]
 ) -> tuple[Counts, dict[Name, Traits]]:
     """A column keeps its first traits, so that a rebuild cannot teach it others."""
-    table, known = periods.glance.table, dict(old.columns if old else {})
-    present = {x.name: x for x in table.columns}
+    known = dict(old.columns if old else {})
+    # A column that is excluded tonight keeps its history.
+    table = with_empty(periods.glance.table, known)
+    hidden = personal | {str(x) for x, y in known.items() if y.withheld and not table[x].public}
+    present = {
+        x.name: replace(x, personal=x.personal or str(x.name) in hidden) for x in table.columns
+    }
+    table = replace(table, columns=tuple(present.values()))
 
     def is_kept(mark: Mark) -> bool:
-        if mark.column not in present or mark.without not in (None, *present):
-            return False
         is_old = old is not None and mark in old.counts.hits
         return may_be_stored(mark, table) or (
             is_old and not withholds(table[mark.column], mark.value)
         )
 
     hits = {x: y for x, y in counts.hits.items() if is_kept(x)}
-    axes = [x for x in counts.axes if x.column is None or x.column in present]
     places = np.unique(periods.glance.periods, return_inverse=True)[1]
-    counts = narrowed(replace(counts, hits=hits), axes)
+    counts = replace(counts, hits=hits)
     counts, traits = storable(
         counts, table, places, {x: y for x, y in periods.traits.items() if x not in known}
     )

@@ -160,9 +160,13 @@ class Prediction:
 
 @dataclass(frozen=True)
 class Incident:
-    """It began in the period `since`, so many periods ago, and last got much worse in `news`."""
+    """It began in the period `since`, so many periods ago.
+
+    It has had all of today's labels from `whole_since`, and last got much worse in `news`.
+    """
 
     since: Value
+    whole_since: Value
     news: Value
     age: int = 0
     is_new: bool = True

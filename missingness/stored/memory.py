@@ -29,11 +29,16 @@ class Visit(BaseModel, defer_build=True):
 
 
 class Journal(BaseModel, defer_build=True):
-    """`timeless` has the rows without a time: before the latest night, and on it."""
+    """`timeless` has the rows without a time: before the latest night, and on it.
+
+    The first run found the `late` columns, the `clocks`, and those that are `steady` in a period.
+    """
 
     options: dict[str, Any]
     visits: list[Visit]
     late: dict[Label, Whole] = {}
+    clocks: list[Label] = []
+    steady: list[Label] = []
     timeless: tuple[Whole, Whole] = (0, 0)
 
 

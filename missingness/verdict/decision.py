@@ -92,7 +92,7 @@ def judge(
         ),
         key=lambda each: (not each[0].is_alarm(settings.min_effect), -each[0].effect),
     )
-    findings = [_finding(each, part.table, settings, units, part.scope) for each, part in found]
+    findings = [_finding(each, part, settings, units) for each, part in found]
     evidence = replace(
         evidence,
         p_value=min(each.evidence.p_value for each in parts),
@@ -166,20 +166,18 @@ def _counting(table: Table) -> Table:
     )
 
 
-def _finding(
-    found: Dependence,
-    table: Table,
-    settings: GateOptions,
-    units: list[Name],
-    scope: Sequence[Condition],
-) -> Finding:
+def _finding(found: Dependence, part: Weighed, settings: GateOptions, units: list[Name]) -> Finding:
+    table, scope = part.table, part.scope
     value, at_fault = found.value, None
     if not isinstance(found.account, Absence):
         held = getattr(found.account, "replaced_by", None) if value is None else value
         own = holding(table[found.column], held)
         at_fault = Segment((*scope, *(found.segment or Segment(())).conditions, own), found.apart)
     effects = {name: each.effect for each in reversed(found.splits) for name in each.columns}
-    incident, (entry, lasting) = found.incident, entries_for(found, table)
+    incident, (entry, lasting) = (
+        found.incident,
+        entries_for(found, table, part.evidence.dependences),
+    )
     return Finding(
         column=found.column,
         missing_with=found.missing_with,

@@ -2,6 +2,7 @@
 
 import datetime
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -23,17 +24,22 @@ LEAST_EFFECT = 0.01
 OUTAGE_EXCUSED_FOR = datetime.timedelta(days=7)
 
 
-def entries_for(found: Dependence, table: Table) -> tuple[Entry, Entry]:
-    """For this incident, and for good."""
-    entry, account = _entry_for(found, table), found.account
+def entries_for(
+    found: Dependence, table: Table, others: Sequence[Dependence]
+) -> tuple[Entry, Entry]:
+    """For this incident, and for good. An entry for all rows takes in the column's `others`."""
+    uneven = max(unevenness(each) for each in (found, *others) if each.column == found.column)
+    entry, account = _entry_for(found, table, uneven), found.account
     if incident := found.incident:
-        return replace(entry, since=incident.since), replace(entry, normal_since=incident.news)
+        return replace(entry, since=incident.whole_since), replace(
+            entry, normal_since=incident.news
+        )
     if isinstance(account, Absence) or (isinstance(account, Shift) and found.gap >= OUTAGE_GAP):
         return replace(entry, until=datetime.date.today() + OUTAGE_EXCUSED_FOR), entry
     return entry, entry
 
 
-def _entry_for(found: Dependence, table: Table) -> Entry:
+def _entry_for(found: Dependence, table: Table, uneven: float) -> Entry:
     """The entry that accepts this finding, and little more."""
     value = found.value
     entry = Entry(
@@ -42,7 +48,7 @@ def _entry_for(found: Dependence, table: Table) -> Entry:
     if isinstance(found.account, Absence):
         return replace(entry, max_rate=1.0)
     z = math.sqrt(2 * max(len(table) * found.information, 1))
-    effect = _rounded_up(max(unevenness(found) * (1 + ROOM_SHARE + ROOM_Z / z) ** 2, LEAST_EFFECT))
+    effect = _rounded_up(max(uneven * (1 + ROOM_SHARE + ROOM_Z / z) ** 2, LEAST_EFFECT))
     if table.target is not None:
         return replace(entry, max_effect=effect)
     loose = found.splits[0].loose if found.segment else None

@@ -138,6 +138,8 @@ MONITOR = {
     "{on_untested=warn} until it has one.",
     "nearly_forgotten": "{name} has failed since {since}, and a run reads only {count:,} periods, "
     "so it will soon pass as usual. Pass {memory=PATH} to keep the history, or accept it.",
+    "late_unseen": "Not tested: {columns:names}, whose values arrive late, in a period that this "
+    "batch does not hold. Test the whole table, or pass {exclude=}.",
     "new_memory": "The memory {path} did not exist, and was made from this table. If you expected "
     "one, check the path: this run had no earlier counts.",
     "new_without_time": "{count:,} rows that came since the last run have a {name} that is "

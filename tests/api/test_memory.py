@@ -65,6 +65,35 @@ def test_batches_need_no_period(table, tmp_path, label):
     ]
 
 
+def test_calendar_columns_are_no_defaults_in_a_batch_of_one_day(table, tmp_path):
+    at = table["at"].dt
+    table = table.assign(day=at.day, weekday=at.day_name(), load=at.day_of_year + 1000)
+    monitor(days(table, 0, 40), tmp_path / "m")
+    assert all(monitor(days(table, each), tmp_path / "m").passed for each in (41, 42, 43))
+    assert not monitor(days(table, 44).assign(age=33), tmp_path / "m").passed
+
+
+def test_batches_that_lose_their_times_keep_failing(table, memory):
+    table = table.assign(at=table["at"].mask(table["order"] % 4 > 0))
+    assert not any(monitor(table[400 * x : 400 * x + 400], memory).passed for x in (34, 35, 36))
+
+
+def test_a_batch_with_the_wrong_year_does_not_stop_the_memory(table, memory):
+    monitor(days(table, 34).assign(at=lambda rows: rows["at"] + pd.Timedelta(days=366)), memory)
+    results = [monitor(days(lose(table, 35), x), memory, at=day(x)) for x in (35, 36)]
+    assert [each.alarms[0].status for each in results] == ["new", "ongoing"]
+
+
+def test_an_excluded_column_keeps_its_history(table, memory):
+    assert monitor(days(table, 34), memory, exclude=["amount"]).passed
+    assert not monitor(lose(days(table, 35), 0, stores="B"), memory).passed
+
+
+def test_an_empty_batch_passes_only_on_a_day_that_is_usually_closed(table, tmp_path):
+    monitor(days(table[table["at"].dt.day_of_week < 5], 0, 32), tmp_path / "m")
+    assert [monitor(table[:0], tmp_path / "m", at=day(x)).passed for x in (33, 35)] == [True, False]
+
+
 def test_a_memory_can_grow_from_nothing(table, tmp_path):
     table = lose(table, 6, stores="B")
     results = [monitor(days(table, each), tmp_path / "m") for each in range(7)]

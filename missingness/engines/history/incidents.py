@@ -10,7 +10,7 @@ from missingness.engines.history.watch import Subject, Watch
 from missingness.model.evidence import are_trifles
 from missingness.model.limits import OUTAGE_GAP
 from missingness.model.plain import Name
-from missingness.model.table import Array
+from missingness.model.segment import Labels
 from missingness.options import GateOptions
 
 
@@ -35,22 +35,24 @@ class Incidents:
         is_sure = found.log_p <= np.log(settings.alpha)
         self._fails = is_sure & ~are_trifles(found.effect, found.gap, settings.min_effect)
 
-    def open_in(self, subject: Subject) -> Run | None:
-        """By its own cells where those were counted, and otherwise by all rows."""
+    def open_in(self, subject: Subject) -> list[Run]:
+        """One for each of its labels that fails. Other rows have one, the oldest that is theirs."""
         own, inside, _ = self._watch.series_in(subject, self._watch.series)
         is_whole = own & (self._watch.series.cell[0] == 0)
         now = self._fails[self._at]
         choices = inside & now, is_whole & now, own & now, inside, is_whole
-        chosen = next((np.flatnonzero(each) for each in choices if each.any()), None)
-        run = None if chosen is None else self._run(chosen)
-        return run if run and run.ended is None else None
+        chosen = next((np.flatnonzero(each) for each in choices if each.any()), ())
+        runs = [run for each in chosen if (run := self._run(int(each))) and run.ended is None]
+        conditions = subject.segment.conditions if subject.segment else ()
+        is_listed = len(conditions) == 1 and isinstance(conditions[0], Labels)
+        return sorted(runs, key=lambda run: run.first)[: None if is_listed and inside.any() else 1]
 
     def resolved(self, names: Collection[Name]) -> list[Name]:
         """The columns whose rate has just come back, in all the rows that failed."""
         watch, at = self._watch, self._at
         runs: dict[Name, list[Run]] = {}
         for place in np.flatnonzero(self._fails[max(at - WEEK, 0) : at + 1].any(axis=0)):
-            if run := self._run(np.array([place])):
+            if run := self._run(int(place)):
                 runs.setdefault(watch.active[watch.series.mark[0, place]].column, []).append(run)
         return [
             name
@@ -59,41 +61,51 @@ class Incidents:
             and all(x.ended is not None or x.latest < at - 1 for x in runs[name])
         ]
 
-    def _run(self, places: Array) -> Run | None:
-        """The latest of some series together. One that passes for a week has become usual."""
-        series, verdicts, span = self._watch.series, self._watch.verdicts, slice(self._at + 1)
-        sizes, hits, own = (x[span, places] for x in (series.rows, series.hits, self._fails))
-        rows = sizes.sum(axis=1)
-        rates = hits.sum(axis=1) / rows.clip(1)
+    def _run(self, place: int) -> Run | None:
+        """A series' latest. One that passes for a week has become the usual state."""
+        series, verdicts = self._watch.series, self._watch.verdicts
+        whole = self._watch.whole(self._watch.active[series.mark[0, place]])
+        rows, overall = series.rows[:, place], series.hits[:, whole] / series.rows[:, whole].clip(1)
+        rates = series.hits[:, place] / rows.clip(1)
         # A cell that only shares in a loss of all rows does not fail by itself.
-        whole = self._watch.whole(self._watch.active[series.mark[0, places[0]]])
-        overall = series.hits[span, whole] / series.rows[span, whole].clip(1)
-        is_high = 2 * hits > sizes * (overall + verdicts.expected[span, whole])[:, None]
-        lost = own | (is_high & (self._fails & verdicts.rises)[span, whole, None])
-        joins = (own & (lost.cumsum(axis=0) == 1)).any(axis=1)
-        run, usual, passes = None, 0.0, 0
-        for at in np.flatnonzero(rows).tolist():
-            if at <= series.restart[self._at, places].min():
+        is_high = 2 * rates > overall + verdicts.expected[:, whole]
+        own = self._fails[:, place]
+        fails = own | (is_high & self._fails[:, whole] & verdicts.rises[:, whole])
+
+        def noise(rate: float, *periods: int) -> float:
+            return NOTABLE_Z * float(np.sqrt(rate * (1 - rate) * (1 / rows[[*periods]]).sum()))
+
+        def is_much_worse(now: int, before: int) -> bool:
+            rise, middle = rates[now] - rates[before], (rates[now] + rates[before]) / 2
+            return bool(
+                rise >= min(rates[before], OUTAGE_GAP) and rise > noise(middle, now, before)
+            )
+
+        def has_receded(now: int, before: int) -> bool:
+            return bool(abs(rates[now] - usual) <= abs(rates[now] - rates[before]))
+
+        run, usual, lowest, passes = None, 0.0, 0, 0
+        for at in np.flatnonzero(rows[: self._at + 1]).tolist():
+            if at <= series.restart[self._at, place]:
                 continue
-            is_open = run is not None and run.ended is None
-            if lost[at].any():
-                if run and is_open and (rates[at] > usual) == (rates[run.first] > usual):
-                    is_news = joins[at] or _is_much_worse(rates, rows, run.news, at)
-                    run = replace(run, news=at if is_news else run.news, latest=at)
-                else:
-                    surest = places[own[at].argmax()] if own[at].any() else whole
-                    run, usual = Run(at, at, at), verdicts.expected[at, surest]
-                passes = 0
-            elif run and is_open:
-                if abs(rates[at] - usual) <= abs(rates[at] - rates[run.latest]):
-                    run = replace(run, ended=at)
-                elif (passes := passes + 1) >= WEEK:
-                    run = None
+            if run is None or run.ended is not None:
+                is_start = fails[at]
+            else:
+                has_turned = (rates[at] > usual) != (rates[run.first] > usual)
+                is_relapse = has_receded(lowest, run.news) and is_much_worse(at, lowest)
+                is_start = fails[at] and (has_turned or is_relapse)
+            if is_start:
+                run, usual = Run(at, at, at), verdicts.expected[at, place if own[at] else whole]
+            elif run is None or run.ended is not None:
+                continue
+            elif fails[at]:
+                run = Run(run.first, at if is_much_worse(at, run.news) else run.news, at)
+            elif has_receded(at, run.latest) and abs(rates[at] - usual) < max(
+                OUTAGE_GAP / 2, noise(usual, at)
+            ):
+                run = replace(run, ended=at)
+            elif passes + 1 >= WEEK:
+                run = None
+            passes = 0 if fails[at] else passes + 1
+            lowest = at if (run and run.news == at) or rates[at] < rates[lowest] else lowest
         return run
-
-
-def _is_much_worse(rates: Array, rows: Array, before: int, now: int) -> bool:
-    """Twice the rate, or an outage's gap more, and clearly so."""
-    rise, middle = rates[now] - rates[before], (rates[now] + rates[before]) / 2
-    noise = np.sqrt(middle * (1 - middle) * (1 / rows[now] + 1 / rows[before]))
-    return bool(rise >= min(rates[before], OUTAGE_GAP) and rise > NOTABLE_Z * noise)

@@ -6,7 +6,7 @@ from typing import cast
 
 import numpy as np
 
-from missingness.columns.cells import MOST_LABELS, cells_of, marked, numbers_of, tabulate
+from missingness.columns.cells import MOST_LABELS, Groups, cells_of, marked, numbers_of, tabulate
 from missingness.columns.conventions import default_levels, is_code
 from missingness.columns.matching import is_among
 from missingness.columns.names import is_id_name, is_price_name, is_thing
@@ -154,14 +154,30 @@ def _defaults(column: Column) -> Array:
     return np.unique(chosen).astype(int)
 
 
+def is_steady(column: Column, periods: Array) -> bool:
+    """Whether one value fills a usual period, as a month or a file's name does."""
+    return column.filled > 0 and _usual_top(*_by_period(column, periods)) >= FILLS
+
+
+def _by_period(column: Column, periods: Array) -> tuple[Groups, Array]:
+    """With each value's share of its period."""
+    groups = tabulate(periods - periods.min(), column.codes, [])
+    groups = groups.take(groups.cells >= 0)
+    sizes = groups.numbers[:, 0]
+    return groups, sizes / np.bincount(groups.periods, sizes)[groups.periods]
+
+
+def _usual_top(groups: Groups, shares: Array) -> float:
+    firsts = np.unique(groups.periods, return_index=True)[1]
+    return float(np.median(np.maximum.reduceat(shares, firsts)))
+
+
 def _suspect_values(column: Column, periods: Array, tested: Array) -> list[tuple[object, bool]]:
     """Any default, any value that fills much of a measure, and any that fills a whole period."""
     if column.kind is Kind.OPAQUE or column.levels.dtype.kind == "m" or not column.repeats:
         return []
-    groups = tabulate(periods - periods.min(), column.codes, [])
-    groups = groups.take(groups.cells >= 0)
+    groups, shares = _by_period(column, periods)
     sizes = groups.numbers[:, 0]
-    shares = sizes / np.bincount(groups.periods, sizes)[groups.periods]
     is_judged = np.isin(groups.periods, np.unique(periods[tested]) - periods.min())
     is_common = np.bincount(groups.cells, sizes * is_judged) >= FEWEST_HOLES
     found = np.intersect1d(_defaults(column), np.flatnonzero(is_common))
@@ -170,8 +186,7 @@ def _suspect_values(column: Column, periods: Array, tested: Array) -> list[tuple
         found = np.setdiff1d(found, groups.cells[shares == 1])
     # Any other value must be far commoner than a period's commonest usually is, or fill it. That
     # rules out a month or a file's name.
-    tops = np.maximum.reduceat(shares, np.unique(groups.periods, return_index=True)[1])
-    usual = np.median(tops) * (len(tops) > 1)
+    usual = _usual_top(groups, shares) * (np.ptp(groups.periods) > 0)
     least = min(max(SPIKE, MOST_MIX * usual), FILLS)
     least = least if _is_measure(column) and not is_price_name(column.name) else FILLS
     is_spike = (

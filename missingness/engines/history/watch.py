@@ -67,13 +67,18 @@ class Watch:
             )
             parts.append(replace(own, mark=own.mark + place, share=share))
         series = Series.joined(parts)
-        for period, subject in sorted(self.restarts, key=lambda each: each[0]):
+        restarts = (each for each in self.restarts if self.can_restart(each[1]))
+        for period, subject in sorted(restarts, key=lambda each: each[0]):
             # Its rows are also among those of every other axis.
             chosen, _, others = self.series_in(subject, series)
             first = self.place(period)
             series.restart[first + 1 :, chosen & ~others] = first
             series.prior_rows[first + 1 :, chosen & ~others] = 0
         return series
+
+    def can_restart(self, subject: Subject) -> bool:
+        """Only if the other rows have cells of their own, in which to keep their history."""
+        return subject.segment is None or bool(cells_in(subject.segment, self.counts)[1].any())
 
     def series_in(self, subject: Subject, series: Series) -> tuple[Array, Array, Array]:
         """Its marks' series; and of those along its segment's columns, its own and the others."""
