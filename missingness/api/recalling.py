@@ -8,9 +8,10 @@ import numpy as np
 from missingness.api.periods import Periods, Span
 from missingness.columns.cells import gathered, joined
 from missingness.columns.periods import period_numbers
+from missingness.engines.core.thresholds import NOTABLE_Z
 from missingness.engines.history.batch import usual_hits, value_key
 from missingness.engines.history.planning import choose_axes, choose_marks
-from missingness.engines.history.series import MOST_MIX, NOTABLE_Z
+from missingness.engines.history.series import MOST_MIX
 from missingness.engines.history.watch import Watch
 from missingness.model.counts import Counts, Mark, Traits
 from missingness.model.limits import FEWEST_HOLES, FEWEST_PERIODS

@@ -135,8 +135,9 @@ class Contrast:
 
     A "share" is of the rows whose target is in `classes`, and "above" of those above their one
     value. `values` are the two estimates in the target's units, or None where they are shares.
-    The holes were tested `among` the rows that have a column, and with others if it `is_joint`.
-    `gain` is the share of the target's remaining error that the indicator removes, out of sample.
+    The holes were tested "alone", "jointly", or as a "block" of which `fewest` or more are missing,
+    and `among` the rows that have a column. `gain` is the share of the error left in predicting the
+    target that the indicator removes, out of sample.
     """
 
     target: Feature
@@ -145,8 +146,9 @@ class Contrast:
     elsewhere: Interval
     values: tuple[Value, ...] | None = None
     classes: Labels | None = None
-    is_joint: bool = False
+    tested: Literal["alone", "block", "jointly"] = "alone"
     among: Name | None = None
+    fewest: int = 0
     gain: float = 0.0
     is_leak: bool = False
 

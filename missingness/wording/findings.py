@@ -144,6 +144,9 @@ def breakdown(dependence: Dependence) -> Breakdown | None:
             "error": f"average error in predicting {target}",
         }.get(account.measure) or f"share of rows where {_state(account)}"
         labels, by = ["missing", "filled in, similar rows"], str(dependence.column)
+        if account.fewest:
+            labels = [f"{account.fewest} or more missing", "fewer, similar rows"]
+            by = join_names(dependence.names, most=3)
         pair = tuple(map(_bar, labels, (account.there, account.elsewhere)))
         return Breakdown(measure, by, pair, account.values is None)
     return None
@@ -223,8 +226,11 @@ def _state(contrast: Contrast) -> str:
 
 
 def _describe_contrast(names: Sequence[Name], contrast: Contrast) -> str:
-    target, who = contrast.target.column, names[0] if contrast.is_joint else _who(names)
+    target, who = contrast.target.column, _who(names) if contrast.tested == "alone" else names[0]
     where, similar = f"where {who} is missing", "otherwise similar rows where it is filled in"
+    if contrast.fewest:
+        where = f"where {contrast.fewest} or more of them are missing"
+        similar = "otherwise similar rows where fewer are"
     there, elsewhere = (
         percents(contrast.there.value, contrast.elsewhere.value)
         if contrast.values is None
@@ -241,6 +247,11 @@ def _describe_contrast(names: Sequence[Name], contrast: Contrast) -> str:
     else:
         text = f"{_state(contrast)} in {there} of rows {where}, against {elsewhere} of {similar}."
     holes = f"Holes in {join_names(names, most=5)}"
-    if contrast.is_joint and len(names) > 1:
+    if contrast.tested == "block":
+        return (
+            f"{holes} go together, and between them say something about {target}. "
+            f"With these columns set aside, {text}"
+        )
+    if contrast.tested == "jointly" and len(names) > 1:
         return f"{holes} each say a little about {target}. Most of all, {text}"
     return text if contrast.among is None else f"Among rows that have {contrast.among}: {text}"

@@ -129,6 +129,8 @@ def _advice(settings: GateOptions, first: Finding, account: object) -> list[Text
         facts = {"target": settings.target, "column": first.column, "exclude": exclude}
         if not isinstance(account, Contrast):
             return [say(step, **facts) for step in SOURCE]
+        if account.fewest:
+            facts["column"] = "this block"
         gain = percent(account.gain) if account.gain >= 0.001 else "under 0.1%"
         steps = GAIN, *(LEAK if account.is_leak else SOURCE)
         return [say(step, gain=gain, **facts) for step in steps]

@@ -9,6 +9,7 @@ import numpy as np
 from missingness.engines.core.binning import Binning, in_content_order
 from missingness.model.table import Array
 
+# Limits on work. A term for a rarer label would be far from normal.
 MOST_TERMS = 96
 TERMS_PER_CATEGORY = 4
 RAREST_TERM = 0.04

@@ -7,13 +7,14 @@ from functools import cached_property
 import numpy as np
 from scipy.special import ndtri
 
+from missingness.engines.core.thresholds import FEWEST_IN_CELL
 from missingness.model.table import DAY, Array, Column, Kind, clock_part, row_keys
 from missingness.parallel import map_threads
 
+# A limit on work: finer bins would only add ranges that are too short to show anything.
 FEWEST_BINS = 64
 MOST_BINS = 4096
 ROWS_PER_BIN = 16
-ROWS_PER_CODE = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,7 +123,7 @@ def binnings_of(column: Column) -> list[Binning]:
 
     if column.kind is Kind.CATEGORY and not column.in_order:
         return by_value(1.0)
-    repeated = levels * ROWS_PER_CODE <= column.filled
+    repeated = levels * FEWEST_IN_CELL <= column.filled
     most = int(np.clip(column.filled // ROWS_PER_BIN, FEWEST_BINS, MOST_BINS))
     if levels <= most:
         binnings = [binning(np.arange(levels), True, repeated)]

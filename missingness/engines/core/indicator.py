@@ -12,6 +12,7 @@ from missingness.engines.core.shifts import matching_shifts
 from missingness.model.evidence import Rate
 from missingness.model.table import Array, Column, Table
 
+# A convention: so many mistyped rows do not make a value vary within its units.
 STRAY_ROWS = 4
 # With k units, Student's t has a variance about 1 + this / k times the normal's, at p near 1e-4.
 STUDENT_WIDENING = 8

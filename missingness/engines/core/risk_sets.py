@@ -12,16 +12,19 @@ from functools import cached_property
 
 import numpy as np
 
-from missingness.engines.core.indicator import Indicator
+from missingness.engines.core.indicator import Indicator, hole_entropy
+from missingness.engines.core.information import entropy
+from missingness.engines.core.thresholds import FEWEST_IN_CELL
 from missingness.engines.core.together import go_together, lie_within
 from missingness.model.table import Array, Column, Table
-
-FEWEST_IN_RISK_SET = 3
 
 
 @dataclass(frozen=True, eq=False)
 class RiskSet:
-    """Holes in `column` among the rows `at_risk`, to be explained without the `left_out`."""
+    """Holes in `column` among the rows `at_risk`, to be explained without the `left_out`.
+
+    In a block, a row counts as `missing` if it lacks `fewest` or more of `column` and its `mates`.
+    """
 
     column: Column
     missing: Array
@@ -29,9 +32,21 @@ class RiskSet:
     left_out: frozenset[Column]
     mates: tuple[Column, ...] = ()
     leader: Column | None = None
+    fewest: int = 0
 
     def indicator(self, table: Table) -> Indicator:
-        return replace(Indicator.of(table, self.column, self.rows), missing=self.missing[self.rows])
+        own = Indicator.of(table, self.column, self.rows)
+        if self.fewest:
+            own = replace(own, keep_missing=table.keep, keep_filled=table.keep)
+        return replace(own, missing=self.missing[self.rows])
+
+    def entropy(self, table: Table) -> float:
+        """Of all its column's holes, or of a block's own indicator."""
+        return (
+            float(entropy(self.missing[self.rows].mean()))
+            if self.fewest
+            else hole_entropy(table, self.column)
+        )
 
     @cached_property
     def rows(self) -> Array | slice:
@@ -104,4 +119,4 @@ def _rates(masks: Array, rows: Array) -> Array:
 
 def _can_vary(risk_set: RiskSet) -> bool:
     holes = np.count_nonzero(risk_set.missing)
-    return bool(min(holes, np.count_nonzero(risk_set.at_risk) - holes) >= FEWEST_IN_RISK_SET)
+    return bool(min(holes, np.count_nonzero(risk_set.at_risk) - holes) >= FEWEST_IN_CELL)

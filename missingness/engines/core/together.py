@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from missingness.engines.core.thresholds import ROWS_AT_ONCE, SURE_Z
 from missingness.model.table import Array, Column, Table
 
-# The correlation of two indicators from which their columns count as missing together.
+# Conventions, which the holes alone settle. From this correlation, columns are missing together.
 TOGETHER = 0.8
 # To lie within another column's holes is to raise its rate this much of the way to 100%.
 WITHIN, WITHIN_IF_SELDOM = 0.8, 0.5
 SELDOM = 0.1
-SURE_Z, SURE_Z_IF_ALWAYS = 4.0, 2.5
-ROWS_AT_ONCE = 1 << 16
+SURE_Z_IF_ALWAYS = 2.5
 
 
 def go_together(table: Table, columns: Sequence[Column]) -> Array:

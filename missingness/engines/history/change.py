@@ -8,7 +8,8 @@ from missingness.columns.cells import marked, places_in
 from missingness.engines.core.conditions import segment_in, shown
 from missingness.engines.core.information import divergence
 from missingness.engines.core.tails import share_interval
-from missingness.engines.history.series import NOTABLE_Z, are_last, own_axes
+from missingness.engines.core.thresholds import NOTABLE_Z
+from missingness.engines.history.series import are_last, own_axes
 from missingness.engines.history.watch import Watch
 from missingness.engines.scan.explain import PLAIN_SHARE
 from missingness.model.counts import Mark

@@ -7,8 +7,9 @@ import numpy as np
 
 from missingness.columns.cells import narrowed, tabulate
 from missingness.engines.core.binning import cell_means
+from missingness.engines.core.thresholds import NOTABLE_Z
 from missingness.engines.history.replay import Past
-from missingness.engines.history.series import NOTABLE_Z, are_last, unevenness
+from missingness.engines.history.series import are_last, unevenness
 from missingness.engines.history.watch import Watch
 from missingness.engines.scan.explain import MOST_CAUSES
 from missingness.model.counts import Counts, History, Mark, Traits

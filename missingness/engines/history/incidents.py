@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from missingness.engines.history.series import NOTABLE_Z, WEEK
+from missingness.engines.core.thresholds import NOTABLE_Z
+from missingness.engines.history.series import WEEK
 from missingness.engines.history.watch import Subject, Watch
 from missingness.model.evidence import are_trifles
 from missingness.model.limits import OUTAGE_GAP

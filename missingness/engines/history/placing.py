@@ -10,8 +10,9 @@ from missingness.columns.cells import marked, places_in
 from missingness.columns.matching import rows_in
 from missingness.engines.core.binning import all_binnings
 from missingness.engines.core.indicator import Indicator
+from missingness.engines.core.thresholds import NOTABLE_Z
 from missingness.engines.history.change import Change
-from missingness.engines.history.series import NOTABLE_Z, lifted, odds, tail_of
+from missingness.engines.history.series import lifted, odds, tail_of
 from missingness.engines.scan.cuts import Surplus, best_cut
 from missingness.engines.scan.explain import (
     MOST_CANDIDATES,

@@ -12,9 +12,10 @@ from missingness.columns.matching import is_among
 from missingness.columns.names import is_id_name, is_price_name, is_thing
 from missingness.engines.core.conditions import roundest, values_of
 from missingness.engines.core.information import divergence
+from missingness.engines.core.thresholds import NOTABLE_Z
 from missingness.engines.core.together import overlaps, phi
 from missingness.engines.history.replay import FILLS
-from missingness.engines.history.series import MOST_MIX, NOTABLE_Z
+from missingness.engines.history.series import MOST_MIX
 from missingness.model.counts import Axis, Mark
 from missingness.model.limits import FEWEST_HOLES, FEWEST_ROWS
 from missingness.model.plain import Name

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from missingness.engines.core.thresholds import NOTABLE_Z
 from missingness.model.counts import Axis, Counts, Mark, Traits
 from missingness.model.limits import OUTAGE_GAP
 from missingness.model.table import Array
 
 WEEK = 7
-NOTABLE_Z = 3.0
 # Another mix of rows excuses at most this factor in the odds.
 MOST_MIX = 3.0
 # A label starts from the others' rate, which counts for at most so many rows.

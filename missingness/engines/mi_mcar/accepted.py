@@ -8,6 +8,7 @@ import numpy as np
 from missingness.engines.core.binning import Binning, cell_means
 from missingness.engines.core.indicator import Indicator
 from missingness.engines.core.tails import TINY, chi_square_tail
+from missingness.engines.core.thresholds import LIKELY
 from missingness.engines.nuisance.model import Nuisance
 from missingness.engines.scan.shapes import Hit
 from missingness.model.notes import Note, Refusal
@@ -15,9 +16,10 @@ from missingness.model.plain import Name
 from missingness.model.table import Array, Column, Kind, Table, clock_part, without_clock_part
 from missingness.options import GateOptions
 
-RELATED = float(np.log(0.01))
+# Limits on work.
 ORDERED_CELLS = 4
 MOST_CELLS = 500
+# Shares of variance, and a margin of safety. Set on the scenarios of the benchmarks.
 IMPLIED = 0.97
 NEAR_COPY = 0.9
 MARGIN = 2.0
@@ -172,4 +174,4 @@ def are_related(first: Array, second: Array) -> bool:
     expected = np.outer(down, across) / known.sum()
     df = (np.count_nonzero(down) - 1) * (np.count_nonzero(across) - 1)
     spread = ((counts - expected) ** 2 / np.maximum(expected, TINY)).sum()
-    return bool(df and chi_square_tail(spread, df) < RELATED)
+    return bool(df and chi_square_tail(spread, df) < LIKELY)

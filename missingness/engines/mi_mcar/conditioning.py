@@ -15,8 +15,9 @@ from missingness.engines.core.association import between, standard
 from missingness.engines.core.binning import Binning, in_content_order, renumber
 from missingness.engines.core.indicator import Indicator, varies_within
 from missingness.engines.core.shifts import rake
+from missingness.engines.core.thresholds import CLEAR
 from missingness.engines.nuisance import trees
-from missingness.engines.nuisance.model import CLEAR, Nuisance
+from missingness.engines.nuisance.model import Nuisance
 from missingness.model.limits import FEWEST_HOLES
 from missingness.model.table import Array, Column
 

@@ -25,8 +25,10 @@ from missingness.model.notes import Note
 from missingness.model.table import Column, Table
 from missingness.options import GateOptions
 
-# Below this mean weight of a row, units are alike enough to be worth comparing within.
+# Below this mean weight of a row, units are alike enough to be worth comparing within. Any
+# choice keeps the level.
 LIGHT_WEIGHT = 0.8
+# For a warning, and a limit on work.
 MOST_STRATA_PER_ROW = 0.6
 MOST_IMPLIED = 3
 # With this many hits at this level, weaker ones would change neither verdict nor account.

@@ -31,7 +31,7 @@ def run(table: Table, tested: Sequence[Column], settings: MethodOptions) -> Evid
     with progress() as show:
         models = Models(table, responses, keys, settings.random_state)
         hypotheses = Hypotheses(models, risk_sets)
-        tests = [*hypotheses]
+        tests = hypotheses.in_order()
         evidence = report(tests, table_log_p(tests, show), len(table), settings)
     if not evidence.dependences:
         warnings = leakage(hypotheses.screening, models.binnings, responses[0], settings)

@@ -7,7 +7,6 @@ import numpy as np
 
 from missingness.engines.core.association import standard
 from missingness.engines.core.binning import binnings_of
-from missingness.engines.core.indicator import hole_entropy
 from missingness.engines.core.risk_sets import RiskSet
 from missingness.engines.core.tails import TINY
 from missingness.engines.mi_us.contrast import contrast
@@ -38,13 +37,16 @@ def describe(
     assert table.target is not None
     risk_set, leader = first.residuals.risk_set, first.residuals.risk_set.leader
     information = sum(_information(models, score) for score in scores)
-    columns = dict.fromkeys(each.residuals.risk_set.column for each in scores)
-    effect = float(np.clip(information / sum(hole_entropy(table, x) for x in columns), 0, 1))
+    entropies = {
+        each.residuals.risk_set.column: each.residuals.risk_set.entropy(table) for each in scores
+    }
+    effect = float(np.clip(information / sum(entropies.values()), 0, 1))
     gain = _gain(models, first)
     is_notable = leader is not None and leader.holes > NOTABLE_LEADER * risk_set.column.holes
     account = replace(
         contrast(table.target, first),
-        is_joint=bool(named),
+        tested="jointly" if named else "block" if risk_set.fewest else "alone",
+        fewest=risk_set.fewest,
         among=leader.name if leader and is_notable else None,
         gain=gain,
         is_leak=gain >= LEAKED_GAIN or effect >= LEAKED_EFFECT or _settles_a_class(first.residuals),
@@ -92,7 +94,9 @@ def _gain(models: Models, score: Score) -> float:
     """The share of the target's remaining squared error that the holes remove, out of sample."""
     found = score.residuals
     halves = (np.argsort(models.shuffled) % 2)[found.risk_set.rows]
-    errors, weights = found.values - found.fitted, found.indicator.stands_for
+    # A block's own values explain part of what its design leaves.
+    errors = score.left if found.risk_set.fewest else found.values - found.fitted
+    weights = found.indicator.stands_for
     products, squares = (
         np.bincount(halves, weights * found.hole_residuals * each, 2)
         for each in (errors, found.hole_residuals)

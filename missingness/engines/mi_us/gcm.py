@@ -34,12 +34,14 @@ def gcm(found: Residuals, emphasis: Array | None = None, expected: Array | None 
     The sum that a target `expected` of each row would give is taken off.
     """
     by_row = 1.0 if emphasis is None else emphasis[found.risk_set.rows]
-    left = found.project(found.errors * by_row)
-    parts = found.weights * found.hole_residuals * left
-    total, (second, third, fourth) = float(parts.sum()), _cumulants(found, left, parts)
+    left = tested = found.project(found.errors * by_row)
     if expected is not None:
-        shifts = found.project(expected[found.risk_set.rows] * by_row)
-        total -= float((found.weights * found.hole_residuals) @ shifts)
+        tested = left - found.project(expected[found.risk_set.rows] * by_row)
+        # One column's own noise stands for the error in `expected`. A block's would drown all.
+        left = tested if found.risk_set.fewest else left
+    total = float((found.weights * found.hole_residuals) @ tested)
+    parts = found.weights * found.hole_residuals * left
+    second, third, fourth = _cumulants(found, left, parts)
     # Rounding alone must never look significant.
     second += 1e-6 * float(np.mean(left**2) + np.var(found.values) * (emphasis is None)) + TINY
     log_tail = min(0.0, float(sum_tail(total, second, third, fourth)) + LOG_2)
@@ -47,7 +49,7 @@ def gcm(found: Residuals, emphasis: Array | None = None, expected: Array | None 
         # The target's expected size gives steadier correlations than its actual one.
         size = np.sqrt(found.fitted * (1 - found.fitted)) if found.values.dtype == bool else 1.0
         parts = found.hole_residuals * size * by_row
-    return Score(found, log_tail, normal_score(total, log_tail - LOG_2), second**0.5, left, parts)
+    return Score(found, log_tail, normal_score(total, log_tail - LOG_2), second**0.5, tested, parts)
 
 
 def _cumulants(found: Residuals, left: Array, parts: Array) -> tuple[float, float, float]:

@@ -10,6 +10,7 @@ import numpy as np
 
 from missingness.engines.core.risk_sets import RiskSet
 from missingness.engines.core.tails import TINY
+from missingness.engines.mi_us.blocks import block_screen, find_blocks
 from missingness.engines.mi_us.explain import describe
 from missingness.engines.mi_us.gcm import gcm
 from missingness.engines.mi_us.inquiry import Describe, Hypothesis
@@ -21,7 +22,7 @@ from missingness.model.evidence import Dependence
 
 # Any shares that add up to 1 keep the level. These give most to the commonest source, a shift, and
 # to the joint tests what they need for the power of the paper's Table 2.
-SPREAD_SHARE, WEIGHTED_SHARE = 0.15, 0.6
+SPREAD_SHARE, WEIGHTED_SHARE, BLOCK_SHARE = 0.15, 0.6, 0.15
 JOINT_SHARE_PER_INDICATOR, MOST_JOINT_SHARE = 0.15, 0.6
 # The joint screens are blunter than their models, whose own p-values hold the level.
 JOINT_SLACK = np.log(3)
@@ -36,6 +37,7 @@ class Hypotheses:
 
     def __init__(self, models: Models, risk_sets: Sequence[RiskSet]) -> None:
         self.models, self.risk_sets = models, risk_sets
+        self.blocks = [*find_blocks(models.table, risk_sets)]
         weights = np.array([each.weight for each in risk_sets])
         weights /= weights.sum()
         indicators = 1 / (weights @ weights)
@@ -48,17 +50,24 @@ class Hypotheses:
         self.screened = self.screening.log_p - self.log_shares
         self._cleared: dict[tuple[int, bool], tuple[float, Describe]] = {}
 
-    def __iter__(self) -> Iterator[Hypothesis]:
-        """Single indicators from the surest, and then all together."""
+    def in_order(self) -> list[Hypothesis]:
+        """Single indicators and blocks from the surest, and then all indicators together."""
+        found = [*self._singles()]
+        for block in reversed([each for one in self.blocks for each in self._of_block(one)]):
+            surer = [at for at, each in enumerate(found) if each.least < block.least]
+            found.insert(max(surer, default=-1) + 1, block)
+        return found + [self._jointly(each) for each in (True, False) if self.joint_share > TINY]
+
+    def _singles(self) -> Iterator[Hypothesis]:
         for at in np.argsort(self.screened.min(axis=(1, 2)), kind="stable").tolist():
             # A shift is the plainer finding, so a spread goes first only if it is far surer.
             priority = self.screened[at] / np.array([[1], [4]])
             for flat in np.argsort(priority, axis=None, kind="stable")[:MOST_TRIES_PER_RISK_SET]:
                 kind, place = divmod(int(flat), len(self.by_response))
                 confirm = partial(self._alone, at, bool(kind), place)
-                yield Hypothesis(self.screened[at, kind, place], confirm, self.risk_sets[at].column)
-        if self.joint_share > TINY:
-            yield from map(self._jointly, (True, False))
+                yield Hypothesis(
+                    self.screened[at, kind, place], confirm, (self.risk_sets[at].column,)
+                )
 
     def _alone(self, at: int, of_spread: bool, place: int) -> tuple[float, Describe]:
         """Where one class has shown nothing at all, the screen is taken to err on the next too."""
@@ -72,8 +81,27 @@ class Hypotheses:
             self._cleared[at, of_spread] = found
         return found
 
+    def _of_block(self, block: RiskSet) -> Iterator[Hypothesis]:
+        log_share = float(np.log(self.joint_share * BLOCK_SHARE / len(self.blocks) + TINY))
+        log_shares, models = log_share + np.log(self.by_response), self.models
+        members = np.flatnonzero([each.column in block.left_out for each in self.risk_sets])
+        screened = block_screen(self.screening, members) - log_shares
+
+        def confirm(place: int) -> tuple[float, Describe]:
+            score = models.fairly(
+                block, models.responses[place], False, np.log(SUSPECT) + log_shares[place]
+            )
+            return score.log_tail - log_shares[place], partial(describe, models, [score])
+
+        for at in np.argsort(screened, kind="stable")[:MOST_TRIES_PER_RISK_SET].tolist():
+            # This screen only asks whether the block is worth a test, so it need not pay its share.
+            yield Hypothesis(
+                screened[at], partial(confirm, at), (block.column, *block.mates), -log_share
+            )
+
     def _jointly(self, is_weighted: bool) -> Hypothesis:
-        share = self.joint_share * (WEIGHTED_SHARE if is_weighted else 1 - WEIGHTED_SHARE)
+        rest = 1 - WEIGHTED_SHARE - BLOCK_SHARE * bool(self.blocks)
+        share = self.joint_share * (WEIGHTED_SHARE if is_weighted else rest)
         log_shares = np.log(share * self.by_response)
         screened = (weighted_screen if is_weighted else quadratic_screen)(
             self.screening

@@ -21,12 +21,12 @@ Describe = Callable[[], Dependence]
 class Hypothesis:
     """`screened`, and what `confirm` gives, are log p-values corrected for its share of alpha.
 
-    It is about one `column`, or about all. A blunt screen is given some `log_slack`.
+    It is about some `columns`, or about all. A blunt screen is given some `log_slack`.
     """
 
     screened: float
     confirm: Callable[[], tuple[float, Describe]]
-    column: Column | None = None
+    columns: tuple[Column, ...] = ()
     log_slack: float = 0.0
 
     @property

@@ -9,11 +9,17 @@ from scipy.special import ndtri
 from missingness.engines.core.binning import cell_means
 from missingness.engines.core.tails import TINY
 from missingness.engines.nuisance.model import Nuisance
-from missingness.engines.nuisance.normal_equations import gram, inverse_root, sums_by_level
+from missingness.engines.nuisance.normal_equations import (
+    FAINT_RIDGE,
+    gram,
+    inverse_root,
+    sums_by_level,
+)
 from missingness.model.table import Array
 
-RIDGE = 1e-4
+# A term is kept if it lowers the error, which it does from a t-score of 1.
 CAUSE_Z = 1.0
+# Limits on work.
 MOST_CAUSES = 120
 FEW_FEATURES = 20
 CELLS_AT_ONCE = 4_000_000
@@ -48,7 +54,11 @@ class LeastSquares:
         self.spare = float(rows)
         if self.factor is not None:
             self._remove_levels(self.factor)
-        ridge = RIDGE * np.abs(np.diag(self.gram)) + 1e-3 + 1e-6 * rows * (self.factor is not None)
+        ridge = (
+            FAINT_RIDGE * np.abs(np.diag(self.gram))
+            + 1e-3
+            + 1e-6 * rows * (self.factor is not None)
+        )
         root = inverse_root(self.gram + np.diag(ridge))
         self.inverse = root.T @ root
         self.spare -= float((self.inverse * self.gram).sum())

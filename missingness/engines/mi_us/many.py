@@ -13,6 +13,7 @@ from scipy.special import log_ndtr
 
 from missingness.engines.core.risk_sets import RiskSet
 from missingness.engines.core.tails import TINY, whitened_tail
+from missingness.engines.core.thresholds import POSSIBLE, SCORE_RIDGE
 from missingness.engines.mi_us.gcm import gcm
 from missingness.engines.mi_us.models import Models
 from missingness.engines.mi_us.screen import Screening
@@ -20,20 +21,24 @@ from missingness.engines.nuisance.normal_equations import correlations
 from missingness.engines.scan.search import SUSPECT
 from missingness.model.table import Array
 
-# Ridges on the scores' correlations, without which a direction with no variance would decide.
-RIDGE, WEIGHTED_RIDGE = 0.1, 0.3
+# Any weights keep the level. These are steadier for a larger ridge.
+WEIGHTED_RIDGE = 0.3
 # Limits on work. They can only raise a p-value.
 MOST_MODELLED = 64
 MOST_FLEXIBLE = 8
 DOMINANT, STRONG_Z = 0.4, 6.0
 FIRST_LOOK = 16
-HOPELESS = np.log(0.2)
 
 
 def quadratic_screen(screening: Screening) -> Array:
-    """A log p-value for each response."""
-    correlation, ridge = correlations(screening.residuals), _ridge(*screening.residuals.shape)
-    return np.array([whitened_tail(each, correlation, ridge)[0] for each in _weak(screening).T])
+    """A score that needs no company is left to its own test: it is often the screen's error."""
+    weak = screening.z * (np.abs(screening.z) < STRONG_Z)
+    return quadratic_log_p(weak, correlations(screening.residuals), screening.residuals.shape[1])
+
+
+def quadratic_log_p(z: Array, correlation: Array, rows: int) -> Array:
+    """For each response, from scores by risk set and response."""
+    return np.array([whitened_tail(each, correlation, _ridge(len(z), rows))[0] for each in z.T])
 
 
 def weighted_screen(screening: Screening) -> Array:
@@ -76,7 +81,7 @@ class JointTest:
         for rank, at in enumerate(modelled):
             is_suspect = at in self.suspects and rank < MOST_FLEXIBLE
             parts[at] = self._part(at, is_suspect or says[at] > DOMINANT * says.sum())
-            if len(parts) == FIRST_LOOK < len(ranked) / 2 and self._combine(parts, 0) > HOPELESS:
+            if len(parts) == FIRST_LOOK < len(ranked) / 2 and self._combine(parts, 0) > POSSIBLE:
                 return 0.0, {}
         unmodelled = len(ranked) - len(modelled)
         log_p = self._combine(parts, unmodelled) if parts else 0.0
@@ -91,9 +96,7 @@ class JointTest:
         else:
             residuals = models.logistic(risk_set, response, self.screening.causes[at])
         score = gcm(residuals, emphasis)
-        beyond = gcm(
-            residuals, emphasis, models.under_mar.expected(response.values, risk_set.left_out)
-        )
+        beyond = gcm(residuals, emphasis, models.expected(risk_set, response))
         line = np.zeros(len(risk_set.missing), dtype=np.float32)
         line[risk_set.rows] = score.parts
         by_unit = line if units is None else np.bincount(units, line)
@@ -113,11 +116,6 @@ class JointTest:
         return float(log_ndtr(-(ways @ weights).min() / spread))
 
 
-def _weak(screening: Screening) -> Array:
-    """A score that needs no company is left to its own test: it is often the screen's error."""
-    return np.asarray(screening.z * (np.abs(screening.z) < STRONG_Z))
-
-
 def _ridge(risk_sets: int, rows: int) -> float:
     """The more scores per row, the less their correlations can be trusted."""
-    return RIDGE + 4 * risk_sets / rows
+    return SCORE_RIDGE + 4 * risk_sets / rows

@@ -16,6 +16,7 @@ from missingness.engines.core.tails import TINY
 from missingness.engines.nuisance.normal_em import em_steps, filled_deviations, pattern_rows
 from missingness.model.table import Array, Column
 
+# The solver's tolerances.
 RIDGE = 0.01
 SETTLED = 1e-4
 # Limits on work.

@@ -5,6 +5,7 @@ Terms are chosen and fitted on a sample, and scored on all rows.
 
 from collections.abc import Collection, Sequence
 from functools import cached_property, lru_cache
+from operator import attrgetter
 
 import numpy as np
 
@@ -30,6 +31,7 @@ RESPONSES_THAT_SHAPE = 4
 MOST_KEPT_CELLS = 50_000_000
 # The share of a sample that goes to the rarer of holes and values, if there are that many.
 RARER_SHARE = 0.25
+LOG_TAIL = attrgetter("log_tail")
 
 
 class Models:
@@ -124,19 +126,29 @@ class Models:
     def fairly(
         self, risk_set: RiskSet, response: Response, of_spread: bool, log_bar: float
     ) -> Score:
-        """The weakest score, with and without possible colliders, while it is below `log_bar`."""
+        """The weakest score, for as long as it stays below `log_bar`.
+
+        Where other holes follow this column's values, it is also taken less what MAR would give,
+        and without those columns.
+        """
         score = gcm(self.flexible(risk_set, response, of_spread))
         doubted = (
             colliders(self.table, risk_set, self.binnings) if score.log_tail <= log_bar else []
         )
+        if score.log_tail <= log_bar and (any(doubted) or risk_set.fewest) and not of_spread:
+            beyond = gcm(score.residuals, expected=self.expected(risk_set, response))
+            score = max(score, beyond, key=LOG_TAIL)
         for columns in filter(None, dict.fromkeys(doubted)):
             if score.log_tail <= log_bar:
-                other = gcm(self.flexible(risk_set, response, of_spread, columns))
-                score = max(score, other, key=lambda each: each.log_tail)
+                other = self.flexible(risk_set, response, of_spread, columns)
+                score = max(score, gcm(other), key=LOG_TAIL)
         return score
 
+    def expected(self, risk_set: RiskSet, response: Response) -> Array:
+        return self._under_mar.expected(response.values, risk_set.left_out)
+
     @cached_property
-    def under_mar(self) -> UnderMar:
+    def _under_mar(self) -> UnderMar:
         return UnderMar(self.binnings, self.shuffled)
 
     def _grow_for_target(self, response: Response) -> tuple[Nuisance, Array]:

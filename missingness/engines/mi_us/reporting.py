@@ -25,10 +25,11 @@ def report(
     told, passed_over = set[Name](), list[Name]()
     for each in suspects or hypotheses:
         own = each.least if suspects else each.screened
-        if own > log_alpha or (each.column.name in told if each.column else told):
+        names = [column.name for column in each.columns]
+        if own > log_alpha or (told.intersection(names) if names else told):
             continue
         if told and "confirmed" not in vars(each) and (tries := tries - 1) < 0:
-            passed_over += [each.column.name] if each.column else []
+            passed_over += names
             continue
         confirmed, describe = each.confirmed
         if (own := confirmed if suspects else own) <= log_alpha:

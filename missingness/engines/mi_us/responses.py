@@ -7,15 +7,15 @@ import numpy as np
 from scipy.special import ndtri
 
 from missingness.engines.core.binning import mid_ranks
+from missingness.engines.core.thresholds import FEWEST_IN_CELL, NOTABLE_Z
 from missingness.model.notes import Note, Refusal
 from missingness.model.table import Array, Column, Kind
 
+# Limits on work, and conventions for which numbers may be labels. Any choice keeps the level.
 MOST_CLASSES = 1_000
 MOST_CLASSES_TESTED = 30
-FEWEST_ROWS_IN_CLASS = 3
 FEW_NUMBERS = 12
 MOST_NUMBERED_CLASSES = 60
-WIDEST_SPREAD = 3.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +40,7 @@ def responses_of(target: Column) -> list[Response]:
         return _classes(target, 1.0)
     scores = level_scores(target)[target.codes]
     few = len(counts) <= FEW_NUMBERS
-    rows_needed = FEWEST_ROWS_IN_CLASS if few else FEW_NUMBERS
+    rows_needed = FEWEST_IN_CELL if few else FEW_NUMBERS
     if len(counts) > MOST_NUMBERED_CLASSES or counts.mean() < rows_needed:
         return [Response(scores, 1.0)]
     # A few numbers may be counts, or the labels of classes.
@@ -57,12 +57,12 @@ def spread_of(values: Array, fitted: Array) -> Array:
     residuals = values - fitted
     if values.dtype == bool:
         return np.asarray(residuals * (fitted.mean() - fitted))
-    return np.asarray(np.minimum(np.abs(residuals), WIDEST_SPREAD * residuals.std()))
+    return np.asarray(np.minimum(np.abs(residuals), NOTABLE_Z * residuals.std()))
 
 
 def _classes(target: Column, share: float) -> list[Response]:
     counts = target.counts
-    if len(counts) > MOST_CLASSES or counts.max() < FEWEST_ROWS_IN_CLASS:
+    if len(counts) > MOST_CLASSES or counts.max() < FEWEST_IN_CELL:
         sizes = {"labels": len(counts), "rows": len(target.codes), "limit": MOST_CLASSES}
         raise Refusal(Note("too_many_classes", name=target.name, **sizes))
     order = [int(each) for each in np.argsort(-counts, kind="stable")]
@@ -72,5 +72,5 @@ def _classes(target: Column, share: float) -> list[Response]:
     groups += [
         tuple(rest[at::MOST_CLASSES_TESTED]) for at in range(min(len(rest), MOST_CLASSES_TESTED))
     ]
-    groups = [each for each in groups if counts[list(each)].sum() >= FEWEST_ROWS_IN_CLASS]
+    groups = [each for each in groups if counts[list(each)].sum() >= FEWEST_IN_CELL]
     return [Response(np.isin(target.codes, each), share / len(groups), each) for each in groups]

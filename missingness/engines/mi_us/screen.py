@@ -10,12 +10,11 @@ from scipy.special import chdtri
 
 from missingness.engines.core.risk_sets import RiskSet
 from missingness.engines.core.tails import LOG_2, TINY, normal_score, sum_tail
+from missingness.engines.core.thresholds import CLEAR
 from missingness.engines.mi_us.least_squares import CAUSE_Z, LeastSquares, Solution
 from missingness.engines.mi_us.responses import Response, spread_of
 from missingness.engines.nuisance.model import Nuisance
 from missingness.model.table import Array, Column
-
-FOLLOWS_P = 1e-4
 
 
 @dataclass(frozen=True)
@@ -119,7 +118,7 @@ def _regressions(
 
 def _expected_shifts(slopes: Array, t: Array, hidden: Sequence[Column]) -> Array:
     """How much each holed column makes the holes and each response vary together, where known."""
-    if not len(t) or (t[:, -1] ** 2).sum() < chdtri(len(t), FOLLOWS_P):
+    if not len(t) or (t[:, -1] ** 2).sum() < chdtri(len(t), np.exp(CLEAR)):
         return np.zeros_like(t[:, :-1])
     known = np.array([column.filled for column in hidden])
     clear = (np.abs(t[:, -1:]) > CAUSE_Z) & (np.abs(t[:, :-1]) > CAUSE_Z)

@@ -11,6 +11,7 @@ from missingness.engines.core.association import standard
 from missingness.engines.nuisance.normal_equations import NormalEquations, predict
 from missingness.model.table import Array
 
+# Limits on work, and the solver's start and tolerances. A fit need only be within its own noise.
 MOST_STEPS = 15
 MOST_SWEEPS = 2
 MOST_HALVINGS = 12

@@ -13,20 +13,20 @@ import numpy as np
 from missingness.engines.core.association import between, standard
 from missingness.engines.core.binning import Binning, cell_means
 from missingness.engines.core.tails import TINY
+from missingness.engines.core.thresholds import CLEAR, LIKELY, SURE_Z
 from missingness.engines.nuisance import trees
 from missingness.engines.nuisance.glm import Fit
 from missingness.engines.nuisance.single_index import Edge, fit_edge
 from missingness.engines.nuisance.terms import ByRow, Terms, line_of
 from missingness.model.table import Array, Column, Kind
 
+# Limits on work.
 MOST_BINNINGS = 5
 MOST_CANDIDATES = 24
 GROUPS = 8
-TILT_Z = 4.0
-EACH, BOTH = np.log([0.01, 1e-6])
 # The cuts were chosen on the target, so each cell explains some of it by chance.
 NATS_PER_CELL = 2.0
-# In interquartile ranges of the linear predictor.
+# In interquartile ranges of the linear predictor. Set on the scenarios of the benchmarks.
 NEAR_EDGE = (-0.08, -0.02, 0.0, 0.02, 0.08)
 
 
@@ -52,7 +52,7 @@ def find_jumps(
     while edge and len(shared) < MOST_BINNINGS:
         others = [binning for binning in numbers if binning not in shared]
         tilts = [edge.tilt(line_of(binning)(design.rows)) for binning in others]
-        if max(tilts, default=0.0) < TILT_Z:
+        if max(tilts, default=0.0) < SURE_Z:
             break
         wider = [*shared, others[np.argmax(tilts)]]
         if not (tilted := _best_edge(design, wider, _left_to(design, wider, target, fit))):
@@ -93,7 +93,9 @@ def _shared(
     while groups and len(chosen) < MOST_BINNINGS:
         log_ps = {binning: _relation(cells, left) for binning, cells in groups.items()}
         shared = [
-            binning for binning, each in log_ps.items() if max(each) < EACH and sum(each) < BOTH
+            binning
+            for binning, each in log_ps.items()
+            if max(each) < LIKELY and sum(each) < LIKELY + CLEAR
         ]
         if not shared:
             break

@@ -14,6 +14,7 @@ from missingness.engines.core import basis
 from missingness.engines.core.association import between, standard
 from missingness.engines.core.binning import Binning, cell_means
 from missingness.engines.core.tails import TINY, chi_square_tail
+from missingness.engines.core.thresholds import CLEAR, LIKELY, POSSIBLE
 from missingness.engines.nuisance import jumps, trees
 from missingness.engines.nuisance.glm import Fit
 from missingness.engines.nuisance.normal_equations import gram
@@ -24,21 +25,17 @@ from missingness.model.table import Array, Column, row_keys
 MOST_FEATURES = 400
 WORK_PER_FEATURE = 1e7
 ROWS_PER_FEATURE = 3
-MOST_CURVES = 12
+MOST_NEW_TERMS = 12
 MOST_KNOTS = 48
 ROWS_PER_KNOT = 64
-MOST_PRODUCTS = 12
-MOST_NUMBERED_CODES = 20
 MOST_RULE_BINNINGS = 3
-MOST_TREE_BINNINGS = 24
 MOST_CELL_BINNINGS = 8
 MOST_GRIDS = 2
-# The fineness of terms.
+# The fineness of terms, set on the scenarios of the benchmarks.
 FEWEST_CODES = 5
 GRID = 12
 TREE_BINS = 128
-# The p-values at which a term is added. One too many costs little, so they are lenient.
-POSSIBLE, LIKELY, CLEAR = np.log([0.2, 0.01, 1e-4])
+# A two-sided p-value of 0.001.
 PRODUCT_Z = 3.3
 
 
@@ -131,7 +128,7 @@ class Nuisance(Terms):
                 shared = max(between(groups, whole)) if len(whole) > 1 else 0.0
                 if bend < LIKELY or shared < CLEAR:
                     scored.append((10 * bend + shared, binning))
-        for _, binning in sorted(scored, key=lambda each: each[0])[:MOST_CURVES]:
+        for _, binning in sorted(scored, key=lambda each: each[0])[:MOST_NEW_TERMS]:
             self._add_table((binning, "curve"), binning, basis.curves(binning, knots))
 
     def add_products(self, residuals: Sequence[Array]) -> None:
@@ -148,7 +145,7 @@ class Nuisance(Terms):
         z = np.triu((np.abs(sums) / np.sqrt(variances + TINY)).max(axis=0), 1)
         # The more products there are, the larger the best of them is by chance.
         bar = max(PRODUCT_Z, np.sqrt(2 * np.log(z.size / 2)))
-        for flat in np.argsort(-z, axis=None, kind="stable")[:MOST_PRODUCTS]:
+        for flat in np.argsort(-z, axis=None, kind="stable")[:MOST_NEW_TERMS]:
             left, right = divmod(int(flat), len(terms))
             first, second = terms[left].binning, terms[right].binning
             if z[left, right] > bar and (first.column, first.part) != (second.column, second.part):
@@ -183,7 +180,7 @@ class Nuisance(Terms):
             (binning, log_ps)
             for place, (binning, log_ps) in enumerate(found)
             if binning.is_named
-            or (place < MOST_NUMBERED_CODES and any(self.is_rough(binning, r) for r in responses))
+            or (place < jumps.MOST_CANDIDATES and any(self.is_rough(binning, r) for r in responses))
         ]
 
     def _add_finer_splines(self, residuals: Sequence[Array]) -> None:
@@ -259,7 +256,7 @@ class Nuisance(Terms):
     ) -> bool:
         """Add what boosted trees, out of sample, can still predict. False if that is nothing."""
         residuals, before = _residuals(responses, fits), len(self.blocks)
-        binnings = self._most_related(binnings, [*responses, *residuals], MOST_TREE_BINNINGS)
+        binnings = self._most_related(binnings, [*responses, *residuals], jumps.MOST_CANDIDATES)
         if not binnings:
             return False
         inputs = [*(groups_of(each, TREE_BINS) for each in binnings), *indices]

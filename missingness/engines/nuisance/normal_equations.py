@@ -8,12 +8,14 @@ from scipy.linalg import lapack
 from scipy.sparse.linalg import LinearOperator, cg
 
 from missingness.engines.core.tails import TINY
+from missingness.engines.core.thresholds import ROWS_AT_ONCE
 from missingness.model.table import Array
 
-BLOCK = 1 << 13
 # The relative error of sums in single precision, which is all that tells collinear features apart.
 ROUNDING = 2e-5
+# Enough to solve a singular design, and too little to shrink anything.
 FAINT_RIDGE = 1e-4
+# A limit on work.
 MOST_ITERATIONS = 12
 
 
@@ -21,9 +23,9 @@ def gram(features: Array, weights: Array | None = None) -> Array:
     """Summed in blocks: single precision is fast, and exact enough within one."""
     total = np.zeros((len(features), len(features)))
     roots = None if weights is None else np.sqrt(weights, dtype=np.float32)
-    for start in range(0, features.shape[1], BLOCK):
-        block = features[:, start : start + BLOCK]
-        block = block if roots is None else block * roots[start : start + BLOCK]
+    for start in range(0, features.shape[1], ROWS_AT_ONCE):
+        block = features[:, start : start + ROWS_AT_ONCE]
+        block = block if roots is None else block * roots[start : start + ROWS_AT_ONCE]
         total += block @ block.T
     return total
 
@@ -47,8 +49,8 @@ def correlations(lines: Array) -> Array:
 
 def sums_by_level(features: Array, factor: Array, weights: Array, levels: int) -> Array:
     total = np.zeros((len(features), levels))
-    for start in range(0, len(factor), BLOCK):
-        span = slice(start, start + BLOCK)
+    for start in range(0, len(factor), ROWS_AT_ONCE):
+        span = slice(start, start + ROWS_AT_ONCE)
         entries = weights[span].astype(np.float32)
         rows = np.arange(len(entries) + 1)
         member = sparse.csc_array(
@@ -95,8 +97,8 @@ class NormalEquations:
         root = self.root.astype(np.float32)
         means = (self.level_sums * self.level_scale).astype(np.float32)
         spread = np.empty(len(self.weights))
-        for start in range(0, len(spread), BLOCK):
-            span = slice(start, start + BLOCK)
+        for start in range(0, len(spread), ROWS_AT_ONCE):
+            span = slice(start, start + ROWS_AT_ONCE)
             block = self.features[:, span]
             block = root @ (block if self.factor is None else block - means[:, self.factor[span]])
             spread[span] = np.einsum("ij,ij->j", block, block)

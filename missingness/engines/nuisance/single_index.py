@@ -8,11 +8,12 @@ from scipy.special import expit
 
 from missingness.engines.core.binning import evenly
 from missingness.engines.core.tails import TINY
+from missingness.engines.core.thresholds import SURE_Z
 from missingness.engines.nuisance import glm
 from missingness.engines.nuisance.terms import ByRow, Rows
 from missingness.model.table import Array
 
-JUMP_Z = 4.0
+# The solver's starts, steps and limits. Set on the scenarios of the benchmarks.
 FIRST_CUTS = np.linspace(0.02, 0.98, 25)
 # Of the ramps, in interquartile ranges of the linear predictor.
 WIDTHS = (0.15, 0.05, 0.015)
@@ -66,7 +67,7 @@ def fit_edge(lines: Sequence[ByRow], rows: Rows, values: Array) -> Edge | None:
         slopes - cut * np.eye(len(slopes))[0] for cut in np.quantile(plain @ slopes, FIRST_CUTS)
     ]
     losses = [np.sum(ramps.misfit(start, WIDTHS[0]) ** 2) for start in starts]
-    if ramps.left @ ramps.left - min(losses) <= JUMP_Z**2 * ramps.left.var() + FAINTEST_RAMP:
+    if ramps.left @ ramps.left - min(losses) <= SURE_Z**2 * ramps.left.var() + FAINTEST_RAMP:
         return None
     slopes = starts[np.argmin(losses)]
     length = np.linalg.norm(slopes[1:])

@@ -10,6 +10,7 @@ import numpy as np
 from missingness.engines.core import basis
 from missingness.engines.core.association import between, standard
 from missingness.engines.core.binning import Binning
+from missingness.engines.core.thresholds import PROBABLE
 from missingness.engines.nuisance import glm
 from missingness.engines.nuisance.glm import Fit
 from missingness.model.table import Array, Column
@@ -18,9 +19,9 @@ Rows = Array | slice
 # Something that every row of the table has, for the rows that are asked for.
 ByRow = Callable[[Rows], Array]
 
-PROBABLE = np.log(0.05)
-# The effective degrees of freedom from which a block counts as used.
+# A convention: the effective degrees of freedom from which a block counts as used.
 USED = 0.4
+# Limits on work.
 MOST_SAMPLED_LEVELS = 600
 ROWS_AT_ONCE = 1 << 15
 

@@ -11,8 +11,10 @@ from missingness.engines.core.tails import TINY
 from missingness.engines.nuisance.terms import ByRow, Rows
 from missingness.model.table import Array
 
-MOST_LEAVES = 24
+# In nats, beyond the log of the number of cuts: odds of 400 to 1.
 RULE_EVIDENCE = 6.0
+# Limits on work. A quick probe must reach a p-value of about 0.01.
+MOST_LEAVES = 24
 FEWEST_ROWS = 100
 PROBE_TREES = 12
 MOST_TREES = 60

@@ -8,15 +8,15 @@ import numpy as np
 from missingness.engines.core.basis import Term, main_terms
 from missingness.engines.core.binning import Binning
 from missingness.engines.core.tails import LOG_2, TINY, sum_tail, whitened_tail
+from missingness.engines.core.thresholds import NOTABLE_Z, ROWS_AT_ONCE, SCORE_RIDGE
 from missingness.engines.scan.nulls import FittedNull, UniformNull
 from missingness.engines.scan.shapes import Hit
 from missingness.model.table import Array
 from missingness.parallel import map_threads
 
+# Any share keeps the level.
 PRODUCT_SHARE = 0.7
-BLOCK = 1 << 13
-SHARED_HOLES_Z = 3.0
-PREDICTOR_RIDGE = 0.1
+# The usual rule of ten events for a chi-square tail.
 FEWEST_EVENTS_FOR_PREDICTOR = 10
 
 
@@ -44,7 +44,7 @@ def scan_combinations(
     for place, (column, each) in enumerate(zip(null.columns, sums, strict=True)):
         # A hole scores zero, which is harmless unless the two columns go missing together.
         others = np.array([term.binning.column is not column for term in terms])
-        usable = np.flatnonzero(others & (np.abs(each.mask_z) < SHARED_HOLES_Z))
+        usable = np.flatnonzero(others & (np.abs(each.mask_z) < NOTABLE_Z))
         left, right = (usable[side] for side in np.triu_indices(len(usable), 1))
         apart = owners[left] != owners[right]
         if not apart.any():
@@ -84,7 +84,7 @@ def _linear_predictor(
         return
     correlation = sums.covariance[np.ix_(usable + 1, usable + 1)] / np.outer(scale, scale)
     z = sums.excess[0, usable + 1] / scale
-    log_p, weights = whitened_tail(z, correlation, PREDICTOR_RIDGE)
+    log_p, weights = whitened_tail(z, correlation, SCORE_RIDGE)
     if log_p < (log_share := float(np.log(share))):
         order = np.argsort(-np.abs(weights))
         binnings = tuple(terms[each].binning for each in usable[order])
@@ -101,7 +101,7 @@ def _values(terms: Sequence[Term], rows: Array | slice) -> Array:
 
 
 def _blocks(rows: Array | None, count: int) -> list[Array | slice]:
-    spans = [slice(start, start + BLOCK) for start in range(0, count, BLOCK)]
+    spans = [slice(start, start + ROWS_AT_ONCE) for start in range(0, count, ROWS_AT_ONCE)]
     return [span if rows is None else rows[span] for span in spans]
 
 

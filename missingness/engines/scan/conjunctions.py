@@ -11,6 +11,7 @@ from functools import reduce
 import numpy as np
 
 from missingness.engines.core.binning import Binning, evenly
+from missingness.engines.core.thresholds import NOTABLE_Z
 from missingness.engines.scan.cuts import Cut, Surplus, best_cut, pairs
 from missingness.model.table import Array
 
@@ -21,7 +22,6 @@ MOST_ROUNDS = 3
 RIVALS = 2
 # A further condition costs the log of the number tried and this much, in nats, and this share.
 FURTHER_COST, LEAST_GAIN_SHARE = 3.0, 0.05
-SHARED_HOLES_Z = 3.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +63,7 @@ class ConjunctionSearch:
         lost = binning.bins[self.surplus.rows] == binning.size
         holes, propensities = self.surplus.lines[:, lost]
         variance = propensities @ (1 - propensities) * (1 - lost.mean())
-        return bool((holes - propensities).sum() ** 2 <= SHARED_HOLES_Z**2 * (variance + 0.1))
+        return bool((holes - propensities).sum() ** 2 <= NOTABLE_Z**2 * (variance + 0.1))
 
     def _within(self, cuts: Sequence[Cut]) -> Surplus:
         for cut in cuts:

@@ -9,6 +9,7 @@ from missingness.engines.core.association import standard
 from missingness.engines.core.binning import Binning
 from missingness.engines.core.indicator import Counts, Indicator
 from missingness.engines.core.tails import share_interval
+from missingness.engines.core.thresholds import NOTABLE_Z
 from missingness.engines.scan.conjunctions import ConjunctionSearch
 from missingness.engines.scan.cuts import Surplus
 from missingness.engines.scan.partitions import (
@@ -40,7 +41,6 @@ MOST_CROSSED_CELLS = 200_000
 MOST_SEEDS = 2
 # A segment is read in place of finer cells unless they tell this much more.
 PLAIN_SHARE = 0.85
-GRADUAL_Z = 3.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,7 +116,7 @@ def _thins_out(indicator: Indicator, binning: Binning, rows: Array) -> bool:
     ranks, missing = binning.ranks[binning.bins[indicator.rows][rows]], indicator.missing[rows]
     lines = (standard(ranks), standard((ranks - ranks.mean()) ** 2))
     squares = sum((line @ standard(missing * 1.0)) ** 2 for line in lines) / len(ranks)
-    return bool(squares > GRADUAL_Z**2)
+    return bool(squares > NOTABLE_Z**2)
 
 
 def _split_counts(indicator: Indicator, inside: Array, known: Array) -> Counts:

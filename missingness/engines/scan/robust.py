@@ -25,6 +25,7 @@ from missingness.engines.scan.nulls import FittedNull
 from missingness.engines.scan.shapes import Hit
 from missingness.model.table import Array
 
+# Both are set on the scenarios of the benchmarks.
 # Strata may lower the variance of a score to this share of the scan's, and no further.
 LEAST_VARIANCE = 0.3
 # A range that holds this share of its units' rows is covered by the units' weights.

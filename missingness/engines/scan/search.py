@@ -15,7 +15,7 @@ from missingness.parallel import map_threads
 
 # Steps that can move a p-value are taken at this fixed level, and never at alpha.
 SUSPECT = 0.05
-# What the products and the linear predictor get between them.
+# What the products and the linear predictor get between them. Any share keeps the level.
 COMBINATION_SHARE = 0.15
 # Small binnings are scanned together, as far as that stays in the processor's cache.
 CELLS_AT_ONCE = 8_000

@@ -11,6 +11,7 @@ import numpy as np
 
 from missingness.engines.core.binning import Binning
 from missingness.engines.core.tails import LOG_2, TINY, quadratic_tail, sum_tail, two_by_two_tail
+from missingness.engines.core.thresholds import FEWEST_IN_CELL
 from missingness.engines.scan.nulls import Tally
 from missingness.model.plain import Name
 from missingness.model.table import Array
@@ -22,8 +23,8 @@ MORE_HOLES_SHARE = 0.75
 THRESHOLD_SHARE = 0.25
 # An outage is looked for at each of these, so that the hits do not depend on alpha.
 LOG_LEVELS = np.log([0.05, 0.01, 1e-4, 1e-8])
+# With fewer, the ranges see as much.
 FEWEST_BINS_FOR_OVERDISPERSION = 6
-FEWEST_ROWS_IN_RANGE = 3
 # In standard deviations of the whole sum. A cap only lowers the statistic.
 LARGEST_BIN_PART = 2.0
 
@@ -225,7 +226,7 @@ def running_sums(values: Array) -> Array:
 
 
 def _singles(binning: Binning) -> tuple[Array, Array, Array]:
-    bins = np.flatnonzero(binning.counts >= FEWEST_ROWS_IN_RANGE)
+    bins = np.flatnonzero(binning.counts >= FEWEST_IN_CELL)
     return bins, bins + 1, np.full(len(bins), -np.log(max(len(bins), 1)))
 
 

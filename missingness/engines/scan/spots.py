@@ -15,6 +15,7 @@ from missingness.model.plain import Name
 from missingness.model.segment import Labels, Range, Segment
 from missingness.model.table import Array, Column, Spot, Table
 
+# A limit on work.
 MOST_TRIED = 50
 
 

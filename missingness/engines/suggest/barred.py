@@ -14,6 +14,7 @@ from missingness.columns.names import (
 )
 from missingness.engines.core.binning import Binning, cell_means, mid_ranks
 from missingness.engines.core.indicator import Indicator, unit_correlation, varies_within
+from missingness.engines.core.thresholds import NOTABLE_Z
 from missingness.model.limits import FEWEST_ROWS
 from missingness.model.table import DAY, Array, Column, Kind, Role, Table
 
@@ -22,7 +23,6 @@ NEARLY_CONSTANT = 0.95
 FEWEST_CYCLES = 3
 FEWEST_PERIODS = 15
 FOLLOWS_THE_CLOCK = 0.995
-CLUSTER_Z = 3.0
 CLUSTERED = 0.1
 WHOLE_UNITS = 0.9
 FEWEST_HOLED_UNITS = 5
@@ -123,7 +123,7 @@ def _clustering(table: Table, unit: Column, column: Column) -> float:
         return 0.0
     alike = unit_correlation(units, missing - missing.mean())
     noise = np.sqrt(2 * len(rates)) / max(len(units) - len(rates), 1)
-    return alike if alike > CLUSTER_Z * noise else 0.0
+    return alike if alike > NOTABLE_Z * noise else 0.0
 
 
 def _has_attributes(table: Table, unit: Column) -> bool:
