@@ -22,6 +22,7 @@ _HOMES = {
     "monitor": "api.monitoring",
     "patterns": "api.summaries",
     "suggest": "api.suggesting",
+    "tolerance": "api.tolerating",
     "write_report": "api.reports",
 }
 __all__ = ["Finding", "MissingnessError", "MissingnessWarning", "Result"]

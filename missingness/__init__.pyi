@@ -17,6 +17,7 @@ from missingness.errors import MissingnessError as MissingnessError
 from missingness.errors import MissingnessWarning as MissingnessWarning
 from missingness.results.gate import Result as Result
 from missingness.sources.sql.source import SqlSource as SqlSource
+from missingness.api.tolerating import tolerance as tolerance
 
 __version__: str
 
@@ -494,11 +495,12 @@ def suggest(
     on_untested: Literal['fail', 'warn'] | None = 'fail',
     accept: Iterable[Mapping[str, Any] | str] | Mapping[str, Any] | None = (),
 ) -> missingness.results.suggestion.Suggestion:
-    """Find a few causes and entries under which `data` passes `mi_mcar`, ready to print.
+    """Find a few causes under which `data` passes `mi_mcar`, ready to print.
 
     An id or a raw timestamp is never proposed, since it would accept every future outage: holes
     that follow one are reported as incidents. A likely `group`, or a row id to `exclude`, is
-    pointed out, and `.options` has all of these together. Causes in `given` are kept.
+    pointed out, and `.options` has all of these together. Causes in `given` are kept. Where
+    causes are not enough, it says that a baseline is the better tool.
 
     Options, all by keyword. None means the default.
 

@@ -23,6 +23,7 @@ class Entry:
 
     Outside its segment, the holes may still follow the features `given`. In `monitor` it holds for
     the incident under way in the period `since`, or starts a history in the period `normal_since`.
+    With `only` "added", it excuses no holes that vanished, and no absent column.
     """
 
     column: Name | None = None
@@ -32,6 +33,7 @@ class Entry:
     given: tuple[Name, ...] = ()
     max_rate: float | None = None
     max_effect: float | None = None
+    only: str | None = None
     since: Value | None = None
     normal_since: Value | None = None
     reason: str | None = None
@@ -170,6 +172,12 @@ def _share(key: str, value: Any) -> float:
     return float(value)
 
 
+def _only(key: str, value: Any) -> str:
+    if value != "added":
+        raise _wrong(key, '"added"', value)
+    return "added"
+
+
 def _day(key: str, value: Any) -> datetime.date:
     try:
         return datetime.datetime.fromisoformat(str(value)).date()
@@ -201,6 +209,7 @@ READERS: dict[str, Any] = {
     "given": _names,
     "max_rate": _share,
     "max_effect": _share,
+    "only": _only,
     "since": _value,
     "normal_since": _value,
     "reason": lambda _, text: str(text),

@@ -1,15 +1,16 @@
 """The plots, drawn from results alone."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from missingness.model.plain import Name
 from missingness.model.summaries import Patterns
+from missingness.model.tolerance import Limit
 from missingness.report.canvas import (
     BLUE,
     FONT,
@@ -198,3 +199,17 @@ def _numbers(values: list[float]) -> list[str]:
 
 def _percent(share: float, _place: float) -> str:
     return f"{round(100 * share, 8):g}%"
+
+
+def tolerance_plot(limits: Sequence[Limit]) -> Figure:
+    """The share of each column that is missing, within the share that may be."""
+    shown = limits[:MOST_ROWS]
+    figure, axes = canvas(0.8 + ROW * len(shown))
+    axes.barh(range(len(shown)), [each.max_rate for each in shown], color=PALE)
+    axes.barh(range(len(shown)), [each.rate for each in shown], color=BLUE)
+    label_rows(axes, shorten_all(each.column for each in shown))
+    label_right(axes, [f"costs {max(each.loss, 0):.0%}" for each in shown])
+    axes.set_xlim(0, 1)
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    label_axis(axes, "missing now, and the most that the model bears")
+    return figure

@@ -186,7 +186,12 @@ def _behind(
 
 
 def _is_for(entry: Entry, name: Name, found: Dependence) -> bool:
-    value = found.value
+    value, account = found.value, found.account
+    has_fallen = isinstance(account, Shift) and (
+        account.has_vanished or any(x.inside.seen < x.inside.expected for x in found.splits)
+    )
+    if entry.only and (has_fallen or isinstance(account, Absence)):
+        return False
     if entry.value is None:
         return entry.covers(name) and (value is None or entry.column is None)
     is_hidden = entry.value == NOT_SHOWN and isinstance(value, Withheld)

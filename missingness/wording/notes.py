@@ -93,8 +93,9 @@ SUGGEST = {
     "{group} as one unit, so that shared holes are not taken for evidence.",
     "row_id": "The order of loading, as {name} shows it, explains an alarm. Excluding {name} "
     "accepts that, and also hides any later outage that only it would show.",
-    "many_causes": "The missing values of {columns:names} have too many causes, or incidents that "
-    "recur. A baseline is the better tool for this table: {baseline()}.",
+    "many_causes": "The missing values of {columns:names} follow time or ids, or make too many "
+    "alarms to accept one by one. Unless that is a fault, a baseline is the better tool: "
+    "{baseline()}.",
     "cause_fixes_others": "{name} all but fixes {others:names}, so accepting it for {holed:names} "
     "also accepts a later fault along those. A baseline finds one.",
 }

@@ -66,7 +66,7 @@ def _summary(found: Suggestion) -> str:
         return "The table passes with the lines below. Accept only the causes that you expect."
     if not found.unexplained:
         return f"No dependence is left with the lines below, but {found.result.summary}"
-    return "No accepted cause is enough for some holes, so the table still fails."
+    return "No cause that is safe to propose ends every alarm, so the table still fails."
 
 
 def _code(found: Suggestion) -> str:

@@ -44,8 +44,9 @@ LEAK = (
 SOURCE = (
     "Something that the table does not hold, perhaps the missing value itself, may drive both the "
     "holes and {target}. Dropping or imputing these rows can then bias a model.",
-    "In a model, keep a missing indicator for {column} (add_indicator in scikit-learn's imputers), "
-    "and watch the column for drift with a baseline.",
+    "In a model, a missing indicator for {column} (add_indicator in scikit-learn's imputers) helps "
+    "only while values go missing as they did here. missingness.tolerance says how many more the "
+    "model can bear.",
     "To stop watching the column, pass {exclude=}.",
 )
 

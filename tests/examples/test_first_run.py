@@ -33,3 +33,11 @@ def test_an_outage_is_told_once_accepted_and_resolved_and_a_later_one_fails(tmp_
     alerts = [x.split(": ")[2].split(";")[0] for x in lines if "Alert: Monitor" in x]
     assert alerts == ["new in dest", "resolved in dest"] * 2
     assert "its entry can go" in run.stdout
+
+
+def test_a_suite_fails_for_what_hurts_the_model_and_warns_of_the_rest(tmp_path):
+    example = EXAMPLE.with_name("what_a_model_can_bear.py")
+    run = subprocess.run([sys.executable, example], capture_output=True, text=True, cwd=tmp_path)
+    assert run.returncode == 0, run.stderr
+    outcomes = [line.split(": ")[1] for line in run.stdout.splitlines()[-3:]]
+    assert outcomes == ["passes", "warning", "critical"]

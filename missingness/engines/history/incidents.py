@@ -85,6 +85,10 @@ class Incidents:
         def has_receded(now: int, before: int) -> bool:
             return bool(abs(rates[now] - usual) <= abs(rates[now] - rates[before]))
 
+        def is_near(now: int, before: int) -> bool:
+            left = (rates[now] - usual) * np.sign(rates[before] - usual)
+            return bool(left < max(OUTAGE_GAP / 2, noise(usual, now)))
+
         run, usual, lowest, passes = None, 0.0, 0, 0
         for at in np.flatnonzero(rows[: self._at + 1]).tolist():
             if at <= series.restart[self._at, place]:
@@ -101,9 +105,7 @@ class Incidents:
                 continue
             elif fails[at]:
                 run = Run(run.first, at if is_much_worse(at, run.news) else run.news, at)
-            elif has_receded(at, run.latest) and abs(rates[at] - usual) < max(
-                OUTAGE_GAP / 2, noise(usual, at)
-            ):
+            elif has_receded(at, run.latest) and is_near(at, run.latest):
                 run = replace(run, ended=at)
             elif passes + 1 >= WEEK:
                 run = None

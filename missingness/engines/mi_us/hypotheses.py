@@ -48,7 +48,6 @@ class Hypotheses:
         self.log_shares = np.log(np.multiply.outer(self.shares, by_test))
         self.screening = screen(models.shared, risk_sets, models.responses)
         self.screened = self.screening.log_p - self.log_shares
-        self._cleared: dict[tuple[int, bool], tuple[float, Describe]] = {}
 
     def in_order(self) -> list[Hypothesis]:
         """Single indicators and blocks from the surest, and then all indicators together."""
@@ -70,16 +69,10 @@ class Hypotheses:
                 )
 
     def _alone(self, at: int, of_spread: bool, place: int) -> tuple[float, Describe]:
-        """Where one class has shown nothing at all, the screen is taken to err on the next too."""
-        if (at, of_spread) in self._cleared:
-            return self._cleared[at, of_spread]
         models, log_share = self.models, self.log_shares[at, int(of_spread), place]
         log_bar = np.log(SUSPECT) + log_share
         score = models.fairly(self.risk_sets[at], models.responses[place], of_spread, log_bar)
-        found = score.log_tail - log_share, partial(describe, models, [score], self.shares[at])
-        if score.log_tail > np.log(SUSPECT):
-            self._cleared[at, of_spread] = found
-        return found
+        return score.log_tail - log_share, partial(describe, models, [score], self.shares[at])
 
     def _of_block(self, block: RiskSet) -> Iterator[Hypothesis]:
         log_share = float(np.log(self.joint_share * BLOCK_SHARE / len(self.blocks) + TINY))

@@ -1,0 +1,1 @@
+"""How many missing values a fitted model can bear."""

@@ -1,0 +1,68 @@
+"""A model's score with holes in any rows, from one prediction with holes in all of them."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numpy as np
+from scipy.stats import rankdata
+from sklearn.base import is_classifier
+from sklearn.utils import get_tags
+
+from missingness.model.table import Array
+
+METHODS = "predict_proba", "decision_function", "predict"
+Predictions = Callable[[str], Array]
+
+
+def predictions(model: Any, rows: Any, count: int) -> Predictions:
+    """For the first `count` rows, by the name of a method. Each is called once."""
+
+    @cache
+    def by(method: str) -> Array:
+        found = np.asarray(getattr(model, method)(rows))[:count]
+        if found.dtype.kind == "f" and np.isnan(found).any():
+            raise FloatingPointError("it predicts NaN")
+        return found
+
+    return by
+
+
+class Mixed:
+    """Stands for `model`, with the `damaged` predictions in some `rows`, and else the `sound`."""
+
+    def __init__(self, model: Any, sound: Predictions, damaged: Predictions, rows: Array) -> None:
+        self._parts = model, sound, damaged, rows
+
+    def __sklearn_tags__(self) -> Any:
+        return get_tags(self._parts[0])
+
+    def __getattr__(self, name: str) -> Any:
+        model, sound, damaged, rows = self._parts
+        own = getattr(model, name)
+
+        def mixed(_: Any) -> Array:
+            return np.where(rows, damaged(name).T, sound(name).T).T
+
+        mixed.__name__ = name
+        return mixed if name in METHODS else own
+
+
+def outputs(model: Any, rows: Any) -> Array:
+    """For each row: a score for each class, or the one predicted number."""
+    method = next(each for each in METHODS if hasattr(model, each))
+    found = np.asarray(getattr(model, method)(rows))
+    if found.ndim > 1 or not is_classifier(model):
+        return found.reshape(len(found), -1).astype(float)
+    if method == "predict":
+        return np.asarray(np.equal.outer(found, model.classes_) * 1.0)
+    return np.column_stack([-found, found])
+
+
+def area_under_curve(members: Array, scores: Array) -> float:
+    """The mean over the classes that occur, each against the rest, by Mann and Whitney's ranks."""
+    present = members.any(axis=0)
+    members, ranks = members[:, present], rankdata(scores[:, present], axis=0)
+    sizes = members.sum(axis=0)
+    above = (ranks * members).sum(axis=0) - sizes * (sizes + 1) / 2
+    return float(np.mean(above / sizes / (len(members) - sizes)))
