@@ -79,7 +79,7 @@ def tolerance(
     scikit-learn, and by default the area under the ROC curve, or R². `max_loss` is the share that
     may be lost of the model's lead over one that ignores its inputs.
     """
-    if isinstance(max_loss, bool) or not isinstance(max_loss, float) or not 0 < max_loss < 1:
+    if not isinstance(max_loss, float | np.floating) or not 0 < max_loss < 1:
         raise MissingnessError(f"max_loss must be a number above 0 and below 1, not {max_loss!r}.")
     if not (
         hasattr(model, "fit")
@@ -90,7 +90,7 @@ def tolerance(
             "model must be a fitted scikit-learn classifier, regressor or pipeline."
         )
     _trying(lambda: check_is_fitted(model), "The model is not fitted. Fit it on other rows first")
-    held = HeldOut(data, target)
+    held, max_loss = HeldOut(data, target), float(max_loss)
     rows, values = held.rows, held.target
     if len(values) < FEWEST_ROWS or len(pd.unique(values)) < 2:
         raise MissingnessError(
@@ -148,5 +148,5 @@ def _scorer(model: Any, scoring: Any, values: Array) -> Any:
 def _trying(step: Callable[[], Found], trouble: str) -> Found:
     try:
         return step()
-    except (AttributeError, FloatingPointError, KeyError, TypeError, ValueError) as error:
+    except Exception as error:
         raise MissingnessError(f"{trouble}: {' '.join(str(error).split())[:300]}") from error

@@ -23,7 +23,7 @@ class Entry:
 
     Outside its segment, the holes may still follow the features `given`. In `monitor` it holds for
     the incident under way in the period `since`, or starts a history in the period `normal_since`.
-    With `only` "added", it excuses no holes that vanished, and no absent column.
+    With `only` "added", it excuses added nulls: no blank text, vanished holes or absent column.
     """
 
     column: Name | None = None

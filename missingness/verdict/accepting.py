@@ -200,6 +200,9 @@ def _is_for(entry: Entry, name: Name, found: Dependence) -> bool:
 
 def _excess(entry: Entry, name: Name, found: Dependence, table: Table) -> Note | None:
     """What passes a ceiling of the entry, if anything does."""
+    # A model is tried with nulls, and sees blank text or a placeholder as a value.
+    if entry.only and column_named(table, name, "accept").stored.holes:
+        return Note("entry_only_nulls", name=name)
     if entry.max_effect is not None and (effect := unevenness(found)) > entry.max_effect:
         return Note("entry_effect", name=name, effect=effect, most=entry.max_effect)
     if isinstance(found.account, Absence):
@@ -298,6 +301,7 @@ def _check_names(settings: GateOptions, table: Table, evidence: Evidence) -> Non
             *entry.missing_with,
             *(x.column for x in features),
         )
-        for name in names if table.rows else ():
+        # `tolerance` has an entry for each of its columns, and a gate may read fewer.
+        for name in names if table.rows and not entry.only else ():
             if name is not None and str(name) not in absent:
                 column_named(table, name, "accept")

@@ -43,6 +43,8 @@ READING = {
     "entry can go.",
     "entry_rate": "{name} has passed the ceiling of its entry: {share}, against a max_rate of "
     "{most:g}.",
+    "entry_only_nulls": "The entry for {name} excuses only nulls. Blank text or a placeholder "
+    "counts as missing there, which a model would take for a value.",
     "entry_effect": "{name} has passed the ceiling of its entry: an effect of {effect:.2g}, "
     "against a max_effect of {most:g}.",
 }

@@ -11,7 +11,9 @@ from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostin
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import get_scorer
+from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 from sklearn.svm import LinearSVC
 
 import missingness
@@ -126,7 +128,7 @@ def test_a_model_that_raises_on_a_missing_value_bears_none():
 
 
 @pytest.mark.parametrize(
-    "scoring", [None, "accuracy", "neg_log_loss", lambda m, x, y: m.score(x, y)]
+    "scoring", [None, "accuracy", "neg_log_loss", lambda m, x, y: np.mean(m.predict(x) == y)]
 )
 def test_polars_and_any_scoring_agree_with_pandas_and_change_nothing(scoring):
     train, held = (table(seed, classes=2)[[*NUMBERS, "y"]] for seed in range(2))
@@ -158,6 +160,46 @@ def test_a_model_without_probabilities_integer_names_and_the_plot():
     assert [each.get_text() for each in limits.plot().axes[0].get_yticklabels()] == ["0", "1", "2"]
 
 
+def test_an_entry_excuses_nulls_and_not_blank_text(linear):
+    entries = tolerance(linear, table(1), "y").accept
+    assert {type(each["max_rate"]) for each in entries} == {float}
+    baseline, batch = missingness.Baseline.fit(table(0)), lose(table(2), "store", 0.3)
+    assert missingness.drift(batch, baseline, accept=entries).passed
+    blank = missingness.drift(batch.fillna({"store": ""}), baseline, accept=entries)
+    assert not blank.passed and "only nulls" in str(blank)
+
+
+def test_a_gate_may_read_fewer_columns_than_were_tried(linear):
+    entries = tolerance(linear, table(1), "y").accept
+    baseline, batch = missingness.Baseline.fit(table(0)[NUMBERS]), lose(table(2), "idle", 0.5)
+    assert missingness.drift(batch[NUMBERS], baseline, accept=entries).passed
+
+
+def test_a_ceiling_holds_for_one_of_hundreds_of_stores():
+    rng = np.random.default_rng(0)
+    store = np.where(rng.random(10_000) < 0.03, 0, rng.integers(1, 300, 10_000))
+    x, z, noise = rng.normal(size=(3, 10_000)) * [[1], [0.2], [0.5]]
+    frame = pd.DataFrame({"x": x, "z": np.where(store == 0, 15 * z, z), "store": store})
+    frame["y"] = frame.x + frame.z + noise
+    model = fit(make_pipeline(SimpleImputer(), LinearRegression()), frame)
+    assert ceilings(tolerance(model, frame, "y"))["z"] < 0.01
+
+
+def test_changed_follows_a_model_s_own_threshold():
+    train, held = (table(x, classes=2)[[*NUMBERS, "y"]] for x in range(2))
+    inner = make_pipeline(SimpleImputer(), LogisticRegression())
+    model, rows = fit(FixedThresholdClassifier(inner, threshold=0.9), train), held[NUMBERS]
+    true = np.mean(model.predict(rows) != model.predict(rows.assign(strong=np.nan)))
+    assert tolerance(model, held, "y").limits[0].changed == pytest.approx(true)
+
+
+def test_a_model_that_raises_only_without_both_of_two_columns_bears_neither():
+    frame = table(0).assign(idle=lambda x: x.strong)[[*NUMBERS, "y"]]
+    either = FunctionTransformer(lambda x: x.strong.fillna(x.idle).to_frame())
+    model = fit(make_pipeline(either, LinearRegression()), frame)
+    assert not tolerance(model, frame, "y").accept
+
+
 @pytest.mark.parametrize(
     ("change", "words"),
     [
@@ -168,7 +210,9 @@ def test_a_model_without_probabilities_integer_names_and_the_plot():
         ({"data": table(1).assign(y=table(2).y)}, "nothing to lose"),
         ({"data": table(1).to_numpy()}, "pandas or polars"),
         ({"target": "Y"}, "'y'"),
+        ({"target": table(1).y}, "name of a column"),
         ({"scoring": "auc"}, "scoring"),
+        ({"scoring": lambda model, rows, y: model.score(rows, y)}, "not score"),
         ({"max_loss": 2}, "max_loss"),
     ],
 )

@@ -20,8 +20,6 @@ from missingness.progress import progress
 FOLDS = 4
 # A predicted number has changed once it moves by this share of the predictions' spread.
 NOTABLE_MOVE = 0.1
-# A limit on work.
-MOST_LABELS = 200
 
 
 @dataclass(frozen=True)
@@ -54,8 +52,7 @@ class Study:
         self._rng, self._all = np.random.default_rng(0), np.ones(len(table), dtype=bool)
         self._folds = self._rng.permutation(len(table)) % FOLDS
         self._outputs = outputs(self._mixed(self._sound, self._all), None)
-        few = (x for x in table.columns if x.is_code and len(x.levels) <= MOST_LABELS)
-        cells = [np.zeros(len(table), int), *(each.codes + 1 for each in few)]
+        cells = [np.zeros(len(table), int), *(x.codes + 1 for x in table.columns if x.is_code)]
         self._labels = sparse.vstack(
             [sparse.csr_array((self._all * 1.0, (x, np.arange(len(x))))) for x in cells]
         )
@@ -85,7 +82,7 @@ class Study:
                 harm.loss,
                 harm.changed,
                 rate,
-                np.floor(1e3 * (rate + share * (1 - rate))) / 1e3,
+                int(1e3 * (rate + share * (1 - rate))) / 1e3,
                 harm.error,
             )
             for column, harm, rate, share in zip(columns, harms, rates, shares, strict=True)
@@ -114,6 +111,9 @@ class Study:
         is_changed = moves > NOTABLE_MOVE**2 * self._outputs.var()
         if is_classifier(self.model):
             is_changed = now.argmax(axis=1) != self._outputs.argmax(axis=1)
+            # A model with its own threshold does not predict the likeliest class.
+            if (self.model.classes_[self._outputs.argmax(axis=1)] != self._sound("predict")).any():
+                is_changed = damaged("predict") != self._sound("predict")
         return Harm(
             loss, float(is_changed.mean()), float(even), float(times * even + times**0.5 * noise)
         )
@@ -131,7 +131,11 @@ class Study:
             """The greater loss, with the holes in the same rows or in different ones."""
             ways = draws[0] < shares[:, None], draws < shares[:, None]
             holes = ({at: rows for at, rows in enumerate(each) if rows.any()} for each in ways)
-            return max(TINY, *(self._loss(self._mixed(self._blanked(x), self._all)) for x in holes))
+            try:
+                losses = [self._loss(self._mixed(self._blanked(x), self._all)) for x in holes]
+            except Exception:
+                return np.inf
+            return max(TINY, *losses)
 
         # The losses need not add up, and a larger trial shows more clearly how far they do.
         trial, draws = within(FOLDS * self.max_loss), self._rng.random((len(even), len(self.table)))

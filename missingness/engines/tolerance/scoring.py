@@ -5,7 +5,6 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from scipy.stats import rankdata
 from sklearn.base import is_classifier
 from sklearn.utils import get_tags
 
@@ -40,6 +39,9 @@ class Mixed:
     def __getattr__(self, name: str) -> Any:
         model, sound, damaged, rows = self._parts
         own = getattr(model, name)
+        if callable(own) and name not in METHODS:
+            # It would see the sound rows, and so find no loss.
+            raise TypeError(f"a scorer may call {', '.join(METHODS)}, but not {name}")
 
         def mixed(_: Any) -> Array:
             return np.where(rows, damaged(name).T, sound(name).T).T
@@ -60,9 +62,10 @@ def outputs(model: Any, rows: Any) -> Array:
 
 
 def area_under_curve(members: Array, scores: Array) -> float:
-    """The mean over the classes that occur, each against the rest, by Mann and Whitney's ranks."""
-    present = members.any(axis=0)
-    members, ranks = members[:, present], rankdata(scores[:, present], axis=0)
-    sizes = members.sum(axis=0)
-    above = (ranks * members).sum(axis=0) - sizes * (sizes + 1) / 2
-    return float(np.mean(above / sizes / (len(members) - sizes)))
+    """The mean over the classes that occur, each against the rest, with ties counted half."""
+    areas = []
+    for at in np.flatnonzero(members.any(axis=0)):
+        own, others = (np.sort(scores[rows, at]) for rows in (members[:, at], ~members[:, at]))
+        below = others.searchsorted(own, "left") + others.searchsorted(own, "right")
+        areas.append(below.mean() / 2 / len(others))
+    return float(np.mean(areas))

@@ -1,7 +1,7 @@
 """Held-out rows in the caller's own kind of frame, and copies of them with more holes."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from typing import Any
 
 import numpy as np
@@ -28,6 +28,8 @@ class HeldOut:
                 f"data must be a pandas or polars frame, not {type(data).__name__}."
             )
         names = [*map(as_name, data.columns)]
+        if not isinstance(target, Hashable):
+            raise MissingnessError("target must be the name of a column in data, not its values.")
         if target not in names:
             raise unknown_name("column in target", target, names)
         if not 1 < len({*names}) == len(names) <= MOST_HOLED_COLUMNS:
