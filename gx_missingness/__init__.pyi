@@ -16,10 +16,13 @@ from gx_missingness.store import protect as protect
 __version__: str
 
 class ExpectMissingnessToBeCompletelyAtRandom(gx_missingness.expectations.ExpectMissingnessToBeCompletelyAtRandom):
-    """Expect the holes not to depend on anything observed, beyond the causes in `given`.
+    """Expect the missing values not to depend on anything observed, beyond the causes in `given`.
 
     Takes the options of `missingness.mi_mcar`, and GX's own. `observed_value` is the p-value,
-    and `details` is the result's `to_dict()`."""
+    and `details` is the result's `to_dict()`.
+
+    >>> batch.validate(gx_missingness.ExpectMissingnessToBeCompletelyAtRandom()).success
+    False"""
 
     columns: Iterable[str | int] | None | dict[str, str] = None
     exclude: Iterable[str | int] | None | dict[str, str] = ()
@@ -72,7 +75,7 @@ class ExpectMissingnessToBeCompletelyAtRandom(gx_missingness.expectations.Expect
         severity: Literal['critical', 'warning', 'info'] = 'critical',
         **gx_options: Any,
     ) -> None:
-        """- columns: Test only the holes of these columns.
+        """- columns: Test only the missing values of these columns.
         - exclude: Ignore these columns altogether.
         - missing_values: More values that mean missing, in all columns or in one.
         - not_missing: Values that stay values, though they look like placeholders.
@@ -89,17 +92,21 @@ class ExpectMissingnessToBeCompletelyAtRandom(gx_missingness.expectations.Expect
         - accept: Findings that are known, and do not fail.
         - method: refit resamples with safe defaults, and paper as published (auto).
         - learner: The model of the target: linear, logistic, stacked, boosting, mdn, made, cnn.
-        - mask_learner: The model of the holes.
-        - imputer: How the holes are filled: chained or missforest.
+        - mask_learner: The model of the mask.
+        - imputer: How the missing values are filled: chained or missforest.
         - n_imputations: The number of completed tables.
         - n_resamples: The most masks to draw and refit.
         - n_jobs: Workers for the refits.
         """
 
 class ExpectMissingnessToHaveNoUnobservedSource(gx_missingness.expectations.ExpectMissingnessToHaveNoUnobservedSource):
-    """Expect the holes to say nothing about `target` that the observed data does not.
+    """Expect the missing values to say nothing about `target` that the observed data does not.
 
-    Takes the options of `missingness.mi_us`, and GX's own."""
+    Takes the options of `missingness.mi_us`, and GX's own.
+
+    >>> expectation = gx_missingness.ExpectMissingnessToHaveNoUnobservedSource(target="Age")
+    >>> batch.validate(expectation).success
+    True"""
 
     target: str | int | None | dict[str, str] = None
     columns: Iterable[str | int] | None | dict[str, str] = None
@@ -153,7 +160,7 @@ class ExpectMissingnessToHaveNoUnobservedSource(gx_missingness.expectations.Expe
         **gx_options: Any,
     ) -> None:
         """- target: The column to be predicted.
-        - columns: Test only the holes of these columns.
+        - columns: Test only the missing values of these columns.
         - exclude: Ignore these columns altogether.
         - missing_values: More values that mean missing, in all columns or in one.
         - not_missing: Values that stay values, though they look like placeholders.
@@ -169,18 +176,22 @@ class ExpectMissingnessToHaveNoUnobservedSource(gx_missingness.expectations.Expe
         - accept: Findings that are known, and do not fail.
         - method: refit resamples with safe defaults, and paper as published (auto).
         - learner: The model of the target: linear, logistic, stacked, boosting, mdn, made, cnn.
-        - mask_learner: The model of the holes.
-        - imputer: How the holes are filled: chained or missforest.
+        - mask_learner: The model of the mask.
+        - imputer: How the missing values are filled: chained or missforest.
         - n_imputations: The number of completed tables.
         - n_resamples: The most masks to draw and refit.
         - n_jobs: Workers for the refits.
         """
 
 class ExpectMissingnessToMatchBaseline(gx_missingness.expectations.ExpectMissingnessToMatchBaseline):
-    """Expect the holes to arise as they did in an accepted batch.
+    """Expect the missing values to arise as they did in an accepted batch.
 
     `baseline` is a `missingness.Baseline`, which is stored inside the suite, or the path of a
-    saved one, which is read at each run. Takes the options of `missingness.drift`, and GX's own."""
+    saved one, which is read at each run. Takes the options of `missingness.drift`, and GX's own.
+
+    >>> baseline = missingness.Baseline.fit(credit)
+    >>> batch.validate(gx_missingness.ExpectMissingnessToMatchBaseline(baseline=baseline)).success
+    True"""
 
     columns: Iterable[str | int] | None | dict[str, str] = None
     exclude: Iterable[str | int] | None | dict[str, str] = ()
@@ -218,7 +229,7 @@ class ExpectMissingnessToMatchBaseline(gx_missingness.expectations.ExpectMissing
         severity: Literal['critical', 'warning', 'info'] = 'critical',
         **gx_options: Any,
     ) -> None:
-        """- columns: Test only the holes of these columns.
+        """- columns: Test only the missing values of these columns.
         - exclude: Ignore these columns altogether.
         - missing_values: More values that mean missing, in all columns or in one.
         - not_missing: Values that stay values, though they look like placeholders.
@@ -235,10 +246,12 @@ class ExpectMissingnessToMatchBaseline(gx_missingness.expectations.ExpectMissing
         """
 
 class ExpectMissingnessToMatchHistory(gx_missingness.expectations.ExpectMissingnessToMatchHistory):
-    """Expect the holes in the latest period of the column `time` to arise as in those before it.
+    """Expect values to go missing in the latest period of `time` as they did before it.
 
     Takes the options of `missingness.monitor`, and GX's own. Without a `memory`, the batch must
-    hold the history too."""
+    hold the history too.
+
+    >>> expectation = gx_missingness.ExpectMissingnessToMatchHistory(time="at", period="day")"""
 
     columns: Iterable[str | int] | None | dict[str, str] = None
     exclude: Iterable[str | int] | None | dict[str, str] = ()
@@ -289,7 +302,7 @@ class ExpectMissingnessToMatchHistory(gx_missingness.expectations.ExpectMissingn
         severity: Literal['critical', 'warning', 'info'] = 'critical',
         **gx_options: Any,
     ) -> None:
-        """- columns: Test only the holes of these columns.
+        """- columns: Test only the missing values of these columns.
         - exclude: Ignore these columns altogether.
         - missing_values: More values that mean missing, in all columns or in one.
         - not_missing: Values that stay values, though they look like placeholders.

@@ -21,6 +21,9 @@ def enforce(result: GxResult) -> None:
 
     `result` comes from a checkpoint, a suite or one expectation. GX's own expectations count
     too. A suite with no expectations raises: it is what GX makes of one that it could not load.
+
+    >>> expectation = gx_missingness.ExpectMissingnessToBeCompletelyAtRandom(severity="warning")
+    >>> gx_missingness.enforce(batch.validate(expectation))  # warns, and returns
     """
     fatal = []
     for suite, outcomes in _by_suite(result):

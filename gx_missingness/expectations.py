@@ -106,10 +106,13 @@ class MissingnessExpectation(DataDocsRenderers, BatchExpectation):
 
 
 class ExpectMissingnessToBeCompletelyAtRandom(MissingnessExpectation, McarFields):
-    """Expect the holes not to depend on anything observed, beyond the causes in `given`.
+    """Expect the missing values not to depend on anything observed, beyond the causes in `given`.
 
     Takes the options of `missingness.mi_mcar`, and GX's own. `observed_value` is the p-value,
     and `details` is the result's `to_dict()`.
+
+    >>> batch.validate(gx_missingness.ExpectMissingnessToBeCompletelyAtRandom()).success
+    False
     """
 
     options: ClassVar[type[GateOptions]] = McarOptions
@@ -117,9 +120,13 @@ class ExpectMissingnessToBeCompletelyAtRandom(MissingnessExpectation, McarFields
 
 
 class ExpectMissingnessToHaveNoUnobservedSource(MissingnessExpectation, UsFields):
-    """Expect the holes to say nothing about `target` that the observed data does not.
+    """Expect the missing values to say nothing about `target` that the observed data does not.
 
     Takes the options of `missingness.mi_us`, and GX's own.
+
+    >>> expectation = gx_missingness.ExpectMissingnessToHaveNoUnobservedSource(target="Age")
+    >>> batch.validate(expectation).success
+    True
     """
 
     options: ClassVar[type[GateOptions]] = UsOptions
@@ -127,10 +134,14 @@ class ExpectMissingnessToHaveNoUnobservedSource(MissingnessExpectation, UsFields
 
 
 class ExpectMissingnessToMatchBaseline(MissingnessExpectation, DriftFields):
-    """Expect the holes to arise as they did in an accepted batch.
+    """Expect the missing values to arise as they did in an accepted batch.
 
     `baseline` is a `missingness.Baseline`, which is stored inside the suite, or the path of a
     saved one, which is read at each run. Takes the options of `missingness.drift`, and GX's own.
+
+    >>> baseline = missingness.Baseline.fit(credit)
+    >>> batch.validate(gx_missingness.ExpectMissingnessToMatchBaseline(baseline=baseline)).success
+    True
     """
 
     baseline: Any = None
@@ -140,10 +151,12 @@ class ExpectMissingnessToMatchBaseline(MissingnessExpectation, DriftFields):
 
 
 class ExpectMissingnessToMatchHistory(MissingnessExpectation, MonitorFields):
-    """Expect the holes in the latest period of the column `time` to arise as in those before it.
+    """Expect values to go missing in the latest period of `time` as they did before it.
 
     Takes the options of `missingness.monitor`, and GX's own. Without a `memory`, the batch must
     hold the history too.
+
+    >>> expectation = gx_missingness.ExpectMissingnessToMatchHistory(time="at", period="day")
     """
 
     options: ClassVar[type[GateOptions]] = MonitorOptions

@@ -19,7 +19,7 @@ from gx_missingness.options import is_parameter
 from missingness.wording.numbers import format_p
 from missingness.wording.verdicts import write_excuse
 
-HEADER = ("Holes in", "Related to", "Finding", "Effect", "p-value")
+HEADER = ("Missing in", "Related to", "Finding", "Effect", "p-value")
 NOT_OPTIONS = ("batch_id", "condition_parser", "result_format", "catch_exceptions")
 
 

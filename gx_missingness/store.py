@@ -35,6 +35,8 @@ def protect(context: AbstractDataContext) -> None:
     This names the plugin's store in great_expectations.yml, as storing one of the expectations
     does. Calling it again changes nothing, and neither does calling it on a context without that
     file.
+
+    >>> gx_missingness.protect(gx.get_context(mode="file"))
     """
     if isinstance(context, FileDataContext):
         store: Any = context.expectations_store_name

@@ -22,7 +22,11 @@ from missingness.api.tolerating import tolerance as tolerance
 __version__: str
 
 class Baseline(missingness.api.baselines.Baseline):
-    """How holes arise in accepted data. Make one with `fit` or `load`, and pass it to `drift`."""
+    """How values go missing in accepted data. Make one with `fit` or `load`, for `drift`.
+
+    >>> missingness.Baseline.fit(credit).save("credit.json")
+    >>> missingness.Baseline.load("credit.json")
+    <Baseline of 4,454 rows and 14 columns>"""
 
     @classmethod
     def fit(  # type: ignore[override]
@@ -50,7 +54,7 @@ class Baseline(missingness.api.baselines.Baseline):
 
         Options, all by keyword. None means the default.
 
-        - columns: Test only the holes of these columns.
+        - columns: Test only the missing values of these columns.
         - exclude: Ignore these columns altogether.
         - missing_values: More values that mean missing, in all columns or in one.
         - not_missing: Values that stay values, though they look like placeholders.
@@ -93,9 +97,13 @@ def backtest(
 
     `at` is the last period to judge. The result has `to_frame()` and `write_report(path)`.
 
+    >>> nights = missingness.backtest(flights, "time_hour", period="day", at="2013-01-15")
+    >>> bool(nights.to_frame()["passed"].iloc[-1])
+    True
+
     Options, all by keyword. None means the default.
 
-    - columns: Test only the holes of these columns.
+    - columns: Test only the missing values of these columns.
     - exclude: Ignore these columns altogether.
     - missing_values: More values that mean missing, in all columns or in one.
     - not_missing: Values that stay values, though they look like placeholders.
@@ -136,13 +144,16 @@ def drift(
     on_untested: Literal['fail', 'warn'] | None = 'fail',
     accept: Iterable[Mapping[str, Any] | str] | Mapping[str, Any] | None = (),
 ) -> missingness.results.gate.Result:
-    """Test whether the holes in `data` arise as they did in `baseline`, or in the one at that path.
+    """Test whether values go missing in `data` as in `baseline`, or in the one at that path.
 
     The options that the baseline stores apply, unless others are passed.
 
+    >>> missingness.drift(credit[1::2], missingness.Baseline.fit(credit[::2])).passed
+    True
+
     Options, all by keyword. None means the default.
 
-    - columns: Test only the holes of these columns.
+    - columns: Test only the missing values of these columns.
     - exclude: Ignore these columns altogether.
     - missing_values: More values that mean missing, in all columns or in one.
     - not_missing: Values that stay values, though they look like placeholders.
@@ -190,9 +201,11 @@ def figures(
     The keys are "shares", "patterns" and "map", and "mi_mcar_1", "mi_us_1" and so on for the
     findings by rank. A plot with nothing to show is absent.
 
+    >>> missingness.figures(credit)["mi_mcar_1"].savefig("income.png")
+
     Options, all by keyword. None means the default.
 
-    - columns: Test only the holes of these columns.
+    - columns: Test only the missing values of these columns.
     - exclude: Ignore these columns altogether.
     - missing_values: More values that mean missing, in all columns or in one.
     - not_missing: Values that stay values, though they look like placeholders.
@@ -209,8 +222,8 @@ def figures(
     - accept: Findings that are known, and do not fail.
     - method: refit resamples with safe defaults, and paper as published (auto).
     - learner: The model of the target: linear, logistic, stacked, boosting, mdn, made, cnn.
-    - mask_learner: The model of the holes.
-    - imputer: How the holes are filled: chained or missforest.
+    - mask_learner: The model of the mask.
+    - imputer: How the missing values are filled: chained or missforest.
     - n_imputations: The number of completed tables.
     - n_resamples: The most masks to draw and refit.
     - n_jobs: Workers for the refits.
@@ -238,8 +251,11 @@ def impact(
 ) -> missingness.results.impact.ImpactResult:
     """Say whether the regression of `target` on `predictors` depends on their missing values.
 
-    It is fitted to the complete cases, jointly with the missing values, and under holes that
-    depend on the hidden values themselves. It needs the bayes extra.
+    It is fitted to the complete cases, jointly with the missing values, and as if values went
+    missing because of their own size. It needs the bayes extra.
+
+    >>> missingness.impact(credit[:300], "Amount", ["Income", "Age"], sweep=[]).rows_lost
+    26
 
     Options, all by keyword. None means the default.
 
@@ -250,8 +266,8 @@ def impact(
     - max_rows: Sample larger tables (5000).
     - random_state: The seed (0).
     - assume: Model an incomplete predictor on the others, or alone (mar).
-    - sweep: Whose holes may follow their own values: those at least 1% missing.
-    - odds: The odds ratios of a hole to try, per standard deviation: 1/4, 1/2, 2 and 4.
+    - sweep: Where values may hide themselves: columns at least 1% missing.
+    - odds: The odds ratios of being missing to try, per standard deviation: 1/4, 1/2, 2 and 4.
     - coefficient_prior: The prior spread of a standardised coefficient (1.0).
     - sigma_prior: The prior scale of a residual standard deviation (1.0).
     - draws: The draws in each of two chains (1000).
@@ -269,9 +285,12 @@ def little(
     max_rows: int | Literal['all'] | None = 200000,
     random_state: int | None = 0,
 ) -> missingness.model.summaries.LittleResult:
-    """Little's test of MCAR: whether the columns' means differ between patterns of holes.
+    """Little's test of MCAR: whether the columns' means differ between patterns of missing values.
 
     `mi_mcar` finds more, and names the cause.
+
+    >>> missingness.little(credit).p_value < 0.01
+    True
 
     Options, all by keyword. None means the default.
 
@@ -310,14 +329,17 @@ def mi_mcar(
     n_resamples: int | None = None,
     n_jobs: int | None = None,
 ) -> missingness.results.gate.Result:
-    """Test whether the holes in `data` depend on anything observed.
+    """Test whether the missing values in `data` depend on anything observed.
 
     The methods "refit" and "paper" take neither `given` nor `group`, and they alone take the
     options after `method`. A model is a built-in name or a scikit-learn estimator.
 
+    >>> missingness.mi_mcar(credit).findings[0].related_to
+    ('Job', 'Status')
+
     Options, all by keyword. None means the default.
 
-    - columns: Test only the holes of these columns.
+    - columns: Test only the missing values of these columns.
     - exclude: Ignore these columns altogether.
     - missing_values: More values that mean missing, in all columns or in one.
     - not_missing: Values that stay values, though they look like placeholders.
@@ -334,8 +356,8 @@ def mi_mcar(
     - accept: Findings that are known, and do not fail.
     - method: refit resamples with safe defaults, and paper as published (auto).
     - learner: The model of the target: linear, logistic, stacked, boosting, mdn, made, cnn.
-    - mask_learner: The model of the holes.
-    - imputer: How the holes are filled: chained or missforest.
+    - mask_learner: The model of the mask.
+    - imputer: How the missing values are filled: chained or missforest.
     - n_imputations: The number of completed tables.
     - n_resamples: The most masks to draw and refit.
     - n_jobs: Workers for the refits.
@@ -367,11 +389,14 @@ def mi_us(
     n_resamples: int | None = None,
     n_jobs: int | None = None,
 ) -> missingness.results.gate.Result:
-    """Test whether the holes say something about `target` that the observed data does not.
+    """Test whether missing values say something about `target` that the observed data does not.
+
+    >>> missingness.mi_us(credit, "Status").findings[0].column
+    'Income'
 
     Options, all by keyword. None means the default.
 
-    - columns: Test only the holes of these columns.
+    - columns: Test only the missing values of these columns.
     - exclude: Ignore these columns altogether.
     - missing_values: More values that mean missing, in all columns or in one.
     - not_missing: Values that stay values, though they look like placeholders.
@@ -387,8 +412,8 @@ def mi_us(
     - accept: Findings that are known, and do not fail.
     - method: refit resamples with safe defaults, and paper as published (auto).
     - learner: The model of the target: linear, logistic, stacked, boosting, mdn, made, cnn.
-    - mask_learner: The model of the holes.
-    - imputer: How the holes are filled: chained or missforest.
+    - mask_learner: The model of the mask.
+    - imputer: How the missing values are filled: chained or missforest.
     - n_imputations: The number of completed tables.
     - n_resamples: The most masks to draw and refit.
     - n_jobs: Workers for the refits.
@@ -419,14 +444,17 @@ def monitor(
     since: str | float | datetime.date | None = None,
     memory: str | os.PathLike[str] | None = None,
 ) -> missingness.results.gate.Result:
-    """Test whether the holes in the latest period of `data` arise as in the periods before it.
+    """Test whether values go missing in the latest period of `data` as in those before it.
 
     Past incidents stay out of the history, and one that lasts keeps failing. It keeps no state,
     unless it has a `memory`.
 
+    >>> missingness.monitor(flights, "time_hour", period="day", at="2013-02-08").passed
+    False
+
     Options, all by keyword. None means the default.
 
-    - columns: Test only the holes of these columns.
+    - columns: Test only the missing values of these columns.
     - exclude: Ignore these columns altogether.
     - missing_values: More values that mean missing, in all columns or in one.
     - not_missing: Values that stay values, though they look like placeholders.
@@ -460,13 +488,16 @@ def patterns(
     max_rows: int | Literal['all'] | None = 200000,
     random_state: int | None = 0,
 ) -> missingness.model.summaries.Patterns:
-    """Count the holes of `data` by column and by pattern, and say whether they are monotone.
+    """Count missing values by column and by pattern, and say whether they are monotone.
 
     A frame in memory is counted whole. A database table or a lazy frame is sampled past `max_rows`.
 
+    >>> missingness.patterns(credit).n_missing["Income"]
+    381
+
     Options, all by keyword. None means the default.
 
-    - columns: Test only the holes of these columns.
+    - columns: Test only the missing values of these columns.
     - exclude: Ignore these columns altogether.
     - missing_values: More values that mean missing, in all columns or in one.
     - not_missing: Values that stay values, though they look like placeholders.
@@ -497,14 +528,17 @@ def suggest(
 ) -> missingness.results.suggestion.Suggestion:
     """Find a few causes under which `data` passes `mi_mcar`, ready to print.
 
-    An id or a raw timestamp is never proposed, since it would accept every future outage: holes
+    An id or a raw timestamp is never proposed, since it would accept every future outage: alarms
     that follow one are reported as incidents. A likely `group`, or a row id to `exclude`, is
     pointed out, and `.options` has all of these together. Causes in `given` are kept. Where
     causes are not enough, it says that a baseline is the better tool.
 
+    >>> missingness.mi_mcar(credit, **missingness.suggest(credit).options).passed
+    True
+
     Options, all by keyword. None means the default.
 
-    - columns: Test only the holes of these columns.
+    - columns: Test only the missing values of these columns.
     - exclude: Ignore these columns altogether.
     - missing_values: More values that mean missing, in all columns or in one.
     - not_missing: Values that stay values, though they look like placeholders.
@@ -556,9 +590,11 @@ def write_report(
     A `target` adds MI-US, and the result of `missingness.impact` adds a section. A failed
     write leaves an existing file whole.
 
+    >>> _ = missingness.write_report(credit, "credit.html", target="Status")
+
     Options, all by keyword. None means the default.
 
-    - columns: Test only the holes of these columns.
+    - columns: Test only the missing values of these columns.
     - exclude: Ignore these columns altogether.
     - missing_values: More values that mean missing, in all columns or in one.
     - not_missing: Values that stay values, though they look like placeholders.
@@ -575,8 +611,8 @@ def write_report(
     - accept: Findings that are known, and do not fail.
     - method: refit resamples with safe defaults, and paper as published (auto).
     - learner: The model of the target: linear, logistic, stacked, boosting, mdn, made, cnn.
-    - mask_learner: The model of the holes.
-    - imputer: How the holes are filled: chained or missforest.
+    - mask_learner: The model of the mask.
+    - imputer: How the missing values are filled: chained or missforest.
     - n_imputations: The number of completed tables.
     - n_resamples: The most masks to draw and refit.
     - n_jobs: Workers for the refits.

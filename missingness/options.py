@@ -75,7 +75,9 @@ def _kept(value: Any) -> Any:
 
 
 def _entries(value: Any) -> tuple[Entry, ...]:
-    return tuple(map(read_entry, _listed(value)))
+    # A message offers several entries as one list, which is pasted among the others.
+    pasted = (each if isinstance(each, list) else [each] for each in _listed(value))
+    return tuple(read_entry(entry) for each in pasted for entry in each)
 
 
 def _moment(value: Any) -> str | int | float:
@@ -168,7 +170,7 @@ class ReadOptions(BaseModel, frozen=True, strict=True, defer_build=True):
 
     target: Annotated[OneColumn, Help("COLUMN", "The column to be predicted.", A_NAME)] = None
     columns: Annotated[
-        Columns | None, Help("A,B", "Test only the holes of these columns.", NAMES)
+        Columns | None, Help("A,B", "Test only the missing values of these columns.", NAMES)
     ] = None
     exclude: Annotated[Columns, Help("A,B", "Ignore these columns altogether.", NAMES)] = ()
     missing_values: Annotated[
@@ -421,12 +423,12 @@ class MethodOptions(GateOptions, frozen=True):
         Help("NAME", f"The model of the target: {', '.join(LEARNERS)}."),
     ] = None
     mask_learner: Annotated[
-        Any, _model("mask_learner", LEARNERS, "predict"), Help("NAME", "The model of the holes.")
+        Any, _model("mask_learner", LEARNERS, "predict"), Help("NAME", "The model of the mask.")
     ] = None
     imputer: Annotated[
         Any,
         _model("imputer", IMPUTERS, "fit_transform"),
-        Help("NAME", f"How the holes are filled: {' or '.join(IMPUTERS)}."),
+        Help("NAME", f"How the missing values are filled: {' or '.join(IMPUTERS)}."),
     ] = None
     n_imputations: Annotated[
         Count | None, Help("N", "The number of completed tables.", _at_least(1))
@@ -463,17 +465,17 @@ class MethodOptions(GateOptions, frozen=True):
             )
         learner, mask_learner = self._learners()
         if learner == "made":
-            raise MissingnessError('"made" models holes, not a target. Pass it as mask_learner.')
+            raise MissingnessError('"made" models the mask, not a target. Pass it as mask_learner.')
         if mask_learner == "cnn" or (learner == "cnn" and self.method != "paper"):
             raise MissingnessError(
                 say(
-                    '"cnn" predicts a target from a whole image and its holes. '
+                    '"cnn" predicts a target from a whole image and its missing values. '
                     "It applies only as the learner of mi_us with {method=paper}."
                 )
             )
         if not isinstance(mask_learner, str) and not hasattr(mask_learner, "predict_proba"):
             raise MissingnessError(
-                "The model of the holes must be a classifier with predict_proba, "
+                "The model of the missing values must be a classifier with predict_proba, "
                 f"not {mask_learner!r}."
             )
         return self.but(
@@ -486,7 +488,7 @@ class MethodOptions(GateOptions, frozen=True):
         )
 
     def _learners(self) -> tuple[Any, Any]:
-        """The models of the target and of the holes."""
+        """The models of the target and of the missing values."""
         target, holes = ("linear", "logistic") if self.method == "paper" else ("stacked", "stacked")
         return _or(self.learner, target), _or(self.mask_learner, holes)
 
@@ -526,7 +528,7 @@ class McarOptions(MethodOptions, frozen=True):
     def _learners(self) -> tuple[Any, Any]:
         if self.learner is not None and self.mask_learner is not None:
             raise MissingnessError(
-                "mi_mcar fits one model, that of the holes. Pass learner or mask_learner, not both."
+                "mi_mcar fits one model, that of the mask. Pass learner or mask_learner, not both."
             )
         default = "logistic" if self.method == "paper" else "boosting"
         return None, _or(self.learner, _or(self.mask_learner, default))
@@ -555,14 +557,14 @@ class ImpactOptions(ReadOptions, frozen=True):
     ] = "mar"
     sweep: Annotated[
         Columns | None,
-        Help("A,B", "Whose holes may follow their own values: those at least 1% missing.", NAMES),
+        Help("A,B", "Where values may hide themselves: columns at least 1% missing.", NAMES),
     ] = None
     odds: Annotated[
         tuple[float, ...],
         PlainValidator(_odds),
         Help(
             "X,Y",
-            "The odds ratios of a hole to try, per standard deviation: 1/4, 1/2, 2 and 4.",
+            "The odds ratios of being missing to try, per standard deviation: 1/4, 1/2, 2 and 4.",
             f"odds ratios between 1/{STRONGEST_ODDS} and {STRONGEST_ODDS}, not all 1, such as "
             "[0.5, 2] (an empty sweep fits no selection model)",
         ),

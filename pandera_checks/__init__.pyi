@@ -43,13 +43,15 @@ def missing_completely_at_random(
     description: str | None = None,
     error: str | None = None,
 ) -> pandera_checks.check.MissingnessCheck:
-    """A dataframe-level check that fails when the holes depend on anything observed.
+    """A dataframe-level check that fails when the missing values depend on anything observed.
 
     It takes the options of `missingness.mi_mcar`, and Pandera's `raise_warning` and `name`.
 
+    >>> check = pandera_checks.missing_completely_at_random(given=["Job"])
+
     Options, all by keyword. None means the default.
 
-    - columns: Test only the holes of these columns.
+    - columns: Test only the missing values of these columns.
     - exclude: Ignore these columns altogether.
     - missing_values: More values that mean missing, in all columns or in one.
     - not_missing: Values that stay values, though they look like placeholders.
@@ -66,8 +68,8 @@ def missing_completely_at_random(
     - accept: Findings that are known, and do not fail.
     - method: refit resamples with safe defaults, and paper as published (auto).
     - learner: The model of the target: linear, logistic, stacked, boosting, mdn, made, cnn.
-    - mask_learner: The model of the holes.
-    - imputer: How the holes are filled: chained or missforest.
+    - mask_learner: The model of the mask.
+    - imputer: How the missing values are filled: chained or missforest.
     - n_imputations: The number of completed tables.
     - n_resamples: The most masks to draw and refit.
     - n_jobs: Workers for the refits.
@@ -97,14 +99,16 @@ def missingness_matches_baseline(
     description: str | None = None,
     error: str | None = None,
 ) -> pandera_checks.check.MissingnessCheck:
-    """A dataframe-level check that fails when the holes differ from an accepted batch.
+    """A dataframe-level check that fails when the missing values differ from an accepted batch.
 
     A path is read at each validation. A `Baseline` is kept in the schema, and written into its
     YAML. It takes the options of `missingness.drift`, and Pandera's `raise_warning` and `name`.
 
+    >>> check = pandera_checks.missingness_matches_baseline(missingness.Baseline.fit(credit))
+
     Options, all by keyword. None means the default.
 
-    - columns: Test only the holes of these columns.
+    - columns: Test only the missing values of these columns.
     - exclude: Ignore these columns altogether.
     - missing_values: More values that mean missing, in all columns or in one.
     - not_missing: Values that stay values, though they look like placeholders.
@@ -150,13 +154,15 @@ def missingness_matches_history(
     description: str | None = None,
     error: str | None = None,
 ) -> pandera_checks.check.MissingnessCheck:
-    """A dataframe-level check that fails when the latest period's holes differ from earlier ones'.
+    """A dataframe-level check that fails when the latest period's missing values are unusual.
 
     It takes the options of `missingness.monitor`, and Pandera's `raise_warning` and `name`.
 
+    >>> check = pandera_checks.missingness_matches_history("time_hour", period="day")
+
     Options, all by keyword. None means the default.
 
-    - columns: Test only the holes of these columns.
+    - columns: Test only the missing values of these columns.
     - exclude: Ignore these columns altogether.
     - missing_values: More values that mean missing, in all columns or in one.
     - not_missing: Values that stay values, though they look like placeholders.
@@ -209,13 +215,15 @@ def no_unobserved_source(
     description: str | None = None,
     error: str | None = None,
 ) -> pandera_checks.check.MissingnessCheck:
-    """A dataframe-level check that fails when the holes say something new about `target`.
+    """A dataframe-level check that fails when the missing values say something new about `target`.
 
     It takes the options of `missingness.mi_us`, and Pandera's `raise_warning` and `name`.
 
+    >>> check = pandera_checks.no_unobserved_source("Status", raise_warning=True)
+
     Options, all by keyword. None means the default.
 
-    - columns: Test only the holes of these columns.
+    - columns: Test only the missing values of these columns.
     - exclude: Ignore these columns altogether.
     - missing_values: More values that mean missing, in all columns or in one.
     - not_missing: Values that stay values, though they look like placeholders.
@@ -231,8 +239,8 @@ def no_unobserved_source(
     - accept: Findings that are known, and do not fail.
     - method: refit resamples with safe defaults, and paper as published (auto).
     - learner: The model of the target: linear, logistic, stacked, boosting, mdn, made, cnn.
-    - mask_learner: The model of the holes.
-    - imputer: How the holes are filled: chained or missforest.
+    - mask_learner: The model of the mask.
+    - imputer: How the missing values are filled: chained or missforest.
     - n_imputations: The number of completed tables.
     - n_resamples: The most masks to draw and refit.
     - n_jobs: Workers for the refits.

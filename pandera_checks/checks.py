@@ -25,18 +25,22 @@ PANDERA_OPTIONS = {
 
 @taking(McarOptions, more=PANDERA_OPTIONS)
 def missing_completely_at_random(**options: Any) -> MissingnessCheck:
-    """A dataframe-level check that fails when the holes depend on anything observed.
+    """A dataframe-level check that fails when the missing values depend on anything observed.
 
     It takes the options of `missingness.mi_mcar`, and Pandera's `raise_warning` and `name`.
+
+    >>> check = pandera_checks.missing_completely_at_random(given=["Job"])
     """
     return MissingnessCheck(missing_completely_at_random, McarOptions, options)
 
 
 @taking(UsOptions, more=PANDERA_OPTIONS)
 def no_unobserved_source(target: Name, **options: Any) -> MissingnessCheck:
-    """A dataframe-level check that fails when the holes say something new about `target`.
+    """A dataframe-level check that fails when the missing values say something new about `target`.
 
     It takes the options of `missingness.mi_us`, and Pandera's `raise_warning` and `name`.
+
+    >>> check = pandera_checks.no_unobserved_source("Status", raise_warning=True)
     """
     return MissingnessCheck(no_unobserved_source, UsOptions, {"target": target, **options})
 
@@ -46,10 +50,12 @@ def missingness_matches_baseline(
     baseline: "Baseline | str | os.PathLike[str] | Mapping[str, Any]",
     **options: Any,
 ) -> MissingnessCheck:
-    """A dataframe-level check that fails when the holes differ from an accepted batch.
+    """A dataframe-level check that fails when the missing values differ from an accepted batch.
 
     A path is read at each validation. A `Baseline` is kept in the schema, and written into its
     YAML. It takes the options of `missingness.drift`, and Pandera's `raise_warning` and `name`.
+
+    >>> check = pandera_checks.missingness_matches_baseline(missingness.Baseline.fit(credit))
     """
     stored = copy.deepcopy(stored_baseline(baseline))
     return MissingnessCheck(missingness_matches_baseline, DriftOptions, options, stored)
@@ -57,9 +63,11 @@ def missingness_matches_baseline(
 
 @taking(MonitorOptions, more=PANDERA_OPTIONS)
 def missingness_matches_history(time: Name, **options: Any) -> MissingnessCheck:
-    """A dataframe-level check that fails when the latest period's holes differ from earlier ones'.
+    """A dataframe-level check that fails when the latest period's missing values are unusual.
 
     It takes the options of `missingness.monitor`, and Pandera's `raise_warning` and `name`.
+
+    >>> check = pandera_checks.missingness_matches_history("time_hour", period="day")
     """
     return MissingnessCheck(missingness_matches_history, MonitorOptions, {"time": time, **options})
 

@@ -38,16 +38,16 @@ def schema_of_only(checks: list[Any], schema: Any) -> Any:
 
 
 def refuse_one_column(name: str, data: object, column: str | None) -> None:
-    """A column's checks are handed its values without the holes."""
+    """A column's checks are handed its values without the missing values."""
     if column is not None or isinstance(data, pd.Series | pd.Index):
         raise SchemaDefinitionError(
             f"{name} needs the whole table. Move it from the column to "
-            "DataFrameSchema(checks=[...]), and pass columns=[...] to test only some holes."
+            "DataFrameSchema(checks=[...]), and pass columns=[...] to test only some."
         )
 
 
 def warn_of_filled_holes(schema: Any, options: Mapping[str, Any]) -> None:
-    """Checks run after parsing, when a default or a cast to bool has filled the holes."""
+    """Checks run after parsing, when a default or a cast to bool has filled the missing values."""
     tested = {str(name) for name in options.get("columns", ())}
     roles = [options[role] for role in ("target", "group") if role in options]
     ignored = {str(name) for name in (*options.get("exclude", ()), *roles)}
@@ -60,9 +60,9 @@ def warn_of_filled_holes(schema: Any, options: Mapping[str, Any]) -> None:
     ]
     if filled:
         warnings.warn(
-            f"The schema fills any holes in {join_names(filled)} before its checks run (through "
-            "default=, or coercion to bool), so they were not tested. Put this check in a schema "
-            "that runs first, or leave them out with columns=[...] or exclude=[...].",
+            f"The schema fills any missing values in {join_names(filled)} before its checks run "
+            "(through default=, or coercion to bool), so they were not tested. Put this check in a "
+            "schema that runs first, or leave them out with columns=[...] or exclude=[...].",
             MissingnessWarning,
             stacklevel=2,
         )

@@ -21,6 +21,10 @@ def validate(schema: Any, data: Frame, *, lazy: bool = False) -> Frame:
 
     It raises Pandera's `SchemaError`. With `lazy=True` it raises `SchemaErrors` with every
     failure, except on Spark, where Pandera can raise only the first.
+
+    >>> schema = pa.DataFrameSchema(checks=[pandera_checks.no_unobserved_source("Age")])
+    >>> len(pandera_checks.validate(schema, credit))
+    4454
     """
     if not get_config_context().validation_enabled:
         warnings.warn(

@@ -13,7 +13,6 @@ from great_expectations.expectations.registry import list_registered_expectation
 from gx_missingness.actions.names import one_line
 from gx_missingness.enforcement import crash_cause
 from gx_missingness.expectations import MissingnessExpectation
-from missingness.wording.verdicts import write_entry
 
 # Slack takes 50 blocks.
 MOST_PARTS = 49
@@ -32,7 +31,6 @@ class Failure(NamedTuple):
     summary: str
     findings: list[str]
     advice: str
-    entries: list[str]
     is_critical: bool
 
 
@@ -111,7 +109,6 @@ def _failures(result: CheckpointResult) -> Iterator[Failure]:
                 summary=summary,
                 findings=[each["description"] for each in alarms],
                 advice=details.get("advice") or "",
-                entries=[write_entry(each["entry"]) for each in alarms],
                 is_critical=severity == FailureSeverity.CRITICAL and not outcome.success,
             )
 
@@ -128,7 +125,7 @@ def _lines(failure: Failure, most_findings: int, room_for_advice: int) -> Iterat
         yield Line(f"The advice is too long for this message: {ELSEWHERE}")
         return
     for line in failure.advice.split("\n") if failure.advice else ():
-        yield Line(line, "code") if line in failure.entries else Line(one_line(line))
+        yield Line(line, "code") if line.startswith(('{"', '[{"')) else Line(one_line(line))
 
 
 def _more(count: int, thing: str) -> str:

@@ -28,7 +28,12 @@ _escape = partial(html.escape, quote=False)
 
 
 class MissingnessEmailAction(EmailAction):
-    """GX's `EmailAction`, with the findings of each failed missingness expectation."""
+    """GX's `EmailAction`, with the findings of each failed missingness expectation.
+
+    >>> alert = gx_missingness.MissingnessEmailAction(
+    ...     name="Loans", smtp_address="${SMTP}", smtp_port="587", receiver_emails="${ON_CALL}"
+    ... )
+    """
 
     type: Literal["missingness_email"] = "missingness_email"  # type: ignore[assignment]
     repeat: bool = True

@@ -27,7 +27,10 @@ LONGEST_NAME = 200
 
 
 class MissingnessSlackAction(SlackNotificationAction):
-    """GX's `SlackNotificationAction`, with the findings of each failed missingness expectation."""
+    """GX's `SlackNotificationAction`, with the findings of each failed missingness expectation.
+
+    >>> alert = gx_missingness.MissingnessSlackAction(name="Loans", slack_webhook="${SLACK}")
+    """
 
     type: Literal["missingness_slack"] = "missingness_slack"  # type: ignore[assignment]
     repeat: bool = True

@@ -19,7 +19,10 @@ STYLES = {"title": {"weight": "Bolder"}, "text": {}, "code": {"fontType": "Monos
 
 
 class MissingnessTeamsAction(MicrosoftTeamsNotificationAction):
-    """GX's Teams action, with the findings of each failed missingness expectation."""
+    """GX's Teams action, with the findings of each failed missingness expectation.
+
+    >>> alert = gx_missingness.MissingnessTeamsAction(name="Loans", teams_webhook="${TEAMS}")
+    """
 
     type: Literal["missingness_teams"] = "missingness_teams"  # type: ignore[assignment]
     repeat: bool = True

@@ -29,7 +29,12 @@ from missingness.wording.notes import worded_refusals, write_all
 
 @dataclass(frozen=True, eq=False)
 class Baseline:
-    """How holes arise in accepted data. Make one with `fit` or `load`, and pass it to `drift`."""
+    """How values go missing in accepted data. Make one with `fit` or `load`, for `drift`.
+
+    >>> missingness.Baseline.fit(credit).save("credit.json")
+    >>> missingness.Baseline.load("credit.json")
+    <Baseline of 4,454 rows and 14 columns>
+    """
 
     history: History
     options: Mapping[str, Any]
@@ -96,9 +101,12 @@ class Baseline:
 
 @taking(DriftOptions)
 def drift(data: Any, baseline: Baseline | str | os.PathLike[str], **options: Any) -> Result:
-    """Test whether the holes in `data` arise as they did in `baseline`, or in the one at that path.
+    """Test whether values go missing in `data` as in `baseline`, or in the one at that path.
 
     The options that the baseline stores apply, unless others are passed.
+
+    >>> missingness.drift(credit[1::2], missingness.Baseline.fit(credit[::2])).passed
+    True
     """
     chosen = {option: value for option, value in options.items() if value is not None}
     own = DriftOptions.parse(options)

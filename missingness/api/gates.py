@@ -18,10 +18,13 @@ from missingness.verdict.decision import decide
 
 @taking(McarOptions)
 def mi_mcar(data: Any, **options: Any) -> Result:
-    """Test whether the holes in `data` depend on anything observed.
+    """Test whether the missing values in `data` depend on anything observed.
 
     The methods "refit" and "paper" take neither `given` nor `group`, and they alone take the
     options after `method`. A model is a built-in name or a scikit-learn estimator.
+
+    >>> missingness.mi_mcar(credit).findings[0].related_to
+    ('Job', 'Status')
     """
     result = run_test(data, McarOptions.parse(options))
     warn(result.warnings)
@@ -30,7 +33,11 @@ def mi_mcar(data: Any, **options: Any) -> Result:
 
 @taking(UsOptions)
 def mi_us(data: Any, target: Name, **options: Any) -> Result:
-    """Test whether the holes say something about `target` that the observed data does not."""
+    """Test whether missing values say something about `target` that the observed data does not.
+
+    >>> missingness.mi_us(credit, "Status").findings[0].column
+    'Income'
+    """
     result = run_test(data, UsOptions.parse({"target": target, **options}))
     warn(result.warnings)
     return result

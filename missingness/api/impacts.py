@@ -1,4 +1,4 @@
-"""What the holes do to one regression."""
+"""What the missing values do to one regression."""
 
 import sys
 from dataclasses import replace
@@ -23,8 +23,11 @@ def impact(
 ) -> ImpactResult:
     """Say whether the regression of `target` on `predictors` depends on their missing values.
 
-    It is fitted to the complete cases, jointly with the missing values, and under holes that
-    depend on the hidden values themselves. It needs the bayes extra.
+    It is fitted to the complete cases, jointly with the missing values, and as if values went
+    missing because of their own size. It needs the bayes extra.
+
+    >>> missingness.impact(credit[:300], "Amount", ["Income", "Age"], sweep=[]).rows_lost
+    26
     """
     source = open_source(data)
     options |= {"target": target, "predictors": predictors, "interval": interval}

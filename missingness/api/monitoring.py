@@ -26,10 +26,13 @@ class Backtest(Replay):
 
 @taking(MonitorOptions)
 def monitor(data: Any, time: Name | None = None, **options: Any) -> Result:
-    """Test whether the holes in the latest period of `data` arise as in the periods before it.
+    """Test whether values go missing in the latest period of `data` as in those before it.
 
     Past incidents stay out of the history, and one that lasts keeps failing. It keeps no state,
     unless it has a `memory`.
+
+    >>> missingness.monitor(flights, "time_hour", period="day", at="2013-02-08").passed
+    False
     """
     result = tonight(data, MonitorOptions.parse({"time": time, **options}))
     warn(result.warnings)
@@ -41,6 +44,10 @@ def backtest(data: Any, time: Name | None = None, **options: Any) -> Backtest:
     """Judge each past period as `monitor` would have, and say which planted outages it finds.
 
     `at` is the last period to judge. The result has `to_frame()` and `write_report(path)`.
+
+    >>> nights = missingness.backtest(flights, "time_hour", period="day", at="2013-01-15")
+    >>> bool(nights.to_frame()["passed"].iloc[-1])
+    True
     """
     outcome = present_backtest(*replay(data, MonitorOptions.parse({"time": time, **options})))
     warn(outcome.warnings)

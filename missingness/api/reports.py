@@ -31,6 +31,8 @@ def write_report(
 
     A `target` adds MI-US, and the result of `missingness.impact` adds a section. A failed
     write leaves an existing file whole.
+
+    >>> _ = missingness.write_report(credit, "credit.html", target="Status")
     """
     content = gather(data, {**options, "target": target}, impact)
     write_text(path, render(content, title))
@@ -44,6 +46,8 @@ def figures(data: Any, target: Name | None = None, **options: Any) -> dict[str, 
 
     The keys are "shares", "patterns" and "map", and "mi_mcar_1", "mi_us_1" and so on for the
     findings by rank. A plot with nothing to show is absent.
+
+    >>> missingness.figures(credit)["mi_mcar_1"].savefig("income.png")
     """
     content = gather(data, {**options, "target": target})
     for result in content.results.values():

@@ -17,10 +17,13 @@ from missingness.wording.suggestions import present
 def suggest(data: Any, **options: Any) -> Suggestion:
     """Find a few causes under which `data` passes `mi_mcar`, ready to print.
 
-    An id or a raw timestamp is never proposed, since it would accept every future outage: holes
+    An id or a raw timestamp is never proposed, since it would accept every future outage: alarms
     that follow one are reported as incidents. A likely `group`, or a row id to `exclude`, is
     pointed out, and `.options` has all of these together. Causes in `given` are kept. Where
     causes are not enough, it says that a baseline is the better tool.
+
+    >>> missingness.mi_mcar(credit, **missingness.suggest(credit).options).passed
+    True
     """
     for option in ("method", *REFIT_OPTIONS):
         if options.get(option) is not None and options[option] != "auto":

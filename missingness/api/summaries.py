@@ -1,4 +1,4 @@
-"""The two classical summaries: the patterns of holes, and Little's test."""
+"""The two classical summaries: the patterns of missing values, and Little's test."""
 
 from typing import Any
 
@@ -15,9 +15,12 @@ from missingness.wording.summaries import present_little, present_patterns
 
 @taking(PatternOptions)
 def patterns(data: Any, **options: Any) -> Patterns:
-    """Count the holes of `data` by column and by pattern, and say whether they are monotone.
+    """Count missing values by column and by pattern, and say whether they are monotone.
 
     A frame in memory is counted whole. A database table or a lazy frame is sampled past `max_rows`.
+
+    >>> missingness.patterns(credit).n_missing["Income"]
+    381
     """
     settings = PatternOptions.parse(options)
     if options.get("max_rows") is None and hasattr(type(data), "shape"):
@@ -28,9 +31,12 @@ def patterns(data: Any, **options: Any) -> Patterns:
 
 @taking(LittleOptions)
 def little(data: Any, **options: Any) -> LittleResult:
-    """Little's test of MCAR: whether the columns' means differ between patterns of holes.
+    """Little's test of MCAR: whether the columns' means differ between patterns of missing values.
 
     `mi_mcar` finds more, and names the cause.
+
+    >>> missingness.little(credit).p_value < 0.01
+    True
     """
     table, _ = read_table(data, LittleOptions.parse(options))
     warn(write_all(table.warnings))

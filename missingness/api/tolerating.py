@@ -78,6 +78,12 @@ def tolerance(
     `data` is a pandas or polars frame of rows that the model was not fitted on. `scoring` is as in
     scikit-learn, and by default the area under the ROC curve, or R². `max_loss` is the share that
     may be lost of the model's lead over one that ignores its inputs.
+
+    >>> from sklearn.ensemble import HistGradientBoostingClassifier
+    >>> loans = credit[["Status", "Seniority", "Income", "Amount"]]
+    >>> model = HistGradientBoostingClassifier().fit(loans.iloc[::2, 1:], loans.Status[::2])
+    >>> missingness.tolerance(model, loans[1::2], "Status").limits[0].column
+    'Seniority'
     """
     if not isinstance(max_loss, float | np.floating) or not 0 < max_loss < 1:
         raise MissingnessError(f"max_loss must be a number above 0 and below 1, not {max_loss!r}.")

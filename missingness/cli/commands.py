@@ -25,7 +25,7 @@ File = Annotated[
 ]
 Target = Annotated[
     str | None,
-    typer.Option(metavar="COLUMN", help="Also test whether the holes say something about it."),
+    typer.Option(metavar="COLUMN", help="Also test whether missing values predict it."),
 ]
 Output = Annotated[Path, typer.Option("--output", "-o", metavar="PATH", help="The file to write.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
@@ -85,7 +85,7 @@ def baseline(
     output: Output,
     **flags: Any,
 ) -> None:
-    """Store how the holes arise in accepted data, for check --baseline."""
+    """Store how the missing values arise in accepted data, for check --baseline."""
     from missingness.cli import actions
 
     actions.baseline(files, output, flags)

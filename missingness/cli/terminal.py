@@ -57,7 +57,7 @@ def show(result: Result) -> None:
         )
     )
     if result.findings:
-        table = Table("Holes in", "Finding", "Effect", "p", box=box.SIMPLE_HEAD, show_edge=False)
+        table = Table("Missing in", "Finding", "Effect", "p", box=box.SIMPLE_HEAD, show_edge=False)
         for column in table.columns:
             column.overflow = "fold"
         for finding in result.findings[:FINDINGS_SHOWN]:

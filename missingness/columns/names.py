@@ -109,3 +109,7 @@ def _unglued(word: str) -> list[str]:
         if word not in NOUNS and word.endswith(key) and word.removesuffix(key) in NOUNS:
             return [word.removesuffix(key), key]
     return [word]
+
+
+def names_people(name: object) -> bool:
+    return subject_of(str(name)).noun in PEOPLE

@@ -217,6 +217,15 @@ class Dependence:
             return None
         return replace(where, apart=self.apart)
 
+    @property
+    def is_not_applicable(self) -> bool:
+        """Whether the values are missing in all rows of some labels, and in no others."""
+        if not isinstance(self.account, Causes) or self.segment is None:
+            return False
+        cause, conditions = self.splits[0], self.segment.conditions
+        are_labels = all(isinstance(x, Labels) and not x.feature.part for x in conditions)
+        return are_labels and round(cause.inside.seen - cause.outside.seen, 9) == 1
+
     def is_alarm(self, min_effect: float) -> bool:
         return not (self.accepted or self.is_trifle(min_effect))
 

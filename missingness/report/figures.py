@@ -153,7 +153,7 @@ def draw_map(links: Mapping[tuple[Name, Name], float]) -> Figure:
     axes.set_xticks(range(len(causes)), labels, rotation=90 * upright, parse_math=False)
     axes.set_xlim(-0.5, max(len(causes), 4) - 0.5)
     label_rows(axes, shorten_all(rows))
-    label_axis(axes, "Holes in (left) depend on (top)")
+    label_axis(axes, "Missing values in (left) depend on (top)")
     return figure
 
 

@@ -76,7 +76,9 @@ def sensitivity_plot(result: ImpactResult, terms: Sequence[str] | None = None) -
         for sweep, axes in zip(result.sweeps, panels, strict=True):
             _draw_sweep(axes, result, sweep, known.index(term))
     for sweep, top, bottom in zip(result.sweeps, grid[0], grid[-1], strict=True):
-        top.set_title(f"Holes in {shorten(sweep.column)}", fontsize="medium", parse_math=False)
+        top.set_title(
+            f"Missing values in {shorten(sweep.column)}", fontsize="medium", parse_math=False
+        )
         label = textwrap.fill(f"Odds of being missing, for {sweep.step}", 38, max_lines=3)
         bottom.set_xlabel(label, parse_math=False)
     keys = {

@@ -27,7 +27,7 @@ class Planted:
 
 @dataclass(frozen=True)
 class Period:
-    """`usual` has the least and the greatest share of each column's holes in its history."""
+    """`usual` has each column's least and greatest share of missing values in its history."""
 
     period: Value
     result: Result = field(metadata={"json": False})

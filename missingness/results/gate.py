@@ -49,13 +49,13 @@ class Breakdown:
 
 @dataclass(frozen=True)
 class Finding:
-    """One dependence: whose holes, on what, how sure and how strong.
+    """One dependence: whose missing values, on what, how sure and how strong.
 
     `p_value` is corrected for everything that was tried. `excused` is true of a finding that is
     weaker than `min_effect`, or is accepted for a `reason`, and so does not fail the check.
-    `segment` is where the holes gather, or None where they changed evenly or no conditions describe
-    them. `effects` has the effect of each column in `related_to`. A finding with a `value` is about
-    the rows that hold it, as if it stood for a hole.
+    `segment` is where values go missing, or None where they changed evenly or no conditions say
+    where. `effects` has the effect of each column in `related_to`. A finding with a `value` is
+    about the rows that hold it, as if it were missing.
 
     In `monitor`, `since` is the first period of its incident. `status` is "new" then and whenever
     it gets much worse, and otherwise "ongoing".
@@ -117,7 +117,7 @@ class Finding:
 class Result(Outcome):
     """The verdict on one table. `str(result)` is the message for the person on call.
 
-    `untested` names the columns whose holes could not be tested, and `notes` says why. `answer` is
+    `untested` names the columns that could not be tested, and `notes` says why. `answer` is
     the summary without the test's name and outcome, and `steps` is the advice, a step at a time.
     `missing` has each tested column's share of missing values. In `monitor`, `resolved` names the
     columns whose incident has just ended, and a failure `is_repeat` if it has nothing new to tell.

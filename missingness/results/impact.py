@@ -17,7 +17,7 @@ Units = Literal["standardised", "original"]
 
 @dataclass(frozen=True, kw_only=True)
 class ImpactResult(Outcome):
-    """One regression under each treatment of its holes. `str(result)` gives the conclusion.
+    """One regression under each treatment of its missing values. `str()` gives the conclusion.
 
     `depends` is None where a model is absent and the rest show no dependence. `changes` compares
     complete cases with the joint model, and `tipping_points` the selection models, nearest first.
@@ -51,7 +51,7 @@ class ImpactResult(Outcome):
 
     @property
     def imputed(self) -> pd.DataFrame:
-        """A line for each hole. `row` is its position in `data`, counted from 0."""
+        """A line for each missing value. `row` is its position in `data`, counted from 0."""
         columns = [each.name for each in fields(Imputation)]
         frame = pd.DataFrame(map(vars, self.imputations), columns=columns)
         return frame.astype(dict.fromkeys(("mean", "sd", "lower", "upper", "probability"), float))

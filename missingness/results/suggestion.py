@@ -12,7 +12,7 @@ from missingness.results.gate import Finding, Result
 
 @dataclass(frozen=True)
 class Reason:
-    """Why `cause` is proposed for the holes of `column`."""
+    """Why `cause` is proposed for the missing values of `column`."""
 
     column: Name
     cause: Name
@@ -21,7 +21,7 @@ class Reason:
 
 @dataclass(frozen=True)
 class Incident:
-    """Holes in `column` that follow an id or a timestamp, `related_to`, which is never proposed."""
+    """`column` goes missing along an id or a time, `related_to`, which is never proposed."""
 
     column: Name
     related_to: Name

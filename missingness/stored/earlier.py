@@ -119,9 +119,9 @@ class _Cause(BaseModel, defer_build=True):
         widths = [each.width for each in self.by]
         require(
             len(self.rows) == len(self.holes) == len(self.effects) == math.prod(widths),
-            f"the cause {self.by[0].column!r} needs {math.prod(widths)} rows, holes and effects",
+            f"the cause {self.by[0].column!r} needs {math.prod(widths)} rows, counts and effects",
         )
-        require(all(map(int.__le__, self.holes, self.rows)), "a cell has more holes than rows")
+        require(all(map(int.__le__, self.holes, self.rows)), "a cell lacks more than its rows")
         for at, axis in enumerate(self.by):
             grids = (np.reshape(each, widths).swapaxes(0, at) for each in (self.rows, self.holes))
             rows, holes = (each.reshape(widths[at], -1).sum(axis=1) * 1.0 for each in grids)
@@ -169,7 +169,7 @@ class _Column(BaseModel, defer_build=True):
 
     def rate(self, rows: int) -> float:
         rows = rows if self.rows is None else self.rows
-        require(max(self.holes, 1) <= rows, "it has more holes than rows")
+        require(max(self.holes, 1) <= rows, "it has more missing values than rows")
         return self.holes / rows
 
     def traits(self, rate: float, has_units: bool) -> Traits:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from missingness.columns.matching import feature_of, holding, meets
+from missingness.columns.names import names_people
 from missingness.model.evidence import Absence, Dependence, Evidence
 from missingness.model.limits import SMALLEST_P
 from missingness.model.notes import Note
@@ -81,7 +82,7 @@ def judge(
     others: Sequence[Weighed] = (),
 ) -> Result:
     """The result is of `table`, and also has the findings in `others`."""
-    units = [x.name for x in table.columns if x.personal and x.role and x.is_code and x.repeats]
+    units = [x.name for x in table.columns if x.personal and x.repeats and names_people(x.name)]
     parts = [Weighed(evidence, table, scope), *others]
     found = sorted(
         (
@@ -90,7 +91,11 @@ def judge(
             for x in part.evidence.dependences
             if x.p_value <= settings.alpha
         ),
-        key=lambda each: (not each[0].is_alarm(settings.min_effect), -each[0].effect),
+        key=lambda each: (
+            not each[0].is_alarm(settings.min_effect),
+            each[0].is_not_applicable,
+            -each[0].effect,
+        ),
     )
     findings = [_finding(each, part, settings, units) for each, part in found]
     evidence = replace(
@@ -146,7 +151,8 @@ def judge(
         or (table.group and table.group.name in evidence.untested)
     )
     known = not (table.target and table.target.holes)
-    return present(result, stated, had_holes, ran, known, found[0][0].account if found else None)
+    lead = (found[0][0], found[0][1].table) if alarmed else None
+    return present(result, stated, had_holes, ran, known, lead)
 
 
 def _passes(evidence: Evidence, settings: GateOptions) -> bool:

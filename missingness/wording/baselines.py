@@ -44,8 +44,8 @@ def cautions(history: History, skipped: Sequence[int] = ()) -> list[str]:
         if traits.unit is not None:
             by_unit[traits.unit].append(name)
     clustered = (
-        "The holes of {names:names} cluster in {group}, whose values identify a person or a unit "
-        "and are not stored. Each counts as one unit; {group=} does that for every column."
+        "The missing values of {names:names} cluster in {group}, whose values identify a person or "
+        "a unit and are not stored. Each counts as one unit; {group=} does that for every column."
     )
     return [
         *[f"Skipped, with no rows: {_batches(skipped)}."] * bool(skipped),

@@ -36,6 +36,8 @@ def describe(dependence: Dependence, units: Collection[Name]) -> Text:
     match account:
         case Causes():
             text = describe_causes(names, account)
+            if dependence.is_not_applicable:
+                text += " So it is not applicable there, or else all of it was lost."
         case Shift():
             text = _describe_shift(names, account)
         case Contrast():
@@ -48,12 +50,12 @@ def describe(dependence: Dependence, units: Collection[Name]) -> Text:
             )
             text = f"{names[0]} is absent from the table. In the baseline it {was}."
         case Prediction(searched):
-            holes = f"the holes in {join_names(names)}"
+            holes = f"where {join_names(names)} is missing"
             text = (
-                f"{dependence.related_to[0]} is predicted better with {holes} "
-                "than with resampled ones."
+                f"{dependence.related_to[0]} is predicted better by knowing {holes} "
+                "than with resampled missing values."
                 if dependence.related_to
-                else f"The other columns predict {holes} better than they predict shuffled holes."
+                else f"The other columns predict {holes} better than they do after shuffling."
             )
             if searched:
                 text = say("{text} {method=auto} finds no pattern there to describe.", text=text)
@@ -246,7 +248,7 @@ def _describe_contrast(names: Sequence[Name], contrast: Contrast) -> str:
         text = f"{target} averages {there} {where}, against {elsewhere} in {similar}."
     else:
         text = f"{_state(contrast)} in {there} of rows {where}, against {elsewhere} of {similar}."
-    holes = f"Holes in {join_names(names, most=5)}"
+    holes = f"Missing values in {join_names(names, most=5)}"
     if contrast.tested == "block":
         return (
             f"{holes} go together, and between them say something about {target}. "

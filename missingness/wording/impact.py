@@ -122,7 +122,7 @@ def _compare(
 
 def _tipping(sweeps: Sequence[Sweep], tipping_points: Sequence[Change], level: str) -> str:
     if not sweeps:
-        return "Holes that depend on the hidden values themselves were not tried."
+        return "Missing values that depend on the hidden values themselves were not tried."
     if tip := next((each for each in tipping_points if not each.borderline), None):
         step = next(sweep.step for sweep in sweeps if sweep.column == tip.column)
         if "unclear" not in (tip.joint, tip.other):

@@ -26,16 +26,16 @@ TEMPLATES = {
     "not_swept": "Not swept: {columns:names}. The option sweep chooses the columns.",
     "too_rare_to_sweep": "Not swept, with under {share} missing: {columns:names}. The option "
     "sweep chooses the columns.",
-    "sweep_without_holes": "{name!r} has no holes in the rows used. Take it out of sweep.",
+    "sweep_without_holes": "{name!r} has no missing values in the rows used. Take it out of sweep.",
     "target_has_classes": "The target {name!r} has {count:,} categories, and impact takes a "
     "number or two categories. Compare one category with the rest.",
     "too_many_terms": "The predictors make {count:,} terms, and the limit is {limit}. Use fewer "
     "predictors, or merge rare categories.",
     "few_rows_for_terms": "{name!r} is known in {rows} rows, too few for {terms} coefficients. "
     "Use fewer predictors.",
-    "too_many_ways": "impact cannot model the holes in {columns:names}: it sums over the ways to "
-    "fill them, which come to {size:,.0f}, and the limit is {limit:,}. Merge rare categories, or "
-    "leave out one of these columns{instead}.",
+    "too_many_ways": "impact cannot model the missing values in {columns:names}: it sums over the "
+    "ways to fill them, which come to {size:,.0f}, and the limit is {limit:,}. Merge rare "
+    "categories, or leave out one of these columns{instead}.",
     "or_sample": ", or pass {max_rows=}",
     "cannot_model": "impact cannot model {name!r}: it {why}.",
     "holds_documents": "holds lists or documents. Use a plain column",

@@ -14,6 +14,10 @@ def each_in(tag: str, texts: Iterable[object], attributes: str = "") -> str:
     return "".join(f"<{tag}{attributes}>{escape(str(text))}</{tag}>" for text in texts)
 
 
+def folded(title: str, text: str) -> str:
+    return f"<details><summary>{escape(title)}</summary>{each_in('code', [text])}</details>"
+
+
 def lists(sections: Mapping[str, Sequence[str]]) -> str:
     return "".join(f"{each_in('p', [x])}<ul>{each_in('li', sections[x])}</ul>" for x in sections)
 

@@ -60,14 +60,14 @@ OBSTACLES = {
     "filled_in": "{name} is filled in {filled} of {rows:,} rows",
     "too_empty": "{states:names}: too empty to test. If that is expected, pass {exclude=}, or "
     "pass {on_untested=warn}.",
-    "too_many_to_test": "{count:,} columns have holes, and the limit is {limit:,}. Pass "
-    "{columns=} to choose whose holes are tested.",
+    "too_many_to_test": "{count:,} columns have missing values, and the limit is {limit:,}. Pass "
+    "{columns=} to choose whose missing values are tested.",
 }
 UNTESTED = {
     "not_tested": "Not tested: {columns:names} ({why}).",
-    "few_holes": "fewer than {fewest} holes are too few to show anything",
-    "nothing_known_beside": "no other column that could explain the holes is known in those rows",
-    "shadowed": "too few of its holes can be told from those of other columns",
+    "few_holes": "under {fewest} missing values",
+    "nothing_known_beside": "no other column that could explain them is known in those rows",
+    "shadowed": "too few of its missing values can be told from those of other columns",
     "group_has_holes": "Not tested: the group column {name}, which is missing in {holes:,} of "
     "{rows:,} rows. Each of them counts as a unit of its own. If that is expected, list the "
     "columns to test in columns.",
@@ -75,24 +75,24 @@ UNTESTED = {
 GIVEN = {
     "given_ids": "given has {name!r}, whose values can explain nothing: it holds ids, free text "
     "or lists. Accept a column whose values repeat, or leave it out.",
-    "given_everything": "Every column that could explain the holes in {name} is accepted, so "
-    "they cannot fail this check. Accept fewer, or watch their rate with a baseline.",
+    "given_everything": "Every column that could explain the missing values in {name} is accepted, "
+    "so they cannot fail this check. Accept fewer, or watch their rate with a baseline.",
     "given_too_fine": "The causes accepted for {name} set most rows apart from all others, so a "
     "new fault can go unseen. Accept a column with fewer values, or test more rows at once.",
     "given_no_clock": "given has {cause!r}, but {name!r} is not a timestamp, so it has no {part}. "
     "Convert it to a timestamp, or accept all of it as {name!r}.",
 }
 TARGET = {
-    "leakage": "{name} all but determines {target}, so the holes have nothing left to say about "
-    "it. If {name} is derived from it, pass {exclude=}.",
+    "leakage": "{name} all but determines {target}, so the missing values have nothing left to say "
+    "about it. If {name} is derived from it, pass {exclude=}.",
     "also_suspect": "Also suspect, and not examined further: {columns:names}.",
     "too_many_classes": "The target {name!r} has {labels:,} different labels in {rows:,} rows. "
     "Classes must repeat, and the limit is {limit:,}. Group them into fewer, or convert a column "
     "of numbers.",
 }
 SUGGEST = {
-    "holes_cluster": "Rows repeat {group}, and the holes cluster in it. {group=} counts each "
-    "{group} as one unit, so that shared holes are not taken for evidence.",
+    "holes_cluster": "Rows repeat {group}, and the missing values cluster in it. {group=} counts "
+    "each {group} as one unit, so that shared missing values are not taken for evidence.",
     "row_id": "The order of loading, as {name} shows it, explains an alarm. Excluding {name} "
     "accepts that, and also hides any later outage that only it would show.",
     "many_causes": "The missing values of {columns:names} follow time or ids, or make too many "
@@ -105,8 +105,8 @@ DRIFT = {
     "nothing_to_learn": "There are {rows} rows to learn from, and a baseline needs {fewest}.",
     "too_many_periods": "The time cuts the table into {count:,} batches, and the limit is "
     "{limit:,}. Pass a longer period.",
-    "too_many_for_baseline": "{count:,} columns have holes, and the limit is {limit:,}. Pass "
-    "{exclude=} for those that need no baseline.",
+    "too_many_for_baseline": "{count:,} columns have missing values, and the limit is {limit:,}. "
+    "Pass {exclude=} for those that need no baseline.",
     "not_in_baseline": "The baseline knows nothing of {columns:names}, which is in columns. Fit a "
     "new baseline that has it.",
     "new_columns": "Not tested: {columns:names} (not in the baseline). Fit a new baseline to "
@@ -114,8 +114,8 @@ DRIFT = {
     "baseline_is_personal": "The baseline holds values of {columns:names}, which identify people. "
     "A new one will not: fit it again.",
     "with_count": "{name} ({count:,})",
-    "first_holes": "Holes in columns that had none in the baseline, but too few to tell from "
-    "chance: {columns:names}.",
+    "first_holes": "Missing values in columns that had none in the baseline, but too few to tell "
+    "from chance: {columns:names}.",
     "cause_changed": "A cause has changed: in {share} of rows, {name} has values that are new to "
     "the baseline. Those rows were judged by the usual rate.",
 }

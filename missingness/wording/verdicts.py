@@ -1,73 +1,52 @@
-"""The summary, the advice and the message of MI-MCAR, MI-US and drift."""
+"""The summary and the message of MI-MCAR, MI-US, drift and monitor."""
 
-import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
-from missingness.model.evidence import Contrast, Shift
+from missingness.model.evidence import Dependence
 from missingness.model.plain import Name
+from missingness.model.table import Table
 from missingness.model.text import Text, join_names, joined, say
-from missingness.options import GateOptions
 from missingness.results import Finding, Result
-from missingness.wording import notebook
-from missingness.wording.numbers import format_p, percent
+from missingness.wording import advice, notebook
+from missingness.wording.numbers import format_p
 from missingness.wording.segments import write_value
 
 TITLES = {"mi_mcar": "MI-MCAR", "mi_us": "MI-US", "drift": "Drift", "monitor": "Monitor"}
 FINDINGS_SHOWN = 5
 MORE_NAMES_SHOWN = 20
-LONGEST_ENTRY = 1_500
-ENTRIES = (
-    "To accept just this finding, add its entry to {accept=}:",
-    "To accept just a finding, add its entry to {accept=}:",
-)
-# For each test: what an alarm means, and what a pass has seen no sign of.
+# What a pass has seen no sign of.
 CLAIMS = {
-    "mi_mcar": (
-        "depend on the observed data{comma}{beyond}",
-        "depend on the observed data{beyond}",
-    ),
-    "mi_us": (
-        "say something about {target} that the other columns do not",
-        "say anything about {target} beyond the other columns",
-    ),
-    "drift": ("differ from the baseline", "differ from the baseline"),
-    "monitor": ("differ from their history", "differ from their history"),
+    "mi_mcar": "depend on the observed data{beyond}",
+    "mi_us": "say anything about {target} beyond the other columns",
+    "drift": "differ from the baseline",
+    "monitor": "differ from their history",
 }
-GAIN = "Knowing the holes in {column} removes {gain} of the error left in predicting {target}."
-LEAK = (
-    "This looks like target leakage: {column} seems to be filled in, or left out, because of "
-    "{target}. Keep it out of any model that predicts {target}.",
-    "To stop watching the column, pass {exclude=}.",
-)
-SOURCE = (
-    "Something that the table does not hold, perhaps the missing value itself, may drive both the "
-    "holes and {target}. Dropping or imputing these rows can then bias a model.",
-    "In a model, a missing indicator for {column} (add_indicator in scikit-learn's imputers) helps "
-    "only while values go missing as they did here. missingness.tolerance says how many more the "
-    "model can bear.",
-    "To stop watching the column, pass {exclude=}.",
-)
 
 
 def present(
-    result: Result, obstacle: str | None, had_holes: bool, ran: bool, known: bool, lead: object
+    result: Result,
+    obstacle: str | None,
+    had_holes: bool,
+    ran: bool,
+    known: bool,
+    lead: tuple[Dependence, Table] | None,
 ) -> Result:
     """`obstacle` fails it without a finding. `known` is false if some rows lack the target.
 
-    `lead` is the account of its first finding.
+    `lead` is its first alarm, with the table that has it.
     """
     settings, p_value = result.settings, format_p(result.p_value)
-    alarms = result.alarms
     beyond = " beyond the accepted causes" if settings.given else ""
-    alarm, sign = (
-        claim.format(target=settings.target, beyond=beyond, comma="," * bool(beyond))
-        for claim in CLAIMS[settings.test]
-    )
-    is_drift, answer = settings.test in ("drift", "monitor"), ""
-    if alarms:
-        answer = f"missing values {alarm} ({p_value})."
+    sign = CLAIMS[settings.test].format(target=settings.target, beyond=beyond)
+    is_drift, answer, steps = settings.test in ("drift", "monitor"), "", []
+    if lead:
+        alarms, answer = result.alarms, advice.headline(*lead, settings)
+        steps = [
+            *advice.steps(*lead, settings),
+            Text.of(f"({p_value}, effect {alarms[0].effect:.2g})"),
+            advice.to_accept([each.entry.to_dict() for each in alarms[:FINDINGS_SHOWN]]),
+        ]
     elif obstacle:
         answer = say("it could not run in full. {obstacle}", obstacle=obstacle)
     elif result.findings:
@@ -92,12 +71,6 @@ def present(
     if changes := _changes(result):
         answer = Text.of(f"{changes}; ", answer or "see the notes.")
     summary = Text.of(f"{TITLES[settings.test]} {outcome}: ", answer or "see the notes.")
-    steps = _advice(settings, alarms[0], lead) if alarms else []
-    entries = [write_entry(each.entry.to_dict()) for each in alarms[:FINDINGS_SHOWN]]
-    if short := [each for each in entries if len(each) <= LONGEST_ENTRY]:
-        steps.append(joined([say(ENTRIES[len(short) > 1]), *short], "\n"))
-    elif entries:
-        steps.append(say("To accept it, add the finding's entry, which is long, to {accept=}."))
     result = replace(
         result,
         summary=summary,
@@ -124,48 +97,6 @@ def _changes(result: Result) -> str:
     return "; ".join(f"{x} in {join_names(dict.fromkeys(y))}" for x, y in states.items() if y)
 
 
-def _advice(settings: GateOptions, first: Finding, account: object) -> list[Text]:
-    if settings.test == "mi_us":
-        exclude = [*settings.exclude, first.column, *first.missing_with]
-        facts = {"target": settings.target, "column": first.column, "exclude": exclude}
-        if not isinstance(account, Contrast):
-            return [say(step, **facts) for step in SOURCE]
-        if account.fewest:
-            facts["column"] = "this block"
-        gain = percent(account.gain) if account.gain >= 0.001 else "under 0.1%"
-        steps = GAIN, *(LEAK if account.is_leak else SOURCE)
-        return [say(step, gain=gain, **facts) for step in steps]
-    if isinstance(account, Shift) and account.empty_for:
-        exclude = [*settings.exclude, first.column, *first.missing_with]
-        return [
-            say("If {column} is not in use, pass {exclude=}.", column=first.column, exclude=exclude)
-        ]
-    if settings.test == "monitor":
-        template = (
-            "If this is a fault, look at what changed in how {column} is loaded. "
-            "An entry ends with its incident. For a new normal, rename its since to normal_since."
-        )
-    elif settings.test == "drift":
-        template = (
-            "If this is a fault, look at what changed in how {column} is loaded. "
-            "If it is expected, fit a new baseline on the batches that you accept."
-        )
-    else:
-        method = getattr(settings, "method", "auto")
-        template = "If this is a fault, look at how {column} is loaded for those rows. " + (
-            "If the cause is known, accept it: {suggest()} prints the {given=} to pass."
-            if method == "auto"
-            else "If the cause is known, test only the other holes with {columns=}, or switch to "
-            f"{{method=auto}}, which can accept a cause; {{method={method}}} cannot."
-        )
-    return [say(template, column=first.column)]
-
-
-def write_entry(entry: Mapping[str, Any]) -> str:
-    """On one line, to paste."""
-    return json.dumps(entry, ensure_ascii=False)
-
-
 def write_excuse(reason: str | None) -> str:
     return "below min_effect" if reason is None else f"accepted: {reason}" if reason else "accepted"
 
@@ -180,15 +111,23 @@ def _listed(names: Sequence[object]) -> str:
 
 
 def _message(result: Result) -> Text:
-    parts = result.with_parts
-    lines = [parts(result.summary)]
-    for rank, finding in enumerate(result.findings[:FINDINGS_SHOWN], start=1):
-        lines.append(Text.of(f"  {rank}. ", parts(finding.description), f" ({_strength(finding)})"))
-    if rest := [finding.column for finding in result.findings[FINDINGS_SHOWN:]]:
-        more = ", ..." * (len(rest) > MORE_NAMES_SHOWN)
-        lines.append(f"  Also: {_listed(rest[:MORE_NAMES_SHOWN])}{more} (see the findings).")
+    parts, lines = result.with_parts, [result.with_parts(result.summary)]
+    shown = [each for each in result.findings if not _is_faint(each, result)][:FINDINGS_SHOWN]
+    for rank, finding in enumerate(shown, start=1):
+        excuse = f" ({_strength(finding)})" * finding.excused
+        lines.append(Text.of(f"  {rank}. ", parts(finding.description), excuse))
+    for title, are_excused in (("Also failing", False), ("Also excused", True)):
+        rest = [x.column for x in result.findings if x.excused == are_excused and x not in shown]
+        if rest:
+            lines.append(f"  {title}: {join_names(rest, MORE_NAMES_SHOWN)}.")
     lines += [Text.of("Note: ", parts(note)) for note in result.notes]
     return joined([*lines, parts(result.advice)] if result.advice else lines, "\n")
+
+
+def _is_faint(finding: Finding, result: Result) -> bool:
+    """Far weaker than the first, and with no rows to point at."""
+    is_weak = 2 * finding.effect < result.findings[0].effect
+    return result.settings.test == "mi_mcar" and is_weak and finding.segment is None
 
 
 def _html(result: Result) -> str:
@@ -196,6 +135,7 @@ def _html(result: Result) -> str:
         (_listed((f.column, *f.missing_with)), _listed(f.related_to), f.description, _strength(f))
         for f in result.findings
     ]
-    table = notebook.table(("Holes in", "Related to", "Finding", "Strength"), rows)
-    after = notebook.each_in("p", filter(None, (*result.notes, result.advice)))
-    return notebook.page(result.summary, table, after)
+    table = notebook.table(("Missing in", "Related to", "Finding", "Strength"), rows)
+    after = notebook.each_in("p", filter(None, (*result.notes, " ".join(result.steps[:-1]))))
+    entries = "".join(notebook.folded("To accept it", each) for each in result.steps[-1:])
+    return notebook.page(result.summary, table, after, entries)

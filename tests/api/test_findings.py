@@ -68,9 +68,9 @@ def test_a_joins_holes_are_tested_through_any_of_its_columns(column):
     assert not mi_us(SCENARIOS["mnar_failed_join"].table(0, 6000), "y", columns=[column]).passed
 
 
-def test_the_exclude_that_mi_us_advises_accepts_the_finding():
+def test_an_excluded_column_is_no_longer_found():
     table = SCENARIOS["mnar_self_masking"].table(0, 4000)
-    assert "exclude=['income']" in str(mi_us(table, "y"))
+    assert mi_us(table, "y").findings[0].column == "income"
     assert mi_us(table, "y", exclude=["income"]).passed
 
 

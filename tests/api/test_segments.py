@@ -82,4 +82,4 @@ def test_sentences_are_plain_strings():
     frame.loc[frame.email == "user7@example.org", "price"] = np.nan
     result = missingness.mi_mcar(frame, max_rows=3_000)
     sentences = result.summary, result.advice, result.findings[0].description, *result.notes
-    assert "group='email'" in sentences[2] and {type(each) for each in sentences} == {str}
+    assert "accept=[...]" in sentences[1] and {type(each) for each in sentences} == {str}

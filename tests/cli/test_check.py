@@ -136,7 +136,7 @@ def test_a_terminal_gets_a_table_and_no_codes_from_the_file(run, save, monkeypat
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
     monkeypatch.setenv("COLUMNS", "200")
     out = run("check", path).out
-    assert "Holes in" in out and "[/b]\\x1b[2J" in out and "\x1b[2J" not in out
+    assert "Missing in" in out and "[/b]\\x1b[2J" in out and "\x1b[2J" not in out
 
 
 def test_a_real_process_reads_gzip_from_a_pipe_and_imports_nothing_heavy(save):

@@ -100,7 +100,7 @@ def test_the_suggested_command_passes(run, save):
     path = save("my loans.csv", sep="^")
     code, out, _ = run("suggest", path, "--separator", "^")
     line = next(line for line in out.splitlines() if line.startswith("missingness check"))
-    assert code == 0 and "--accept " in line and "accept=accept" in out
+    assert code == 0 and "--given Income=Job" in line and "given=given" in out
     assert run(*shlex.split(line)[1:]).code == 0
     assert json.loads(run("suggest", save(), "--json").out)["given"] == {"Income": ["Job"]}
 

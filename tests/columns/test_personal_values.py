@@ -74,7 +74,7 @@ def test_no_value_is_written_and_the_column_is_named(name):
     result, one_lost = mi_mcar(table), table[name] == table[name][0]
     changed = drift(table.assign(age=table.age.mask(one_lost | (table.index < 5))), baseline)
     assert not result.passed and name in result.findings[0].related_to
-    assert f"group='{name}'" in result.findings[0].description and not changed.passed
+    assert not changed.passed
     suggestion = suggest(table)
     assert name not in suggestion.given.get("amount", ())
     records = (baseline, result, changed, suggestion)
@@ -250,3 +250,9 @@ def test_other_customers_are_no_change_and_an_outage_is():
     assert sum(not drift(batch(seed), baseline).passed for seed in range(1, 21)) <= 1
     outage = batch(1)
     assert not drift(outage.assign(amount=outage.amount.mask(outage.index < 900)), baseline).passed
+
+
+@pytest.mark.parametrize(("name", "is_hinted"), [("customer_id", True), ("name", False)])
+def test_group_is_suggested_only_for_people(name, is_hinted):
+    finding = mi_mcar(orders(name, PERSONAL["name"])).findings[0]
+    assert (f"group='{name}'" in finding.description) == is_hinted

@@ -339,9 +339,9 @@ def test_each_entry_of_a_real_result_is_set_apart(service):
     table["lost"] = table["row"].mod(7).where(table["row"] > 200)
     result = check([service.action()], frame=table)
     findings = outcomes(result)[0].result["details"]["findings"]
-    entries = [json.dumps(each["entry"]) for each in findings if not each["excused"]]
+    entries = [each["entry"] for each in findings if not each["excused"]]
     assert len(entries) > 1
-    assert set(entries) <= set(service.texts())
+    assert json.dumps(entries) in service.texts()
 
 
 def test_advice_that_cannot_fit_is_left_out_whole(service):

@@ -59,7 +59,7 @@ def test_the_verdict_findings_advice_and_crashes_are_shown(built):
     details = results[0].result["details"]
     for text in (details["summary"], details["findings"][0]["description"], details["advice"]):
         assert " ".join(text.split()) in words(page)
-    assert "Holes in Related to Finding Effect p-value" in words(page)
+    assert "Missing in Related to Finding Effect p-value" in words(page)
     assert "could not run: Unknown column in columns: '<blink>Jbo'" in words(page)
 
 

@@ -150,7 +150,7 @@ def test_holes_that_the_schema_fills_are_not_passed_in_silence(faulty, column):
         check = missing_completely_at_random(**options)
         pandera.pandas.DataFrameSchema({"income": column}, checks=check).validate(faulty)
 
-    with pytest.warns(MissingnessWarning, match="fills any holes in income"):
+    with pytest.warns(MissingnessWarning, match="fills any missing values in income"):
         run()
     with warnings.catch_warnings():
         warnings.simplefilter("error", MissingnessWarning)
@@ -162,7 +162,7 @@ def test_filled_holes_are_named_on_a_lazy_frame_too(faulty):
     schema = pa.DataFrameSchema(
         {"income": pa.Column(float, default=0.0)}, checks=[missing_completely_at_random()]
     )
-    with pytest.warns(MissingnessWarning, match="fills any holes in income"):
+    with pytest.warns(MissingnessWarning, match="fills any missing values in income"):
         schema.validate(pl.from_pandas(faulty).lazy())
 
 

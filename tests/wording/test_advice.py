@@ -31,7 +31,7 @@ def test_a_leak(chance):
 
 def test_a_mildly_informative_column():
     advice = missingness.mi_us(loans(lambda t: np.where(t.bad, 0.35, 0.2)), "bad").advice
-    assert "add_indicator" in advice and "drift" in advice and "leakage" not in advice
+    assert "add_indicator" in advice and "tolerance" in advice and "leakage" not in advice
 
 
 @pytest.mark.parametrize("rows", [3_000, 40_000])

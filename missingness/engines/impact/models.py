@@ -99,7 +99,7 @@ def selection_model(joint: Model, variable: Variable, odds: float) -> Model:
         joint,
         data=joint.data | data,
         answers=(*joint.answers, no_holes),
-        labels=(*joint.labels, *(f"holes in {variable.name} ~ {terms[at]}" for at in inputs)),
+        labels=(*joint.labels, *(f"{variable.name} missing ~ {terms[at]}" for at in inputs)),
         rough=(*joint.rough, rough_logistic(seen, missing, SELECTION_PRIOR_SD)),
     )
 

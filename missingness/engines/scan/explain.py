@@ -162,7 +162,8 @@ def explain(
         best = best_segment(indicator, found, binnings) if binnings else first.cause
         causes, information = _choose(indicator, _narrowed(indicator, first, best), candidates)
         # Fine cells may tell much that the segment of their cause does not show.
-        if 2 * _shown(indicator, causes[0]) < _shown(indicator, best):
+        is_hidden = 2 * _shown(indicator, causes[0]) < _shown(indicator, best)
+        if is_hidden and not find_runs(indicator, causes[0]):
             others = (each for each in causes if {*each.binnings} - {*best.binnings})
             causes = [best, *others][:MOST_CAUSES]
     if predictor and all(predictor.log_p < PREDICTOR_COST * hit.log_p for hit in simple):

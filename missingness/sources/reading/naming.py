@@ -124,7 +124,7 @@ def _check_wanted(names: list[Name], reserved: set[Name | None]) -> None:
         raise MissingnessError(
             say(
                 "The table has {count:,} columns, and the limit is {limit:,}. "
-                "Pass {exclude=} for those that cannot explain a hole.",
+                "Pass {exclude=} for those that cannot explain a missing value.",
                 count=len(names),
                 limit=MOST_COLUMNS,
             )

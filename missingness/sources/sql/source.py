@@ -47,7 +47,14 @@ from missingness.sources.tally import Tally
 
 
 class SqlSource(Source):
-    """`rows` is a SQLAlchemy table, subquery or select, such as `sqlalchemy.table("orders")`."""
+    """`rows` is a SQLAlchemy table, subquery or select, such as `sqlalchemy.table("orders")`.
+
+    >>> import sqlalchemy
+    >>> with sqlalchemy.create_engine("sqlite://").connect() as connection:
+    ...     _ = credit.to_sql("loans", connection, index=False)
+    ...     missingness.mi_mcar(missingness.SqlSource(connection, sqlalchemy.table("loans"))).passed
+    False
+    """
 
     def __init__(self, connection: sa.Connection, rows: "sa.FromClause | sa.SelectBase") -> None:
         self._connection = connection

@@ -52,7 +52,7 @@ def by_hand(model, point, swept, odds):
                 else:
                     share = 1 - each.column.counts[each.order[0]] / each.column.filled
                     step = (level != each.order[0]) - share
-                hole = linear(f"holes in {swept}", design.values[at]) + np.log(odds) * step
+                hole = linear(f"{swept} missing", design.values[at]) + np.log(odds) * step
                 total += special.log_expit(hole if each.column.missing[at] else -hole)
         return total
 
@@ -64,7 +64,7 @@ def by_hand(model, point, swept, odds):
         ]
         total += special.logsumexp([likelihood(at, way) for way in itertools.product(*ways)])
     for label, value in weights.items():
-        total += stats.norm.logpdf(value, scale=2.5 if label.startswith("holes in") else 0.7)
+        total += stats.norm.logpdf(value, scale=2.5 if " missing ~" in label else 0.7)
     return total + sum(stats.halfcauchy.logpdf(np.exp(s), scale=2) + s for s in log_sigmas.values())
 
 

@@ -45,7 +45,7 @@ def table(mixed):
         ("y", ["id"], "'id': it has 400 categories"),
         ("y", ["ratio"], "'ratio': it holds infinite"),
         ("y", ["age", "months"], "'months': it follows exactly"),
-        ("y", ["a", "b"], "holes in 'a' and 'b'.*max_rows=100"),
+        ("y", ["a", "b"], "missing values in 'a' and 'b'.*max_rows=100"),
     ],
 )
 def test_a_column_that_cannot_be_modelled_is_named(table, target, predictors, message):
@@ -65,7 +65,7 @@ def test_a_column_that_cannot_be_modelled_is_named(table, target, predictors, me
         ({"sigma_prior": 0}, "sigma_prior must be"),
         ({"max_rows": 3}, "max_rows must be"),
         ({"drawz": 500}, "Did you mean 'draws'"),
-        ({"sweep": "age"}, "'age' has no holes"),
+        ({"sweep": "age"}, "'age' has no missing values"),
         ({"sweep": "job"}, "Unknown column in sweep"),
         ({"missing_values": {"pya": [0]}}, "Did you mean 'pay'"),
     ],

@@ -64,8 +64,7 @@ def test_mi_mcar_names_the_cause(options):
     assert finding.p_value == result.p_value
     assert finding.effect > 0.5
     assert finding.breakdown.bars
-    assert "given=" not in result.advice
-    assert 'method="auto"' in result.advice
+    assert "suggest" not in result.advice and "Check how debt is loaded there" in result.advice
 
 
 @BOTH
