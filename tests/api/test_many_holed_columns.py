@@ -103,7 +103,7 @@ def test_a_timestamp_with_holes_beside_a_suspect():
 
 
 def test_later_holes_do_not_make_earlier_ones_look_informative():
-    p_values = [result.p_value for result in results("mar_missed_visits", 4, rows=20_000)]
+    p_values = [result.p_value for result in results("mar_missed_visits", 8, rows=20_000)]
     assert min(p_values) > 0.01
 
 

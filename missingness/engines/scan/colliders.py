@@ -16,12 +16,18 @@ from missingness.model.table import Column, Table
 def colliders(
     table: Table, risk_set: RiskSet, binnings: Sequence[Binning]
 ) -> list[frozenset[Column]]:
-    """Those whose holes follow the risk set's values one way only, and all whose holes do."""
+    """Those whose holes follow the risk set's values more surely than its own follow theirs, and
+    all whose holes follow them.
+    """
 
-    def followers(holed: Sequence[Column], causes: Collection[Column]) -> frozenset[Column]:
+    def followers(holed: Sequence[Column], causes: Collection[Column]) -> dict[Column, float]:
         own = [each for each in binnings if each.column in causes]
         found = scan_each(table, holed, own, 1 / max(len(holed), 1))
-        return frozenset(column for column, hits in found.items() if significant(hits, SUSPECT))
+        return {
+            column: min(each.log_p for each in hits)
+            for column, hits in found.items()
+            if significant(hits, SUSPECT)
+        }
 
     holed = [
         column
@@ -30,4 +36,5 @@ def colliders(
         and FEWEST_HOLES <= column.filled <= len(table) - FEWEST_HOLES
     ]
     every = followers(holed, risk_set.left_out)
-    return [frozenset(each for each in every if not followers([risk_set.column], [each])), every]
+    back = {each: sum(followers([risk_set.column], [each]).values()) for each in every}
+    return [frozenset(x for x in every if every[x] < back[x]), frozenset(every)]
