@@ -3,7 +3,7 @@
     python -m benchmarks.calibration            # the scenarios, in every setting
     python -m benchmarks.calibration --hard     # the further ones
 
-It prints the tables of docs/method.md, and exits with 1 if a rate is out of bounds.
+It prints the tables behind docs/figures.md, and exits with 1 if a rate is out of bounds.
 """
 
 import argparse

@@ -4,7 +4,7 @@
     python -m benchmarks.mnist mnist.pkl.gz --method paper    # MissForest and the CNN, B = 30
     python -m benchmarks.mnist mnist.pkl.gz --method auto
 
-A run takes up where the last one stopped. docs/paper.md lists the departures from the paper.
+A run takes up where the last one stopped. docs/figures.md lists the departures from the paper.
 """
 
 import argparse

@@ -2,7 +2,7 @@
 
     pip install ".[benchmarks]" && python -m benchmarks.speed
 
-It prints the tables of docs/performance.md and draws its plot. Run it on an idle machine.
+It prints the tables behind docs/figures.md, and its plot. Run it on an idle machine.
 """
 
 import multiprocessing

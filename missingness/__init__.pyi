@@ -255,7 +255,7 @@ def impact(
     missing because of their own size. It needs the bayes extra.
 
     >>> missingness.impact(credit[:300], "Amount", ["Income", "Age"], sweep=[]).rows_lost
-    26
+    11
 
     Options, all by keyword. None means the default.
 

@@ -27,7 +27,7 @@ def impact(
     missing because of their own size. It needs the bayes extra.
 
     >>> missingness.impact(credit[:300], "Amount", ["Income", "Age"], sweep=[]).rows_lost
-    26
+    11
     """
     source = open_source(data)
     options |= {"target": target, "predictors": predictors, "interval": interval}

@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import shlex
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from missingness.model.text import Call, Option, Part, parts_of
@@ -33,16 +33,15 @@ def as_flags(option: str, value: Any) -> str:
     if option == "accept":
         arguments = [json.dumps(each, ensure_ascii=False) for each in value]
     elif isinstance(value, Mapping):
-        arguments = [
-            f"{column}={items if items == 'all' else _joined(items)}"
-            for column, items in value.items()
-        ]
+        arguments = [f"{column}={_joined(items)}" for column, items in value.items()]
     else:
-        arguments = [_joined(value) if isinstance(value, list | tuple) else str(value)]
+        arguments = [_joined(value)]
     return " ".join(f"{flag} {shlex.quote(argument)}" for argument in arguments)
 
 
-def _joined(items: Iterable[Any]) -> str:
+def _joined(items: Any) -> str:
+    if not isinstance(items, list | tuple):
+        return str(items)
     line = io.StringIO()
     csv.writer(line, lineterminator="").writerow(items)
     return line.getvalue()

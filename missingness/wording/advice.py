@@ -86,11 +86,11 @@ def _counts(found: Dependence, table: Table) -> tuple[int, int]:
 def _harm(found: Dependence, table: Table) -> str:
     account = found.account
     if isinstance(account, Shift) and not account.empty_for:
-        rate = account.cause.inside if account.cause else account.overall
-        change = round((rate.seen - rate.expected) * rate.rows)
-        there = " there" * bool(found.segment and found.segment.conditions)
+        rates = account.overall, *(each.inside for each in found.splits)
+        overall, *inside = (round((each.seen - each.expected) * each.rows) for each in rates)
+        change = max([overall, *inside], key=abs)
         more = f"{abs(change):,} {'more' if change > 0 else 'fewer'}"
-        return f"That is about {more} than usual{there}." * bool(change)
+        return f"That is about {more} than usual{' there' * (change != overall)}." * bool(change)
     if not isinstance(account, Causes) or found.is_not_applicable:
         return ""
     (count, rows), cause = _counts(found, table), found.splits[0] if found.splits else None

@@ -7,6 +7,7 @@ import sys
 import pandas as pd
 
 from benchmarks.streams import orders, outage
+from missingness.cli.as_flags import as_flags
 
 
 def test_the_rows_at_fault_are_written_with_their_lines_and_no_formula(run, save, tmp_path):
@@ -50,3 +51,7 @@ def test_help_loads_no_heavy_library():
     loaded = subprocess.run(command, capture_output=True, text=True, check=True).stderr.split()
     assert "typer" in loaded
     assert not {"pandas", "scipy", "sqlalchemy"}.intersection(loaded)
+
+
+def test_a_delay_for_one_column_is_advised_as_a_flag():
+    assert as_flags("delay", {"refund": 5}) == "--delay refund=5"

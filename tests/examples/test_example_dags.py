@@ -189,3 +189,19 @@ def test_a_triggered_run_has_no_logical_date_and_tests_the_day_before_it(airflow
         "SELECT state, value FROM dag_run JOIN xcom USING (run_id) WHERE logical_date IS NULL",
     )
     assert [(state, "Tested: 2013-02-05" in x) for state, x in found] == [("success", True)], log
+
+
+def test_the_commands_of_the_manual_load_the_sample_table(airflow):
+    root = DAGS.parents[1]
+    block = (root / "docs" / "airflow.md").read_text().split("```")[1]
+    # This environment is what the first command installs.
+    commands = block.splitlines()[2:]
+    path = os.pathsep.join([str(Path(airflow.program).parent), os.environ["PATH"]])
+    run = subprocess.run(
+        ["bash", "-e", "-c", "\n".join(commands)],
+        env=airflow.environment | {"PATH": path, "TMPDIR": str(airflow.home)},
+        cwd=root,
+        capture_output=True,
+        text=True,
+    )
+    assert run.returncode == 0 and "state=success" in run.stdout + run.stderr, run.stderr

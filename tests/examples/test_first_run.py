@@ -2,6 +2,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 EXAMPLE = Path(__file__).resolve().parents[2] / "examples" / "first_run.py"
 
 
@@ -41,3 +43,17 @@ def test_a_suite_fails_for_what_hurts_the_model_and_warns_of_the_rest(tmp_path):
     assert run.returncode == 0, run.stderr
     outcomes = [line.split(": ")[1] for line in run.stdout.splitlines()[-3:]]
     assert outcomes == ["passes", "warning", "critical"]
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("gx_stored_suite", "The pipeline would stop here"),
+        ("pandera_schema", "MI-MCAR failed"),
+        ("pandera_polars", "MI-MCAR failed"),
+    ],
+)
+def test_each_framework_s_example_shows_a_failure(tmp_path, name, words):
+    example = EXAMPLE.with_name(f"{name}.py")
+    run = subprocess.run([sys.executable, example, tmp_path], capture_output=True, text=True)
+    assert run.returncode == 0 and words in run.stdout, run.stderr

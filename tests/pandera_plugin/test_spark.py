@@ -1,7 +1,10 @@
 """The checks on pyspark.sql frames. `.ci/pandera_spark` runs them, since they need pandas 2."""
 
 import importlib
+import subprocess
+import sys
 import warnings
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -73,3 +76,9 @@ def test_raise_warning_warns_with_the_findings(pa, load, faulty):
     schema = pa.DataFrameSchema(checks=[missing_completely_at_random(raise_warning=True)])
     with pytest.warns(SchemaWarning, match="income"):
         validate(schema, load(faulty))
+
+
+def test_the_example_shows_a_failure(pa):
+    example = Path(__file__).parents[2] / "examples" / "pandera_spark.py"
+    run = subprocess.run([sys.executable, example], capture_output=True, text=True)
+    assert "where Job is 'freelance'" in run.stdout, run.stderr

@@ -36,7 +36,7 @@ def test_verdicts_come_first_and_every_plot_follows(page):
     assert {"plot-mi_mcar_1", "plot-mi_us_1", "plot-shares", "plot-patterns", "plot-map"} <= set(
         found
     )
-    assert "What to do next" in page
+    assert "and what to do" in page
 
 
 def test_the_page_is_self_contained_and_names_stay_text(page):

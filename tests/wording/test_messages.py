@@ -36,7 +36,7 @@ def test_drift_counts_the_batch_and_what_is_new_in_it(credit):
     rent = batch.Home == "rent"
     result = missingness.drift(batch.assign(Expenses=batch.Expenses.mask(rent)), baseline)
     assert f"in {rent.sum()} of 2,227 rows, all of them where Home is 'rent'" in result.summary
-    assert f"about {rent.sum()} more than usual there" in result.advice
+    assert f"about {rent.sum()} more than usual" in result.advice
 
 
 def test_what_a_label_fully_explains_comes_after_the_other_alarms():
