@@ -2,6 +2,8 @@
 
 import difflib
 import importlib
+import logging
+import sys
 from collections.abc import Iterable
 from types import ModuleType
 
@@ -12,6 +14,22 @@ class MissingnessError(ValueError):
 
 class MissingnessWarning(UserWarning):
     """Something that the owner of a check must know, even when the check passes."""
+
+
+class _UnheardWarnings(logging.Handler):
+    """Importing GX turns all warnings into log records, which go unseen unless logs are set up."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        message, logger = record.getMessage(), logging.getLogger(record.name)
+        is_ours = ": MissingnessWarning: " in message or ": SchemaWarning: " in message
+        if is_ours and all(
+            x is self or isinstance(x, logging.NullHandler)
+            for x in (*logger.handlers, *logging.root.handlers)
+        ):
+            print(message, end="", file=sys.stderr)
+
+
+logging.getLogger("py.warnings").addHandler(_UnheardWarnings())
 
 
 def unknown_name(what: str, name: object, known: Iterable[object]) -> MissingnessError:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from missingness.model.evidence import Absence, Causes, Contrast, Dependence, Shift
+from missingness.model.evidence import Absence, Causes, Contrast, Dependence, Rate, Shift
 from missingness.model.table import Table
 from missingness.model.text import Text, say
 from missingness.options import GateOptions
@@ -20,8 +20,8 @@ LEAK = (
 )
 SOURCE = (
     "Dropping or imputing these rows can bias a model of {target}.",
-    "A missing indicator for {column} (add_indicator in scikit-learn) helps only while values go "
-    "missing as they did here: missingness.tolerance says how many more a model can bear.",
+    "In a model, add a missing indicator for {column} (add_indicator in scikit-learn). That helps "
+    "only while values go missing as they did here, so set limits with missingness.tolerance.",
 )
 GAIN = "Knowing where {column} is missing removes {gain} of the error left in predicting {target}."
 
@@ -31,17 +31,25 @@ def headline(found: Dependence, table: Table, settings: GateOptions) -> str:
     account, state = found.account, "missing" if found.value is None else write_value(found.value)
     if isinstance(account, Absence):
         return f"{found.column} is absent from the table."
-    count, rows = _counts(found, table)
+    (count, rows), where = _counts(found, table), _where(found)
+    about = "about " * (len(table) < table.rows)
     text = f"{found.column} is {state} in {count:,} of {rows:,} rows"
     if settings.target is not None:
         return f"{text}. That says something about {settings.target} that other columns do not."
-    if found.segment is None or not found.segment.conditions or not count:
-        return f"{text}." if isinstance(account, Shift) else f"{text}, and not at random."
-    inside = found.splits[0].inside
+    if isinstance(account, Shift) and account.replaced_by is not None:
+        return f"{text}, and {write_value(account.replaced_by)} has taken the place of the rest."
+    inside = found.splits[0].inside if where else Rate(0, 0, 0)
     there = min(round(inside.seen * inside.rows), count)
-    share = "all" if there == count else f"{there:,}" if there else "none"
-    about = "about " * (len(table) < table.rows or bool(found.apart)) * bool(there)
-    return f"{text}, {about}{share} of them where {write_where(found.segment)}."
+    if found.apart:
+        if where:
+            text = f"{found.column} is {state} in {about}{there:,} of {inside.rows:,.0f} rows"
+        elif not isinstance(account, Shift):
+            text = f"{found.column} is still not missing at random"
+        return f"apart from the accepted rows, {text}{f' where {where}' * bool(where)}."
+    if not where or not count:
+        return f"{text}." if isinstance(account, Shift) else f"{text}, and not at random."
+    share = f"{about}{'all' if there == count else f'{there:,}'}" if there else "none"
+    return f"{text}, {share} of them where {where}."
 
 
 def steps(found: Dependence, table: Table, settings: GateOptions) -> list[Text]:
@@ -59,12 +67,12 @@ def steps(found: Dependence, table: Table, settings: GateOptions) -> list[Text]:
     elif isinstance(account, Shift | Absence):
         remedy = "fit a new baseline."
         if settings.test == "monitor":
-            remedy = "rename since to normal_since in its entry."
+            remedy = 'change "since" to "normal_since" in its entry.'
         templates = [f"{CHECK}. For a new normal, {remedy}"]
     elif found.segment is None and getattr(settings, "method", "auto") == "auto":
         templates = [f"{CHECK}, or let {{suggest()}} propose causes to accept."]
     else:
-        templates = [f"{CHECK}{' there' * bool(found.segment)}."]
+        templates = [f"{CHECK}{' there' * bool(_where(found))}."]
     told = [say(each, **facts) for each in templates]
     return [Text.of(harm), *told] if (harm := _harm(found, table)) else told
 
@@ -83,22 +91,26 @@ def _counts(found: Dependence, table: Table) -> tuple[int, int]:
     return table[found.column].holes, table.rows
 
 
+def _where(found: Dependence) -> str:
+    return write_where(found.segment) if found.segment else ""
+
+
 def _harm(found: Dependence, table: Table) -> str:
-    account = found.account
+    account, where = found.account, _where(found)
     if isinstance(account, Shift) and not account.empty_for:
-        rates = account.overall, *(each.inside for each in found.splits)
-        overall, *inside = (round((each.seen - each.expected) * each.rows) for each in rates)
-        change = max([overall, *inside], key=abs)
+        rate = found.splits[0].inside if where else account.overall
+        change = round((rate.seen - rate.expected) * rate.rows)
         more = f"{abs(change):,} {'more' if change > 0 else 'fewer'}"
-        return f"That is about {more} than usual{' there' * (change != overall)}." * bool(change)
+        return f"That is about {more} than usual{' there' * bool(where)}." * bool(change)
     if not isinstance(account, Causes) or found.is_not_applicable:
         return ""
-    (count, rows), cause = _counts(found, table), found.splits[0] if found.splits else None
-    if found.segment is None or cause is None or count == rows or found.apart:
-        return "So the rows that have it are no fair sample of the table."
-    before, after = cause.inside.rows / rows, cause.inside.rows * (1 - cause.inside.seen)
-    shares = percents(before, after := after / (rows - count))
+    count, rows = _counts(found, table)
+    if not where or count == rows or found.apart:
+        return f"The rows that have {found.column} are no fair sample of the table."
+    inside = found.splits[0].inside
+    before, after = inside.rows / rows, inside.rows * (1 - inside.seen) / (rows - count)
     return (
-        f"Without those {count:,} rows, the share where {write_where(found.segment)} would "
-        f"{'fall' if after < before else 'rise'} from {shares[0]} to {shares[1]}."
+        f"Without those {count:,}, the share of rows where {where} would "
+        f"{'fall' if after < before else 'rise'} from {'about ' * (len(table) < table.rows)}"
+        f"{' to '.join(percents(before, after))}."
     )

@@ -45,7 +45,7 @@ def present(
         steps = [
             *advice.steps(*lead, settings),
             Text.of(f"({p_value}, effect {alarms[0].effect:.2g})"),
-            advice.to_accept([each.entry.to_dict() for each in alarms[:FINDINGS_SHOWN]]),
+            advice.to_accept([each.entry.to_dict() for each in alarms]),
         ]
     elif obstacle:
         answer = say("it could not run in full. {obstacle}", obstacle=obstacle)
@@ -111,7 +111,10 @@ def _listed(names: Sequence[object]) -> str:
 
 
 def _message(result: Result) -> Text:
-    parts, lines = result.with_parts, [result.with_parts(result.summary)]
+    parts = result.with_parts
+    # The last two steps are the p-value and the entries.
+    steps = [*map(parts, result.steps)]
+    lines = [parts(result.summary), joined(steps[:-2])]
     shown = [each for each in result.findings if not _is_faint(each, result)][:FINDINGS_SHOWN]
     for rank, finding in enumerate(shown, start=1):
         excuse = f" ({_strength(finding)})" * finding.excused
@@ -121,7 +124,7 @@ def _message(result: Result) -> Text:
         if rest:
             lines.append(f"  {title}: {join_names(rest, MORE_NAMES_SHOWN)}.")
     lines += [Text.of("Note: ", parts(note)) for note in result.notes]
-    return joined([*lines, parts(result.advice)] if result.advice else lines, "\n")
+    return joined(filter(None, [*lines, joined(steps[-2:])]), "\n")
 
 
 def _is_faint(finding: Finding, result: Result) -> bool:

@@ -57,3 +57,13 @@ def test_each_framework_s_example_shows_a_failure(tmp_path, name, words):
     example = EXAMPLE.with_name(f"{name}.py")
     run = subprocess.run([sys.executable, example, tmp_path], capture_output=True, text=True)
     assert run.returncode == 0 and words in run.stdout, run.stderr
+
+
+@pytest.mark.parametrize("set_up", ["", "import logging; logging.basicConfig()"])
+def test_a_warning_is_seen_once_though_gx_captures_it(set_up):
+    code = f"""{set_up}
+import great_expectations, missingness, pandas
+missingness.mi_mcar(pandas.DataFrame({{"a": [1, None]}}), on_untested="warn")
+"""
+    run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert run.stderr.count("MissingnessWarning: The table has only 2 rows") == 1, run.stderr

@@ -17,7 +17,7 @@ def credit(shared_table):
 def test_the_credit_message_is_short_true_and_ends_in_its_entries(credit):
     result = missingness.mi_mcar(credit)
     lost, freelance = credit.Income.isna(), credit.Job == "freelance"
-    first, *_, advice, entries = str(result).splitlines()
+    first, advice, *_, entries = str(result).splitlines()
     assert f"in {lost.sum()} of 4,454 rows, {(lost & freelance).sum()} of them where Job" in first
     assert f"fall from {freelance.mean():.0%} to {freelance[~lost].mean():.0%}" in advice
     assert len(str(result).split()) <= 120 and str(result).index("p < 1e-15") > len(first)
@@ -48,3 +48,15 @@ def test_what_a_label_fully_explains_comes_after_the_other_alarms():
     age, fee = missingness.mi_mcar(table).alarms
     assert (age.column, fee.column) == ("age", "fee") and fee.effect > age.effect
     assert "not applicable there" in fee.description and "applicable" not in age.description
+
+
+def test_counts_that_leave_out_accepted_rows_say_so(credit):
+    entry = missingness.mi_mcar(credit).findings[0].accept()
+    result = missingness.mi_mcar(credit, accept=[entry], columns=["Income"])
+    lost, rows = len(result.alarms[0].rows(credit)), result.alarms[0].segment.mask(credit).sum()
+    assert f"accepted rows, Income is missing in {lost} of {rows} rows where" in result.summary
+
+
+def test_a_default_in_place_of_nulls_is_in_the_summary(credit):
+    result = missingness.drift(credit.fillna({"Income": 0}), missingness.Baseline.fit(credit))
+    assert "0 has taken the place" in result.summary
