@@ -282,7 +282,7 @@ def test_a_sas_file_names_the_extra_that_reads_it(read, monkeypatch, start):
 @pytest.mark.parametrize(
     ("start", "message"),
     [
-        (gzip.compress(b"X\n\0\0\0\3\0\4\3\1"), "a file of R"),
+        (gzip.compress(b"X\n\0\0\0\3\0\4\3\1", mtime=0), "a file of R"),
         (b"MATLAB 5.0 MAT-file", "a file of MATLAB"),
         (b"<stata_dta><header>", "cannot be opened as a file of Stata"),
     ],
