@@ -99,7 +99,9 @@ def test_a_night_takes_three_statements_and_each_that_reads_rows_is_bounded(stor
 @pytest.mark.parametrize("name", ["zoned", "text", "number"])
 def test_every_source_goes_on_from_a_memory(store, name, tmp_path):
     (table, rows), options = history(name), TIMES[name][1] | {"memory": tmp_path / "m"}
-    missingness.monitor(table[: 9 * 150], "at", **options)
+    # SQLAlchemy shows a reserved word of Snowflake in capitals, and a memory knows columns by name.
+    shown = {"row": "ROW"} if store.kind == "snowflake" else {}
+    missingness.monitor(table[: 9 * 150].rename(columns=shown), "at", **options)
     late = table[6 * 150 : 7 * 150].assign(items=float("nan"))
     data = store(pa.Table.from_pandas(pd.concat([table[300:], late], ignore_index=True)))
     found = {each.column: each for each in missingness.monitor(data, "at", **options).alarms}
