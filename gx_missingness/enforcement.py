@@ -1,6 +1,7 @@
 """Failing or warning by severity, which GX leaves to its caller."""
 
 import warnings
+from typing import Any
 
 from great_expectations.checkpoint.checkpoint import CheckpointResult
 from great_expectations.core import ExpectationSuiteValidationResult, ExpectationValidationResult
@@ -72,9 +73,14 @@ def _by_suite(result: object) -> list[tuple[str | None, list[ExpectationValidati
     )
 
 
+def details_of(outcome: ExpectationValidationResult) -> dict[str, Any]:
+    """Another expectation's may be absent, or no mapping."""
+    details = (outcome.result or {}).get("details")
+    return details if isinstance(details, dict) else {}
+
+
 def _failure(outcome: ExpectationValidationResult) -> str:
-    details = outcome.result.get("details")
-    if isinstance(details, dict) and "message" in details:
+    if "message" in (details := details_of(outcome)):
         return str(details["message"])
     kwargs = outcome.expectation_config.kwargs if outcome.expectation_config else {}
     facts = {name: value for name, value in kwargs.items() if name != "batch_id"}

@@ -14,7 +14,7 @@ from great_expectations.render.components import (
 )
 from great_expectations.render.renderer.renderer import renderer
 
-from gx_missingness.enforcement import crash_cause
+from gx_missingness.enforcement import crash_cause, details_of
 from gx_missingness.options import is_parameter
 from missingness.wording.numbers import format_p
 from missingness.wording.verdicts import write_excuse
@@ -48,7 +48,7 @@ class DataDocsRenderers:
     ) -> list[Any]:
         if cause := crash_cause(result):
             return [_text(f"The test could not run: {cause}", "p", "text-danger mt-2")]
-        summary = _details(result).get("summary")
+        summary = details_of(result).get("summary")
         colour = "text-success" if result.success else "text-danger"
         return [_text(summary, "p", f"{colour} mt-2")] if summary else []
 
@@ -57,7 +57,7 @@ class DataDocsRenderers:
     def _diagnostic_unexpected_table_renderer(
         cls, configuration: Any = None, result: Any = None, runtime_configuration: Any = None
     ) -> list[Any]:
-        details = _details(result)
+        details = details_of(result)
         rows = [[_text(cell) for cell in _cells(each)] for each in details.get("findings", ())]
         table = RenderedTableContent(
             header_row=list(HEADER),
@@ -77,10 +77,6 @@ def _text(text: str, tag: str = "span", classes: str = "") -> RenderedStringTemp
             "styling": {"classes": classes.split()},
         }
     )
-
-
-def _details(result: Any) -> dict[str, Any]:
-    return (result.result or {}).get("details") or {}
 
 
 def _cells(finding: dict[str, Any]) -> list[str]:

@@ -38,7 +38,7 @@ def schema_of_only(checks: list[Any], schema: Any) -> Any:
 
 
 def refuse_one_column(name: str, data: object, column: str | None) -> None:
-    """A column's checks are handed its values without the missing values."""
+    """A column's checks are handed only the values that are filled in."""
     if column is not None or isinstance(data, pd.Series | pd.Index):
         raise SchemaDefinitionError(
             f"{name} needs the whole table. Move it from the column to "

@@ -11,7 +11,7 @@ from great_expectations.expectations.metadata_types import FailureSeverity
 from great_expectations.expectations.registry import list_registered_expectation_implementations
 
 from gx_missingness.actions.names import one_line
-from gx_missingness.enforcement import crash_cause
+from gx_missingness.enforcement import crash_cause, details_of
 from gx_missingness.expectations import MissingnessExpectation
 
 # Slack takes 50 blocks.
@@ -64,7 +64,7 @@ def has_crash(result: CheckpointResult) -> bool:
 
 def only_repeats(result: CheckpointResult) -> bool:
     failed = [each for each in _outcomes(result) if not each.success]
-    return bool(failed) and all(_details(each).get("is_repeat") for each in failed)
+    return bool(failed) and all(details_of(each).get("is_repeat") for each in failed)
 
 
 def has_resolved(result: CheckpointResult, notify_on: str) -> bool:
@@ -72,7 +72,7 @@ def has_resolved(result: CheckpointResult, notify_on: str) -> bool:
     return any(
         notify_on in ("all", "failure", each.expectation_config.severity)
         for each in _outcomes(result)
-        if _details(each).get("resolved")
+        if details_of(each).get("resolved")
     )
 
 
@@ -80,17 +80,12 @@ def _outcomes(result: CheckpointResult) -> Iterator[Any]:
     return (each for suite in result.run_results.values() for each in suite.results)
 
 
-def _details(outcome: Any) -> dict[str, Any]:
-    details = outcome.result.get("details")
-    return details if isinstance(details, dict) else {}
-
-
 def _failures(result: CheckpointResult) -> Iterator[Failure]:
     """And the expectations that pass again."""
     ours = list_registered_expectation_implementations(MissingnessExpectation)
     for suite in result.run_results.values():
         for outcome in suite.results:
-            configuration, details = outcome.expectation_config, _details(outcome)
+            configuration, details = outcome.expectation_config, details_of(outcome)
             is_told = not outcome.success or details.get("resolved")
             if not is_told or configuration is None or configuration.type not in ours:
                 continue

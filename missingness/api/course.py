@@ -63,11 +63,8 @@ class Course:
 
     def told(self, evidence: Evidence) -> Evidence:
         """With each finding's incident, and with those that have ended."""
-        settings, watch, found = (
-            self._settings,
-            self._watch,
-            [*map(self._dated, evidence.dependences)],
-        )
+        settings, watch = self._settings, self._watch
+        found = [*map(self._dated, evidence.dependences)]
         warnings = [
             Note("nearly_forgotten", name=x.column, since=x.incident.since, count=watch.reach)
             for x in found

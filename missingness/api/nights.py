@@ -75,7 +75,8 @@ def _weighed(periods: Periods) -> tuple[Weighed | None, dict[int, Weighed], list
     """The tested period's evidence, if it has any, and that of the earlier ones."""
     span, last, settings = periods.span, periods.last, periods.settings
     is_tested = last in periods.rows and periods.has_history(last)
-    names, floors = _by_period(periods), _floors(periods) if is_tested else {}
+    due, floors = _by_period(periods), _floors(periods) if is_tested else {}
+    names = dict(due)
     is_named = settings.at is not None or span.delay or not is_tested
     before = [] if is_named else _up_to_a_whole_one(periods, bool(floors))
     for number, more in (periods.further() | dict.fromkeys(before, names[last])).items():
@@ -95,18 +96,13 @@ def _weighed(periods: Periods) -> tuple[Weighed | None, dict[int, Weighed], list
         own = own._replace(evidence=replace(own.evidence, resolved=()))
     unseen = [
         x
-        for each, late in _by_period(periods).items()
+        for each, late in due.items()
         if each in periods.rows and not periods.has_rows(each)
         for x in late
     ]
     warnings = [*own.evidence.warnings, *[Note("late_unseen", columns=unseen)] * bool(unseen)]
     own = own._replace(evidence=replace(own.evidence, warnings=warnings))
-    if young := [
-        x
-        for each, late in _by_period(periods).items()
-        if not periods.has_history(each)
-        for x in late
-    ]:
+    if young := [x for each, late in due.items() if not periods.has_history(each) for x in late]:
         own = own._replace(
             evidence=replace(own.evidence, obstacles=[Note("short_for_delay", columns=young)])
         )

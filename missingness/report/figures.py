@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 from missingness.model.plain import Name
 from missingness.model.summaries import Patterns
@@ -210,6 +210,6 @@ def tolerance_plot(limits: Sequence[Limit]) -> Figure:
     label_rows(axes, shorten_all(each.column for each in shown))
     label_right(axes, [f"costs {max(each.loss, 0):.0%}" for each in shown])
     axes.set_xlim(0, 1)
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.xaxis.set_major_formatter(_percent)
     label_axis(axes, "missing now, and the most that the model bears")
     return figure

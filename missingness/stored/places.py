@@ -42,21 +42,25 @@ class RemoteFile:
     """The store's address and credentials come from its usual environment variables."""
 
     def __init__(self, url: str) -> None:
+        from obstore.exceptions import BaseError
         from obstore.store import from_url
 
         folder, _, self._key = url.rpartition("/")
         self._url, self.content = url, None
         self._mode: Any = "create"
-        with _errors("read", url), suppress(FileNotFoundError):
+        with _errors("read", url, BaseError), suppress(FileNotFoundError):
             self._store = from_url(folder, retry_config={"retry_timeout": PATIENCE})
             found = self._store.get(self._key)
             self._mode = {x: y for x, y in found.meta.items() if y and x in ("e_tag", "version")}
             self.content = bytes(found.bytes())
 
     def replace(self, text: str) -> bool:
-        from obstore.exceptions import AlreadyExistsError, PreconditionError
+        from obstore.exceptions import AlreadyExistsError, BaseError, PreconditionError
 
-        with _errors("write", self._url), suppress(AlreadyExistsError, PreconditionError):
+        with (
+            _errors("write", self._url, BaseError),
+            suppress(AlreadyExistsError, PreconditionError),
+        ):
             self._store.put(self._key, text.encode(), mode=self._mode)
             return True
         return False
@@ -77,11 +81,9 @@ def open_file(place: str | os.PathLike[str]) -> LocalFile | RemoteFile:
 
 
 @contextmanager
-def _errors(action: str, name: object) -> Iterator[None]:
-    from obstore.exceptions import BaseError
-
+def _errors(action: str, name: object, other: type[Exception] = OSError) -> Iterator[None]:
     try:
         yield
-    except (OSError, BaseError) as error:
+    except (OSError, other) as error:
         why = getattr(error, "strerror", None) or str(error).partition("\n")[0]
         raise MissingnessError(f"Cannot {action} {name}: {why.rstrip('.')}.") from error

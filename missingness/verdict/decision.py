@@ -180,10 +180,8 @@ def _finding(found: Dependence, part: Weighed, settings: GateOptions, units: lis
         own = holding(table[found.column], held)
         at_fault = Segment((*scope, *(found.segment or Segment(())).conditions, own), found.apart)
     effects = {name: each.effect for each in reversed(found.splits) for name in each.columns}
-    incident, (entry, lasting) = (
-        found.incident,
-        entries_for(found, table, part.evidence.dependences),
-    )
+    incident = found.incident
+    entry, lasting = entries_for(found, table, part.evidence.dependences)
     return Finding(
         column=found.column,
         missing_with=found.missing_with,

@@ -57,7 +57,7 @@ def _entry_for(found: Dependence, table: Table, uneven: float) -> Entry:
     closed = (_closed(each, table) for each in (loose.conditions if loose else ()))
     # An entry goes into logs and suites, so it leaves out the conditions on personal values.
     public = [each for each in closed if each and not Segment((each,)).is_personal]
-    if public and loose and found.segment:
+    if public:
         gradual = () if isinstance(found.account, Shift) else found.splits[0].gradual
         entry = replace(
             entry, segment=Segment(tuple(public)), given=tuple(map(cause_name, gradual))

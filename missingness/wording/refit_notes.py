@@ -7,7 +7,7 @@ ARRAY = (
 TEMPLATES = {
     "nothing_varies": "nothing that could be compared with its missing values varies in those rows",
     "blind_model": "the model fits the same wherever its missing values lie; pass another learner",
-    "too_rare_in_sample": "its missing values or values are too rare in a uniform sample; pass "
+    "too_rare_in_sample": "its missing or filled rows are too rare in a uniform sample; pass "
     "{max_rows=all}",
     "no_other_column": "no other column could explain its missing values",
     "sees_imputations": "With this imputer or model, {method=paper} can fail a table whose missing "

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -56,6 +57,7 @@ class Study:
         self._labels = sparse.vstack(
             [sparse.csr_array((self._all * 1.0, (x, np.arange(len(x))))) for x in cells]
         )
+        self._label_rows = self._labels.sum(axis=1)
 
     def limits(self) -> list[Limit]:
         columns, harms = self.table.columns, []
@@ -88,6 +90,11 @@ class Study:
             for column, harm, rate, share in zip(columns, harms, rates, shares, strict=True)
         ]
 
+    @cached_property
+    def _has_own_threshold(self) -> bool:
+        likeliest = self.model.classes_[self._outputs.argmax(axis=1)]
+        return bool((likeliest != self._sound("predict")).any())
+
     def _mixed(self, damaged: Predictions, rows: Array) -> Mixed:
         return Mixed(self.model, self._sound, damaged, rows)
 
@@ -105,15 +112,15 @@ class Study:
         parts = [FOLDS * self._loss(self._mixed(damaged, self._folds == x)) for x in range(FOLDS)]
         even, noise = max(float(np.mean(parts)), loss, 0.0), np.std(parts, ddof=1) / FOLDS**0.5
         # A label bears the loss as far as its predictions move. A harmless one sets no limit.
-        rows, moved = self._labels.sum(axis=1), self._labels @ moves / moves.sum()
+        rows, moved = self._label_rows, self._labels @ moves / moves.sum()
         counts = (rows >= FEWEST_ROWS) & (moved * (even + noise) > self.max_loss)
         times = max([1.0, *(moved * len(moves) / rows.clip(1))[counts]])
-        is_changed = moves > NOTABLE_MOVE**2 * self._outputs.var()
-        if is_classifier(self.model):
+        if not is_classifier(self.model):
+            is_changed = moves > NOTABLE_MOVE**2 * self._outputs.var()
+        elif self._has_own_threshold:
+            is_changed = damaged("predict") != self._sound("predict")
+        else:
             is_changed = now.argmax(axis=1) != self._outputs.argmax(axis=1)
-            # A model with its own threshold does not predict the likeliest class.
-            if (self.model.classes_[self._outputs.argmax(axis=1)] != self._sound("predict")).any():
-                is_changed = damaged("predict") != self._sound("predict")
         return Harm(
             loss, float(is_changed.mean()), float(even), float(times * even + times**0.5 * noise)
         )

@@ -40,10 +40,8 @@ class HeldOut:
         kept = np.flatnonzero(values.notna())
         most = int(np.clip(MOST_CELLS / len(names) ** 2, FEWEST_SAMPLED, MOST_SAMPLED))
         kept = np.sort(np.random.default_rng(0).permutation(kept)[:most])
-        self.target, self._is_pandas = (
-            values[kept].infer_objects().to_numpy(),
-            isinstance(data, pd.DataFrame),
-        )
+        self.target = values[kept].infer_objects().to_numpy()
+        self._is_pandas = isinstance(data, pd.DataFrame)
         inputs = data.drop(columns=target) if self._is_pandas else data.drop(target)
         self.rows, names = self._take(inputs, kept), [x for x in names if x != target]
         columns = (
